@@ -1,0 +1,120 @@
+//! One bit a cell, stored just as the wire's `bits`, so that those need no copy.
+
+use bytes::Bytes;
+
+use super::{Fault, GridError, Position};
+
+/// The two binary encodings.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Packing {
+    Cells,
+    Bits,
+}
+
+impl Packing {
+    pub fn length(self, rows: usize, columns: usize) -> usize {
+        match self {
+            Self::Cells => rows * columns,
+            Self::Bits => rows * columns.div_ceil(8),
+        }
+    }
+
+    fn check_length(self, rows: usize, columns: usize, found: usize) -> Result<(), Fault> {
+        if found == self.length(rows, columns) {
+            Ok(())
+        } else {
+            Err(Fault::Length { packing: self, rows, columns, found })
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Plane {
+    bytes: Bytes,
+    row_length: usize,
+}
+
+impl Plane {
+    /// Takes `bytes` that are known to be well formed.
+    pub(super) fn new(bytes: impl Into<Bytes>, columns: usize) -> Self {
+        Self { bytes: bytes.into(), row_length: columns.div_ceil(8) }
+    }
+
+    pub(super) fn from_bits(field: &'static str, rows: usize, columns: usize, bits: Bytes) -> Result<Self, GridError> {
+        Packing::Bits.check_length(rows, columns, bits.len()).map_err(|fault| fault.in_field(field))?;
+        let row_length = columns.div_ceil(8);
+        let padding = (1u8 << (row_length * 8 - columns)) - 1;
+        for (row, bytes) in bits.chunks_exact(row_length).enumerate() {
+            let stray = bytes[row_length - 1] & padding;
+            if stray != 0 {
+                let column = (row_length - 1) * 8 + stray.leading_zeros() as usize;
+                return Err(Fault::Padding { at: Position { row, column } }.in_field(field));
+            }
+        }
+        Ok(Self::new(bits, columns))
+    }
+
+    pub(super) fn from_cells(
+        field: &'static str,
+        rows: usize,
+        columns: usize,
+        cells: &[u8],
+    ) -> Result<Self, GridError> {
+        Packing::Cells.check_length(rows, columns, cells.len()).map_err(|fault| fault.in_field(field))?;
+        // The fold has no early exit, so it is vectorised; the search runs only for the message.
+        if cells.iter().fold(0, |all, cell| all | cell) > 1
+            && let Some(index) = cells.iter().position(|&cell| cell > 1)
+        {
+            let at = Position::new(index / columns, index % columns);
+            return Err(Fault::Value { at, found: cells[index] }.in_field(field));
+        }
+        let row_length = columns.div_ceil(8);
+        let mut bits = vec![0; rows * row_length];
+        for (row, packed) in bits.chunks_exact_mut(row_length).enumerate() {
+            let (groups, rest) = cells[row * columns..][..columns].as_chunks();
+            for (byte, group) in packed.iter_mut().zip(groups) {
+                *byte = pack_eight(u64::from_be_bytes(*group));
+            }
+            if !rest.is_empty() {
+                let group = word_at(cells, (row + 1) * columns - rest.len()) & first_columns(8 * rest.len());
+                packed[row_length - 1] = pack_eight(group);
+            }
+        }
+        Ok(Self::new(bits, columns))
+    }
+
+    pub(super) fn detached(&self) -> Self {
+        Self { bytes: Bytes::copy_from_slice(&self.bytes), ..*self }
+    }
+
+    pub fn is_set(&self, at: Position) -> bool {
+        self.bytes[at.row * self.row_length + at.column / 8] & (0x80 >> (at.column % 8)) != 0
+    }
+
+    /// Columns `64 * word..` of `row`. Past the row's end come bits of the next row, which the caller masks.
+    #[inline(always)]
+    pub(super) fn word(&self, row: usize, word: usize) -> u64 {
+        word_at(&self.bytes, row * self.row_length + word * 8)
+    }
+}
+
+/// The mask of a word's first `count` columns.
+#[inline(always)]
+pub(crate) fn first_columns(count: usize) -> u64 {
+    if count >= 64 { u64::MAX } else { !(u64::MAX >> count) }
+}
+
+/// Eight bytes from `offset`, the first highest, with zeros past the end.
+#[inline(always)]
+fn word_at(bytes: &[u8], offset: usize) -> u64 {
+    let rest = bytes.get(offset..).unwrap_or_default();
+    match rest.first_chunk() {
+        Some(whole) => u64::from_be_bytes(*whole),
+        None => (0..8).fold(0, |word, index| word << 8 | u64::from(rest.get(index).copied().unwrap_or(0))),
+    }
+}
+
+/// Gathers eight bytes of 0 or 1 into one: the product lines their low bits up in the top byte.
+fn pack_eight(cells: u64) -> u8 {
+    (cells.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+}

@@ -1,0 +1,28 @@
+//! Finds the least health that a walk across a grid of safe and unsafe cells takes, and the path.
+//!
+//! A walk moves up, down, left or right and never stands on a wall. Each unsafe cell on it, start and goal
+//! included, costs 1 health, and the walker must arrive with at least 1.
+//!
+//! ```
+//! use safewalk::{Grid, Query, Solver};
+//!
+//! let grid: Grid = "01000/01010/00010".parse()?;
+//! let solution = Solver::new().solve(&grid, Query::new().with_path())?;
+//! assert_eq!(solution.min_health(), Some(1));
+//! assert_eq!(solution.path(), Some("DDRRUURRDD"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod grid;
+mod query;
+mod solver;
+#[cfg(test)]
+mod testing;
+
+// The oracle names this crate as its other users do.
+#[cfg(test)]
+extern crate self as safewalk;
+
+pub use grid::{Cell, Grid, GridError, Position};
+pub use query::{Query, QueryError, Solution};
+pub use solver::{SharedGrid, Solver};

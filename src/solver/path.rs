@@ -1,0 +1,267 @@
+//! The path of least damage, then fewest steps.
+//!
+//! A first search labels each cell with its damage from the start, modulo 3. That tells which moves keep a walk
+//! among the safest. A second search runs back from the goal over those moves alone. For it a step toward the
+//! start is free and a step away is a detour, so the fewest detours are the fewest steps.
+
+use super::cpu::Kernel;
+use super::region::{CHECKPOINT_VISITS, Region};
+use super::supervisor::reallocate;
+use super::terrain::Terrain;
+use super::vector::{Block, Direction, TILE, Vector, each_direction};
+use super::worklist::Worklist;
+use super::{Stopped, Supervisor};
+use crate::query::Walk;
+use crate::{Position, Solution};
+
+pub(super) struct Search<'a> {
+    pub terrain: &'a Terrain,
+    pub walk: Walk,
+    pub region: &'a mut Region,
+    pub trail: &'a mut Trail,
+    pub supervisor: &'a mut dyn Supervisor,
+}
+
+impl Kernel for Search<'_> {
+    type Output = Result<Solution, Stopped>;
+
+    #[inline(always)]
+    fn run<V: Vector>(mut self) -> Self::Output {
+        self.trail.wipe();
+        let Some(levels) = self.label_levels::<V>()? else { return Ok(Solution::NO_ROUTE) };
+        let detours = self.search_back::<V>(label_of(levels))?;
+        let path = self.trace(self.walk.start.steps_to(self.walk.goal) + 2 * detours)?;
+        let start = self.terrain.spot(self.walk.start);
+        let at_start = u32::from(!start.is_in(&self.terrain.tiles[start.tile].safe));
+        Ok(Solution { damage: Some(at_start + levels), path: Some(path) })
+    }
+}
+
+/// Two bits for each cell of a tile, the low one first.
+type Pairs<T> = [T; 2];
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Tracks {
+    /// 1, 2 or 3 by the cell's level, or 0 if the first search did not get there.
+    label: Pairs<Block>,
+    /// The cells that the second search has found, and of those, the ones that it has moved on from.
+    found: Block,
+    followed: Block,
+    /// The [`Direction`] of the move that found the cell.
+    came_by: Pairs<Block>,
+}
+
+#[derive(Default)]
+pub(super) struct Trail {
+    tracks: Vec<Tracks>,
+    pending: Worklist,
+    /// Tiles visited since the last detour.
+    visited: Worklist,
+    touched: Worklist,
+}
+
+impl Trail {
+    pub const BYTES_PER_TILE: usize = size_of::<Tracks>() + 3 * Worklist::BYTES_PER_TILE;
+
+    pub fn new(tiles: usize, supervisor: &mut dyn Supervisor) -> Result<Self, Stopped> {
+        let list = || Worklist::new(tiles);
+        let mut trail = Self { tracks: Vec::new(), pending: list(), visited: list(), touched: list() };
+        reallocate(&mut trail.tracks, tiles, supervisor)?;
+        Ok(trail)
+    }
+
+    #[inline(always)]
+    fn wipe(&mut self) {
+        self.pending.clear();
+        self.visited.clear();
+        while let Some(tile) = self.touched.pop_oldest() {
+            self.tracks[tile] = Tracks::default();
+        }
+    }
+
+    /// Records those of `cells` that are new as found by a move in `direction`.
+    #[inline(always)]
+    fn find<V: Vector>(&mut self, tile: usize, cells: V, direction: Direction) -> bool {
+        let tracks = &mut self.tracks[tile];
+        let new = cells.without(V::load(&tracks.found));
+        tracks.found = (V::load(&tracks.found) | new).block();
+        for (bit, plane) in tracks.came_by.iter_mut().enumerate() {
+            if direction as usize >> bit & 1 == 1 {
+                *plane = (V::load(plane) | new).block();
+            }
+        }
+        !new.is_empty()
+    }
+
+    #[inline(always)]
+    fn find_and_list<V: Vector>(&mut self, tile: usize, cells: V, direction: Direction) {
+        if !cells.is_empty() && self.find(tile, cells, direction) {
+            self.pending.push(tile);
+            self.touched.push(tile);
+        }
+    }
+}
+
+impl Search<'_> {
+    /// Labels every level below the goal's, and the unsafe cells of its own. Returns the goal's level.
+    #[inline(always)]
+    fn label_levels<V: Vector>(&mut self) -> Result<Option<u32>, Stopped> {
+        let (terrain, region) = (self.terrain, &mut *self.region);
+        let goal = terrain.spot(self.walk.goal);
+        region.restart(terrain, self.walk.start, self.walk.goal);
+        let mut level = 0;
+        loop {
+            let has_goal = |region: &Region| goal.is_in(&region.marks[goal.tile].reached);
+            let seeds_visited = region.visits() + region.pending();
+            while (region.visits() < seeds_visited || !has_goal(region)) && region.visit::<V>(terrain).is_some() {
+                if region.visits().is_multiple_of(CHECKPOINT_VISITS) {
+                    self.supervisor.checkpoint()?;
+                }
+            }
+            let label = label_of(level);
+            for tile in region.front() {
+                let [low, high] = &mut self.trail.tracks[tile].label;
+                let new = V::load(&region.marks[tile].reached).without(V::load(low) | V::load(high));
+                *low = (V::load(low) | new & V::load(&label[0])).block();
+                *high = (V::load(high) | new & V::load(&label[1])).block();
+                self.trail.touched.push(tile);
+            }
+            if has_goal(region) {
+                return Ok(Some(level));
+            }
+            if !region.take_rim::<V>(terrain) {
+                return Ok(None);
+            }
+            level += 1;
+        }
+    }
+
+    /// Finds cells from the goal until the start is among them. Returns the detours that this took.
+    #[inline(always)]
+    fn search_back<V: Vector>(&mut self, last_label: Pairs<Block>) -> Result<usize, Stopped> {
+        let terrain = self.terrain;
+        let (start, goal) = (terrain.spot(self.walk.start), terrain.spot(self.walk.goal));
+        self.trail.find_and_list(goal.tile, V::load(&goal.block()), Direction::Up);
+        let (mut detours, mut visits) = (0, 0_usize);
+        loop {
+            while let Some(tile) = self.trail.pending.pop_newest() {
+                self.follow_free_moves::<V>(tile, &last_label);
+                if start.is_in(&self.trail.tracks[start.tile].found) {
+                    return Ok(detours);
+                }
+                visits += 1;
+                if visits.is_multiple_of(CHECKPOINT_VISITS) {
+                    self.supervisor.checkpoint()?;
+                }
+            }
+            while let Some(tile) = self.trail.visited.pop_oldest() {
+                let moves = self.safest_moves::<V>(tile, &last_label);
+                let followed = V::load(&self.trail.tracks[tile].followed);
+                each_direction!(direction => {
+                    let leaving = followed & moves[direction as usize];
+                    let is_new = self.trail.find(tile, leaving.step(direction), direction);
+                    self.trail.pending.push_if(tile, is_new);
+                    self.trail.find_and_list(terrain.neighbour(tile, direction), leaving.spill(direction), direction);
+                });
+            }
+            assert!(self.trail.pending.len() > 0, "the labels lead back to the start");
+            detours += 1;
+        }
+    }
+
+    /// Follows the moves toward the start as far as they go in `tile`, and one step beyond.
+    #[inline(always)]
+    fn follow_free_moves<V: Vector>(&mut self, tile: usize, last_label: &Pairs<Block>) {
+        let (terrain, start) = (self.terrain, self.walk.start);
+        let mut moves = self.safest_moves::<V>(tile, last_label);
+        let corner = terrain.corner(tile);
+        each_direction!(direction => {
+            moves[direction as usize] = keep_approaching(moves[direction as usize], corner, direction, start);
+        });
+        let mut cells = V::load(&self.trail.tracks[tile].found);
+        loop {
+            let before = cells;
+            each_direction!(direction => cells = cells | (before & moves[direction as usize]).step(direction));
+            if (cells ^ before).is_empty() {
+                break;
+            }
+        }
+        // Free moves form no cycle, so any of them that leads to a cell may count as the one that found it.
+        let waiting = self.trail.pending.len();
+        each_direction!(direction => {
+            let leaving = cells & moves[direction as usize];
+            self.trail.find(tile, leaving.step(direction), direction);
+            self.trail.find_and_list(terrain.neighbour(tile, direction), leaving.spill(direction), direction);
+        });
+        self.trail.pending.put_nearest_last(waiting, |tile| terrain.remoteness(tile, start));
+        self.trail.tracks[tile].followed = cells.block();
+        self.trail.visited.push(tile);
+    }
+
+    /// For each direction, the cells of `tile` from which a safest walk can be followed back that way: the
+    /// neighbour's level is the cell's own, less what the cell costs.
+    #[inline(always)]
+    fn safest_moves<V: Vector>(&self, tile: usize, last_label: &Pairs<Block>) -> [V; 4] {
+        let safe = V::load(&self.terrain.tiles[tile].safe);
+        let [low, high] = self.labels::<V>(tile, last_label);
+        // On unsafe cells, 1, 2 and 3 become 3, 1 and 2.
+        let wanted = [low ^ high.without(safe), high & safe | low.without(safe)];
+        let mut moves = [V::empty(); 4];
+        each_direction!(direction => {
+            let beyond = self.labels::<V>(self.terrain.neighbour(tile, direction), last_label);
+            let back = direction.opposite();
+            let differs = (low.step(back) | beyond[0].spill(back)) ^ wanted[0]
+                | (high.step(back) | beyond[1].spill(back)) ^ wanted[1];
+            moves[direction as usize] = (low | high).without(differs);
+        });
+        moves
+    }
+
+    /// A safe cell without a label can only be met at the goal's level, which was left unfinished.
+    #[inline(always)]
+    fn labels<V: Vector>(&self, tile: usize, last_label: &Pairs<Block>) -> Pairs<V> {
+        let [low, high] = &self.trail.tracks[tile].label;
+        let (low, high) = (V::load(low), V::load(high));
+        let blank = V::load(&self.terrain.tiles[tile].safe).without(low | high);
+        [low | blank & V::load(&last_label[0]), high | blank & V::load(&last_label[1])]
+    }
+
+    /// Walks from the start, undoing the move that found each cell.
+    fn trace(&mut self, steps: usize) -> Result<String, Stopped> {
+        self.supervisor.hold_path(steps)?;
+        let mut path = String::with_capacity(steps);
+        let mut at = self.walk.start;
+        for step in 1..=steps {
+            let spot = self.terrain.spot(at);
+            let [low, high] = &self.trail.tracks[spot.tile].came_by;
+            let came_by = usize::from(spot.is_in(low)) | usize::from(spot.is_in(high)) << 1;
+            path.push(char::from(b"DURL"[came_by] & 0x7F));
+            at.row = at.row.wrapping_add_signed([1, -1, 0, 0][came_by]);
+            at.column = at.column.wrapping_add_signed([0, 0, 1, -1][came_by]);
+            if step.is_multiple_of(1 << 16) {
+                self.supervisor.checkpoint()?;
+            }
+        }
+        Ok(path)
+    }
+}
+
+#[inline(always)]
+fn label_of(level: u32) -> Pairs<Block> {
+    let label = u64::from(level % 3 + 1);
+    [Block([(label & 1).wrapping_neg(); 4]), Block([(label >> 1).wrapping_neg(); 4])]
+}
+
+/// Those `cells` of the tile at `corner` from which a step in `direction` gets nearer to `target`.
+#[inline(always)]
+fn keep_approaching<V: Vector>(cells: V, corner: Position, direction: Direction, target: Position) -> V {
+    let rows_before = |row: usize| &Block::FIRST_ROWS[row.saturating_sub(corner.row).min(TILE)];
+    let columns_before = |column: usize| &Block::FIRST_COLUMNS[column.saturating_sub(corner.column).min(TILE)];
+    match direction {
+        Direction::Up => cells.without(V::load(rows_before(target.row + 1))),
+        Direction::Down => cells & V::load(rows_before(target.row)),
+        Direction::Left => cells.without(V::load(columns_before(target.column + 1))),
+        Direction::Right => cells & V::load(columns_before(target.column)),
+    }
+}

@@ -1,0 +1,183 @@
+//! The cells within some damage of one end, grown tile by tile and level by level.
+
+use super::supervisor::reallocate;
+use super::terrain::Terrain;
+use super::vector::{Block, Direction, Vector, each_direction};
+use super::worklist::Worklist;
+use super::{Stopped, Supervisor};
+use crate::Position;
+
+/// The visits between two checkpoints.
+pub(super) const CHECKPOINT_VISITS: usize = 4096;
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub(super) struct Marks {
+    pub reached: Block,
+    /// The reached cells, and every cell beside one whose tile has been visited since.
+    pub rim: Block,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Standing {
+    #[default]
+    Untouched,
+    Behind,
+    OnFront,
+}
+
+#[derive(Default)]
+pub(super) struct Region {
+    pub marks: Vec<Marks>,
+    standing: Vec<Standing>,
+    /// Tiles whose marks have changed at this level.
+    front: Vec<u32>,
+    touched: Vec<u32>,
+    /// Tiles that can grow at this level.
+    pending: Worklist,
+    /// Where the region heads once a level proves large.
+    target: Position,
+    visits: usize,
+    /// The count of visits at which this level turns from breadth first to depth first.
+    patience: usize,
+}
+
+impl Region {
+    pub const BYTES_PER_TILE: usize = size_of::<Marks>() + 1 + 2 * size_of::<u32>() + Worklist::BYTES_PER_TILE;
+
+    pub fn new(tiles: usize, supervisor: &mut dyn Supervisor) -> Result<Self, Stopped> {
+        let mut region = Self {
+            standing: vec![Standing::Untouched; tiles],
+            front: Vec::with_capacity(tiles),
+            touched: Vec::with_capacity(tiles),
+            pending: Worklist::new(tiles),
+            ..Self::default()
+        };
+        reallocate(&mut region.marks, tiles, supervisor)?;
+        Ok(region)
+    }
+
+    /// Starts again from the one cell `origin`, wiping only what the last search touched.
+    #[inline(always)]
+    pub fn restart(&mut self, terrain: &Terrain, origin: Position, target: Position) {
+        self.pending.clear();
+        self.front.clear();
+        for tile in self.touched.drain(..) {
+            self.marks[tile as usize] = Marks::default();
+            self.standing[tile as usize] = Standing::Untouched;
+        }
+        let spot = terrain.spot(origin);
+        self.marks[spot.tile] = Marks { reached: spot.block(), rim: spot.block() };
+        self.pending.push(spot.tile);
+        self.join_front(spot.tile);
+        (self.target, self.visits) = (target, 0);
+        self.renew_patience();
+    }
+
+    #[inline(always)]
+    pub fn visits(&self) -> usize {
+        self.visits
+    }
+
+    /// The number of tiles that can grow at this level. At 0 the level is complete.
+    #[inline(always)]
+    pub fn pending(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// Every tile that has gained cells at this level, and some beside them.
+    #[inline(always)]
+    pub fn front(&self) -> impl Iterator<Item = usize> {
+        self.front.iter().map(|&tile| tile as usize)
+    }
+
+    /// Pays 1 health to step onto the whole rim. Returns false if there is none.
+    ///
+    /// The tiles that gained cells are the next to be visited.
+    #[inline(always)]
+    pub fn take_rim<V: Vector>(&mut self, terrain: &Terrain) -> bool {
+        let (front, marks, standing) = (&mut self.front[..], &mut self.marks[..], &mut self.standing[..]);
+        let mut kept = 0;
+        for index in 0..front.len() {
+            let tile = front[index] as usize;
+            let marks = &mut marks[tile];
+            let reached = V::load(&marks.rim) & V::load(&terrain.tiles[tile].open);
+            let gained = !reached.without(V::load(&marks.reached)).is_empty();
+            marks.reached = reached.block();
+            standing[tile] = if gained { Standing::OnFront } else { Standing::Behind };
+            front[kept] = tile as u32;
+            kept += usize::from(gained);
+        }
+        self.front.truncate(kept);
+        self.pending.refill(&self.front);
+        self.renew_patience();
+        kept > 0
+    }
+
+    /// Floods the safe cells of one pending tile. Returns that tile and its reached cells.
+    #[inline(always)]
+    pub fn visit<V: Vector>(&mut self, terrain: &Terrain) -> Option<(usize, V)> {
+        let depth_first = self.visits >= self.patience;
+        let tile = if depth_first { self.pending.pop_newest() } else { self.pending.pop_oldest() }?;
+        self.visits += 1;
+        let waiting = self.pending();
+
+        let marks = &mut self.marks[tile];
+        let rim = V::load(&marks.rim);
+        let passable = V::load(&terrain.tiles[tile].safe) | V::load(&marks.reached);
+        let (reached, around) = flood(rim & passable, passable);
+        *marks = Marks { reached: reached.block(), rim: (rim | around).block() };
+
+        each_direction!(direction => {
+            let neighbour = terrain.neighbour(tile, direction);
+            let rim = &mut self.marks[neighbour].rim;
+            let added = reached.spill(direction).without(V::load(rim));
+            if !added.is_empty() {
+                *rim = (V::load(rim) | added).block();
+                self.pending.push_if(neighbour, added.meets(V::load(&terrain.tiles[neighbour].safe)));
+                if self.standing[neighbour] != Standing::OnFront {
+                    self.join_front(neighbour);
+                }
+            }
+        });
+        if depth_first {
+            self.pending.put_nearest_last(waiting, |tile| terrain.remoteness(tile, self.target));
+        }
+        Some((tile, reached))
+    }
+
+    #[inline(always)]
+    fn join_front(&mut self, tile: usize) {
+        if std::mem::replace(&mut self.standing[tile], Standing::OnFront) == Standing::Untouched {
+            self.touched.push(tile as u32);
+        }
+        self.front.push(tile as u32);
+    }
+
+    /// Breadth first visits a tile least often, but a level that keeps growing is a large safe area, and heading
+    /// straight for the other end may skip most of it.
+    #[inline(always)]
+    fn renew_patience(&mut self) {
+        self.patience = self.visits + 4 * self.pending() + 8;
+    }
+}
+
+/// Spreads `cells` through `passable`, within one tile. Returns them, and them with their neighbours.
+#[inline(always)]
+fn flood<V: Vector>(mut cells: V, passable: V) -> (V, V) {
+    loop {
+        // Two steps for each test, because leaving the loop is what the CPU mispredicts.
+        cells = with_neighbours(cells) & passable;
+        let around = with_neighbours(cells);
+        if !around.meets(passable.without(cells)) {
+            return (cells, around);
+        }
+        cells = around & passable;
+    }
+}
+
+#[inline(always)]
+fn with_neighbours<V: Vector>(cells: V) -> V {
+    let sideways = cells | cells.step(Direction::Left) | cells.step(Direction::Right);
+    sideways | cells.step(Direction::Up) | cells.step(Direction::Down)
+}

@@ -1,0 +1,153 @@
+//! A grid cut into tiles of 16 x 16 cells, which searches only read.
+
+use super::vector::{Block, Direction, TILE};
+use super::{Stopped, Supervisor};
+use crate::grid::Span;
+use crate::{Cell, Grid, Position};
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub(super) struct Ground {
+    /// The cells that can be stood on.
+    pub open: Block,
+    /// The open cells that cost nothing.
+    pub safe: Block,
+}
+
+/// Tiles lie row after row, and need no border. Each row of tiles ends in at least one closed column, which
+/// stops a step off either side, and a step off the top or bottom lands on one last, closed tile.
+#[derive(Default)]
+pub(super) struct Terrain {
+    pub tiles: Vec<Ground>,
+    tiles_across: usize,
+}
+
+/// One cell, by its tile and its place in that tile.
+#[derive(Clone, Copy)]
+pub(super) struct Spot {
+    pub tile: usize,
+    pub row: usize,
+    pub column: usize,
+}
+
+impl Spot {
+    pub fn block(self) -> Block {
+        Block::cell(self.row, self.column)
+    }
+
+    #[inline(always)]
+    pub fn is_in(self, block: &Block) -> bool {
+        block.has(self.row, self.column)
+    }
+}
+
+impl Terrain {
+    pub fn tiles_for(grid: &Grid) -> usize {
+        grid.rows().div_ceil(TILE) * (grid.columns() / TILE + 1) + 1
+    }
+
+    /// Makes room for `tiles` without holding the old and the new buffer at once.
+    pub fn reserve(&mut self, tiles: usize) {
+        if self.tiles.capacity() < tiles {
+            self.tiles = Vec::new();
+            self.tiles.reserve_exact(tiles);
+        }
+    }
+
+    pub fn lay_out(&mut self, grid: &Grid, supervisor: &mut dyn Supervisor) -> Result<(), Stopped> {
+        self.tiles_across = grid.columns() / TILE + 1;
+        self.tiles.clear();
+        let mut words = 0_usize;
+        for top in (0..grid.rows()).step_by(TILE) {
+            for first in (0..self.tiles_across).step_by(4) {
+                let four = cut_four_tiles(grid, top, first / 4);
+                self.tiles.extend_from_slice(&four[..4.min(self.tiles_across - first)]);
+                words += 1;
+                if words.is_multiple_of(2048) {
+                    supervisor.checkpoint()?;
+                }
+            }
+        }
+        self.tiles.push(Ground::default());
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn spot(&self, at: Position) -> Spot {
+        Spot {
+            tile: at.row / TILE * self.tiles_across + at.column / TILE,
+            row: at.row % TILE,
+            column: at.column % TILE,
+        }
+    }
+
+    pub fn cell(&self, at: Position) -> Cell {
+        let spot = self.spot(at);
+        let ground = &self.tiles[spot.tile];
+        match (spot.is_in(&ground.open), spot.is_in(&ground.safe)) {
+            (false, _) => Cell::Wall,
+            (true, false) => Cell::Unsafe,
+            (true, true) => Cell::Safe,
+        }
+    }
+
+    /// The position of a tile's top left cell.
+    #[inline(always)]
+    pub fn corner(&self, tile: usize) -> Position {
+        let (tile, across) = (tile as u32, self.tiles_across as u32);
+        Position::new((tile / across) as usize * TILE, (tile % across) as usize * TILE)
+    }
+
+    /// Grows with the straight-line distance from the middle of `tile` to `target`.
+    #[inline(always)]
+    pub fn remoteness(&self, tile: usize, target: Position) -> usize {
+        let corner = self.corner(tile);
+        let rows = (corner.row + TILE / 2).abs_diff(target.row);
+        let columns = (corner.column + TILE / 2).abs_diff(target.column);
+        rows.saturating_mul(rows).saturating_add(columns.saturating_mul(columns))
+    }
+
+    #[inline(always)]
+    pub fn neighbour(&self, tile: usize, direction: Direction) -> usize {
+        let next = match direction {
+            Direction::Up => tile.wrapping_sub(self.tiles_across),
+            Direction::Down => tile + self.tiles_across,
+            Direction::Left => tile.wrapping_sub(1),
+            Direction::Right => tile + 1,
+        };
+        next.min(self.tiles.len() - 1)
+    }
+}
+
+/// The tiles that cover 16 rows from `top` and 64 columns from `64 * word`.
+#[inline(always)]
+fn cut_four_tiles(grid: &Grid, top: usize, word: usize) -> [Ground; 4] {
+    let mut tiles = [Ground::default(); 4];
+    for lane in 0..4.min((grid.rows() - top).div_ceil(4)) {
+        let mut spans = [Span::default(); 4];
+        for (span, row) in spans.iter_mut().zip(top + 4 * lane..grid.rows()) {
+            *span = grid.span(row, word);
+        }
+        let open = transpose(spans.map(|span| span.open));
+        let safe = transpose(spans.map(|span| span.safe));
+        for (index, tile) in tiles.iter_mut().enumerate() {
+            tile.open.0[lane] = open[index];
+            tile.safe.0[lane] = safe[index];
+        }
+    }
+    tiles
+}
+
+/// Turns four rows of 64 cells into one lane for each of four tiles, from left to right.
+#[inline(always)]
+fn transpose([first, second, third, fourth]: [u64; 4]) -> [u64; 4] {
+    // Deals out alternate pieces of `width` bits: the higher of each pair, then the lower.
+    let deal = |upper_row: u64, lower_row: u64, width: u32, low: u64| {
+        (upper_row >> width & low | lower_row & !low, upper_row & low | (lower_row & low) << width)
+    };
+    let (left_odd, right_odd) = deal(first, third, 32, 0xFFFF_FFFF);
+    let (left_even, right_even) = deal(second, fourth, 32, 0xFFFF_FFFF);
+    let left = deal(left_odd, left_even, 16, 0x0000_FFFF_0000_FFFF);
+    let right = deal(right_odd, right_even, 16, 0x0000_FFFF_0000_FFFF);
+    [left.0, left.1, right.0, right.1]
+}

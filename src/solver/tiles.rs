@@ -1,0 +1,54 @@
+//! The least damage on a grid of any size: one region grows from each end until they touch.
+
+use super::cpu::Kernel;
+use super::region::{CHECKPOINT_VISITS, Region};
+use super::terrain::Terrain;
+use super::vector::Vector;
+use super::{Stopped, Supervisor};
+use crate::query::Walk;
+
+/// The visits that one end makes before the other may have a turn.
+const TURN: usize = 64;
+
+/// Finds the damage between the two ends, or `None` if there is no route.
+pub(super) struct Search<'a> {
+    pub terrain: &'a Terrain,
+    pub walk: Walk,
+    pub regions: [&'a mut Region; 2],
+    pub supervisor: &'a mut dyn Supervisor,
+}
+
+impl Kernel for Search<'_> {
+    type Output = Result<Option<u32>, Stopped>;
+
+    #[inline(always)]
+    fn run<V: Vector>(self) -> Self::Output {
+        let Self { terrain, walk, regions: [mut mover, mut other], supervisor } = self;
+        mover.restart(terrain, walk.start, walk.goal);
+        other.restart(terrain, walk.goal, walk.start);
+        let mut damage = 0;
+        loop {
+            let mut turn = TURN;
+            if mover.pending() == 0 {
+                if !mover.take_rim::<V>(terrain) {
+                    return Ok(None);
+                }
+                damage += 1;
+                // Until all of these are visited, the other end could miss a contact and pay for one more level.
+                turn = mover.pending();
+            }
+            for _ in 0..turn {
+                let Some((tile, reached)) = mover.visit::<V>(terrain) else { break };
+                if reached.meets(V::load(&other.marks[tile].rim)) {
+                    return Ok(Some(damage));
+                }
+                if mover.visits().is_multiple_of(CHECKPOINT_VISITS) {
+                    supervisor.checkpoint()?;
+                }
+            }
+            if mover.visits() > other.visits() {
+                (mover, other) = (other, mover);
+            }
+        }
+    }
+}
