@@ -13,16 +13,32 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// Without the server, the hooks through which it supervises a search have no caller.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod grid;
 mod query;
 mod solver;
 #[cfg(test)]
 mod testing;
 
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "cli")]
+mod pool;
+#[cfg(feature = "cli")]
+mod proto;
+#[cfg(feature = "cli")]
+mod server;
+
 // The oracle names this crate as its other users do.
 #[cfg(test)]
 extern crate self as safewalk;
 
+/// The binary's entry point. It is not part of the library's API.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main as __main;
 pub use grid::{Cell, Grid, GridError, Position};
 pub use query::{Query, QueryError, Solution};
 pub use solver::{SharedGrid, Solver};

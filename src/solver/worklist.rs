@@ -28,7 +28,7 @@ impl Worklist {
         let was_listed = self.is_listed[tile];
         self.is_listed[tile] = was_listed | wanted;
         *self.slot(self.tail) = tile as u32;
-        self.tail += usize::from(wanted & !was_listed);
+        self.tail += usize::from(wanted) & usize::from(!was_listed);
     }
 
     #[inline(always)]

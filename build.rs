@@ -1,0 +1,16 @@
+//! Generates the messages, the client and the descriptors for reflection. It needs no protoc.
+
+#[cfg(feature = "cli")]
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=proto");
+    let mut compiler = protox::Compiler::new(["proto"])?;
+    compiler.include_source_info(true).open_file("safewalk/v1/safewalk.proto")?;
+    let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
+    std::fs::write(out.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
+    // The server reads its own messages, so that it can refuse one before it is buffered and decode it on a worker.
+    tonic_prost_build::configure().build_server(false).bytes(".").compile_fds(compiler.file_descriptor_set())?;
+    Ok(())
+}
+
+#[cfg(not(feature = "cli"))]
+fn main() {}

@@ -1,0 +1,5 @@
+//! The `safewalk` binary. Its code lives in the library, where it can reach what the library keeps private.
+
+fn main() -> std::process::ExitCode {
+    safewalk::__main()
+}

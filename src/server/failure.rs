@@ -1,0 +1,95 @@
+//! Everything that can go wrong with a call or a request, and the status code of each.
+
+use bytesize::ByteSize;
+use tonic::{Code, Status};
+
+use super::requests::MAX_REQUESTS;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("the message is over the limit of {}: send less in one, or raise --max-message-size", size(*.limit))]
+    MessageTooLarge { limit: usize },
+    #[error("the message has over {MAX_REQUESTS} {0}: send fewer in one")]
+    TooMany(&'static str),
+    #[error(
+        "this takes {} of memory, over the {} that the server can give it: raise --memory-budget",
+        size(*.needed), size(*.limit)
+    )]
+    NeverFits { needed: usize, limit: usize },
+    #[error("a message took longer to arrive than --stall-timeout allows")]
+    StalledSending,
+    #[error("results waited unread for longer than --stall-timeout allows: read while you send")]
+    StalledReading,
+    #[error("the server's --memory-budget is in use: retry shortly")]
+    NoMemory,
+    #[error("the server has --max-calls in progress: retry shortly")]
+    TooManyCalls,
+    #[error("the server is shutting down: retry")]
+    ShuttingDown,
+    #[error("the call's deadline passed")]
+    DeadlineExceeded,
+    #[error("the call was cancelled")]
+    Cancelled,
+    #[error("a token is required and is missing or wrong: send \"authorization: Bearer TOKEN\"")]
+    Unauthenticated,
+    #[error("{0}")]
+    Unimplemented(&'static str),
+    #[error("undecodable message: {0}")]
+    Undecodable(String),
+    #[error("this request hit a bug in the server")]
+    Bug,
+}
+
+impl Failure {
+    pub fn undecodable(cause: impl std::fmt::Display) -> Self {
+        // A decoder's message grows with the nesting of the input.
+        Self::Undecodable(format!("{:.200}", cause.to_string()))
+    }
+
+    pub fn code(&self) -> Code {
+        match self {
+            Self::Invalid(_) => Code::InvalidArgument,
+            Self::MessageTooLarge { .. }
+            | Self::TooMany(_)
+            | Self::NeverFits { .. }
+            | Self::StalledSending
+            | Self::StalledReading => Code::ResourceExhausted,
+            Self::NoMemory | Self::TooManyCalls | Self::ShuttingDown => Code::Unavailable,
+            Self::DeadlineExceeded => Code::DeadlineExceeded,
+            Self::Cancelled => Code::Cancelled,
+            Self::Unauthenticated => Code::Unauthenticated,
+            Self::Unimplemented(_) => Code::Unimplemented,
+            Self::Undecodable(_) | Self::Bug => Code::Internal,
+        }
+    }
+
+    /// Whether a stream reports this as one request's result and goes on.
+    pub fn is_about_one_request(&self) -> bool {
+        matches!(self, Self::Invalid(_) | Self::NeverFits { .. } | Self::Bug)
+    }
+
+    /// The limit behind a refusal, as a metric label.
+    pub fn refusal(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::MessageTooLarge { .. } => "message_size",
+            Self::TooMany(_) => "request_count",
+            Self::NeverFits { .. } => "never_fits",
+            Self::StalledSending | Self::StalledReading => "stall",
+            Self::NoMemory => "memory",
+            Self::TooManyCalls => "calls",
+            Self::ShuttingDown => "shutdown",
+            Self::Unauthenticated => "token",
+            _ => return None,
+        })
+    }
+
+    pub fn status(&self) -> Status {
+        Status::new(self.code(), self.to_string())
+    }
+}
+
+fn size(bytes: usize) -> String {
+    format!("{} ({bytes} bytes)", ByteSize(bytes as u64))
+}

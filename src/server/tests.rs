@@ -1,0 +1,130 @@
+//! Faults of our own, which no input can cause, so they are injected. The rest is tested through the binary.
+
+use clap::Parser;
+use tonic::Code;
+use tonic::transport::Channel;
+
+use super::overseer::{Halt, Overseer};
+use super::{Config, Server};
+use crate::proto::safe_walk_service_client::SafeWalkServiceClient;
+use crate::proto::solve_result::Outcome;
+use crate::proto::{Grid, SolveBatchRequest, SolveRequest, grid};
+
+/// A request with this health panics while it is being solved.
+const PANICS: i32 = 666;
+/// A request with this health runs until it is stopped.
+const NEVER_ENDS: i32 = 999;
+
+pub fn inject_fault(request: &SolveRequest, overseer: &Overseer) -> Result<(), Halt> {
+    assert_ne!(request.health, Some(PANICS), "on purpose");
+    while request.health == Some(NEVER_ENDS) {
+        overseer.check()?;
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    Ok(())
+}
+
+fn request(health: i32) -> SolveRequest {
+    let grid = Grid { encoding: Some(grid::Encoding::Text("01".into())), ..Grid::default() };
+    SolveRequest { grid: Some(grid), health: Some(health), ..SolveRequest::default() }
+}
+
+/// Large enough for the long lane.
+fn endless_request() -> SolveRequest {
+    let grid = Grid { encoding: Some(grid::Encoding::Text("0".repeat(100_000))), ..Grid::default() };
+    SolveRequest { grid: Some(grid), ..request(NEVER_ENDS) }
+}
+
+struct Running {
+    service: &'static super::Service,
+    client: SafeWalkServiceClient<Channel>,
+    stop: tokio::sync::oneshot::Sender<()>,
+    serving: tokio::task::JoinHandle<anyhow::Result<()>>,
+}
+
+async fn start() -> Running {
+    #[derive(Parser)]
+    struct Flags {
+        #[command(flatten)]
+        config: Config,
+    }
+    let flags = Flags::parse_from(["", "--listen=127.0.0.1:0", "--workers=1", "--drain-timeout=1s"]);
+    let server = Server::bind(flags.config).await.unwrap();
+    let (service, address) = (server.service, server.address().unwrap());
+    let (stop, stopped) = tokio::sync::oneshot::channel();
+    let serving = tokio::spawn(server.serve(async { drop(stopped.await) }));
+    Running {
+        service,
+        client: SafeWalkServiceClient::connect(format!("http://{address}")).await.unwrap(),
+        stop,
+        serving,
+    }
+}
+
+async fn until_busy_workers(service: &super::Service, count: usize) {
+    let waiting = async {
+        while service.pool.busy_workers() != count {
+            tokio::time::sleep(std::time::Duration::from_millis(2)).await;
+        }
+    };
+    tokio::time::timeout(std::time::Duration::from_mins(1), waiting).await.expect("the workers never got there");
+}
+
+#[tokio::test]
+async fn a_panic_fails_only_its_own_request() {
+    let Running { mut client, stop: _stop, .. } = start().await;
+    assert_eq!(client.solve(request(PANICS)).await.unwrap_err().code(), Code::Internal);
+
+    let message = SolveBatchRequest { requests: [1, PANICS, 2].map(request).into(), shared_grid: None };
+    let mut replies = client.solve_batch(tokio_stream::once(message)).await.unwrap().into_inner();
+    let mut outcomes = Vec::new();
+    while let Some(reply) = replies.message().await.unwrap() {
+        outcomes.extend(reply.results.into_iter().map(|result| match result.outcome.unwrap() {
+            Outcome::Response(response) => Ok(response.survivable()),
+            Outcome::Error(error) => Err(Code::from(error.code)),
+        }));
+    }
+    assert_eq!(outcomes, [Ok(false), Err(Code::Internal), Ok(true)]);
+}
+
+#[tokio::test]
+async fn a_stream_whose_task_dies_does_not_end_ok() {
+    use http_body_util::BodyExt;
+
+    let (outbox, body) = super::outbox::open(std::time::Duration::MAX);
+    drop(outbox);
+    let trailers = body.collect().await.unwrap().trailers().cloned().unwrap();
+    assert_eq!(tonic::Status::from_header_map(&trailers).unwrap().code(), Code::Internal);
+}
+
+#[tokio::test]
+async fn a_small_call_passes_an_endless_one_and_a_cancel_stops_that() {
+    let Running { service, mut client, stop: _stop, .. } = start().await;
+    for is_stream in [false, true] {
+        let mut other = client.clone();
+        let endless = tokio::spawn(async move {
+            if is_stream {
+                let message = SolveBatchRequest { requests: vec![endless_request()], shared_grid: None };
+                drop(other.solve_batch(tokio_stream::once(message)).await.unwrap().into_inner().message().await);
+            } else {
+                drop(other.solve(endless_request()).await);
+            }
+        });
+        until_busy_workers(service, 1).await;
+        assert_eq!(client.solve(request(2)).await.unwrap().into_inner().min_health, 2);
+        endless.abort();
+        until_busy_workers(service, 0).await;
+    }
+}
+
+#[tokio::test]
+async fn work_that_outlasts_the_drain_is_stopped_and_ends_unavailable() {
+    let Running { service, mut client, stop, serving } = start().await;
+    let endless = tokio::spawn(async move { client.solve(endless_request()).await });
+    until_busy_workers(service, 1).await;
+    drop(stop);
+    let status = endless.await.unwrap().unwrap_err();
+    assert_eq!((status.code(), status.message()), (Code::Unavailable, "the server is shutting down: retry"));
+    until_busy_workers(service, 0).await;
+    serving.await.unwrap().unwrap();
+}
