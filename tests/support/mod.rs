@@ -3,6 +3,14 @@
 
 pub mod oracle;
 pub mod patterns;
+#[cfg(feature = "cli")]
+pub mod pki;
+#[cfg(feature = "cli")]
+pub mod raw;
+#[cfg(feature = "cli")]
+pub mod server;
+#[cfg(feature = "cli")]
+pub mod wire;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -1,0 +1,118 @@
+//! The memory budget.
+
+use tokio::task::JoinSet;
+use tonic::Code;
+use tonic::codec::CompressionEncoding;
+
+use crate::assert_status;
+use crate::support::patterns;
+use crate::support::raw::{Call, Connection, frame, prefix};
+use crate::support::server::{Server, until};
+use crate::support::wire::*;
+
+const BUDGET: usize = 8 << 20;
+
+fn small_server() -> Server {
+    Server::start(&["--memory-budget=8MiB", "--max-message-size=3MiB", "--workers=3"])
+}
+
+/// Takes most of the share for requests, by announcing a message and never sending it.
+async fn hog(server: &Server) -> Call {
+    let mut call = Connection::open(server).await.call("SolveBatch", &[]).await;
+    call.send(prefix(false, 3 << 20));
+    until(|| server.memory("requests") >= 3 << 20).await;
+    call
+}
+
+#[tokio::test]
+async fn when_it_is_spent_unary_calls_are_refused_and_streams_wait() {
+    let server = small_server();
+    let (hog, mut client) = (hog(&server).await, server.client().await);
+    let large = request(cells(&patterns::all_unsafe(1000, 1000)));
+    assert_status(&client.solve(large.clone()).await.unwrap_err(), Code::Unavailable, "--memory-budget");
+
+    let replies = client.solve_batch(tokio_stream::once(message([large]))).await.unwrap().into_inner();
+    assert_eq!(client.solve(numbered(1)).await.unwrap().into_inner().min_health, 2, "a small call still fits");
+    assert_eq!(server.metric("problems_total"), 1);
+    drop(hog);
+    let (results, end) = read_to_end(replies).await;
+    assert_eq!((min_healths(&results), end.code()), (vec![2000], Code::Ok));
+}
+
+#[tokio::test]
+async fn streams_that_together_need_far_more_all_finish() {
+    let server = small_server();
+    let mut streams = JoinSet::new();
+    for index in 0..16 {
+        let mut client = server.client().await;
+        if index % 2 == 0 {
+            client = client.send_compressed(CompressionEncoding::Gzip);
+        }
+        // Only one of these searches fits at a time.
+        let messages = vec![message([request(square(2048, || 0))]); 4];
+        streams.spawn(async move { batch(&mut client, messages).await });
+    }
+    while let Some(ended) = streams.join_next().await {
+        assert!(server.metric("memory_used_bytes") <= BUDGET);
+        let (results, end) = ended.unwrap();
+        assert_eq!((min_healths(&results), end.code()), (vec![1; 4], Code::Ok));
+    }
+    server.until_idle().await;
+}
+
+#[tokio::test]
+async fn a_problem_that_could_never_fit_gets_its_own_error() {
+    let server = small_server();
+    let mut client = server.client().await;
+    let huge = request(square(4096, || 0));
+    assert_status(&client.solve(huge.clone()).await.unwrap_err(), Code::ResourceExhausted, "raise --memory-budget");
+    let (results, end) = batch(&mut client, [message([huge, numbered(1)])]).await;
+    assert_eq!(results[0].as_ref().unwrap_err().code, Code::ResourceExhausted as i32);
+    assert_eq!((min_healths(&results[1..]), end.code()), (vec![2], Code::Ok));
+    let (_, end) = batch(&mut client, [sharing(square(4096, || 0), [])]).await;
+    assert_status(&end, Code::ResourceExhausted, "raise --memory-budget");
+}
+
+#[tokio::test]
+async fn what_idle_workers_keep_is_counted() {
+    let server = small_server();
+    server.client().await.solve(request(square(1400, || 0))).await.unwrap();
+    assert!(server.memory("searches") > 1 << 20);
+}
+
+#[tokio::test]
+async fn a_shared_grid_that_finds_no_room_is_told_to_retry_and_is_freed_with_its_stream() {
+    let server = small_server();
+    let mut client = server.client().await;
+    let opening = sharing(square(2800, || 0), []);
+    let mut holder = Connection::open(&server).await.call("SolveBatch", &[]).await;
+    holder.send(frame(&opening));
+    until(|| server.memory("shared_grids") > 0 && server.memory("requests") == 0).await;
+    assert_status(&batch(&mut client, [opening.clone()]).await.1, Code::Unavailable, "--memory-budget");
+    holder.close();
+    server.until_idle().await;
+    assert_eq!(batch(&mut client, [opening]).await.1.code(), Code::Ok);
+}
+
+#[tokio::test]
+async fn results_that_are_not_read_hold_up_the_work_instead_of_piling_up() {
+    let server = small_server();
+    let queries = vec![with_path(between((0, 0), (0, 19_999))); 1000];
+    let mut call = Connection::open(&server).await.call("SolveBatch", &[]).await;
+    call.send(frame(&sharing(text(&"0".repeat(20_000)), queries))).close();
+    until(|| server.memory("results") > 0 && server.metric("busy_workers") == 0).await;
+    assert!(server.metric("problems_total") * 20_000 < BUDGET / 4);
+    assert_eq!(server.client().await.solve(numbered(1)).await.unwrap().into_inner().min_health, 2);
+    let (results, end) = call.results().await;
+    assert_eq!((results.len(), end.code()), (1000, Code::Ok));
+}
+
+#[tokio::test]
+async fn one_stream_reads_only_a_little_ahead() {
+    let server = Server::start(&["--workers=1"]);
+    let slow = frame(&sharing(square(2048, || 0xFF), vec![SolveRequest::default(); 100_000]));
+    let mut call = Connection::open(&server).await.call("SolveBatch", &[]).await;
+    call.send(slow).send(frame(&message([request(square(2048, || 0))])).repeat(40));
+    until(|| server.metric("problems_total") > 30).await;
+    assert!(server.memory("requests") < 3 << 20);
+}

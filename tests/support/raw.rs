@@ -1,0 +1,105 @@
+//! A gRPC client on bare HTTP/2, which can misbehave as no stock client would.
+
+use std::io::Write;
+
+use bytes::{Buf, Bytes, BytesMut};
+use h2::client::{ResponseFuture, SendRequest};
+use prost::Message;
+use tonic::Status;
+
+use super::server::Server;
+use super::wire::{Outcome, SolveBatchResponse, outcomes};
+
+pub struct Connection(SendRequest<Bytes>);
+
+pub struct Call {
+    pub input: h2::SendStream<Bytes>,
+    response: ResponseFuture,
+}
+
+pub fn prefix(is_compressed: bool, length: usize) -> Vec<u8> {
+    [&[u8::from(is_compressed)][..], &(length as u32).to_be_bytes()].concat()
+}
+
+pub fn frame(message: &impl Message) -> Vec<u8> {
+    [prefix(false, message.encoded_len()), message.encode_to_vec()].concat()
+}
+
+pub fn gzip(content: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(content).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub fn gzip_frame(compressed: &[u8]) -> Vec<u8> {
+    [&prefix(true, compressed.len()), compressed].concat()
+}
+
+impl Connection {
+    pub async fn open(server: &Server) -> Self {
+        let socket = tokio::net::TcpStream::connect(&server.address).await.unwrap();
+        socket.set_nodelay(true).unwrap();
+        let mut settings = h2::client::Builder::new();
+        let (sender, driver) = settings.initial_connection_window_size(1 << 30).handshake(socket).await.unwrap();
+        tokio::spawn(driver);
+        Self(sender)
+    }
+
+    pub async fn call(&self, method: &str, headers: &[(&str, &str)]) -> Call {
+        let request = http::Request::post(format!("http://test/safewalk.v1.SafeWalkService/{method}"));
+        let usual = [("content-type", "application/grpc"), ("te", "trailers")];
+        let request = usual.iter().chain(headers).fold(request, |request, (name, value)| request.header(*name, *value));
+        let mut sender = self.0.clone().ready().await.unwrap();
+        let (response, input) = sender.send_request(request.body(()).unwrap(), false).unwrap();
+        Call { input, response }
+    }
+}
+
+impl Call {
+    /// Queues `bytes` as one frame. The server may already have ended the call, which `end` then shows.
+    pub fn send(&mut self, bytes: impl Into<Bytes>) -> &mut Self {
+        drop(self.input.send_data(bytes.into(), false));
+        self
+    }
+
+    pub fn close(&mut self) {
+        drop(self.input.send_data(Bytes::new(), true));
+    }
+
+    /// Waits until all that was queued has been sent.
+    pub async fn flush(&mut self) {
+        self.input.reserve_capacity(1);
+        while self.input.capacity() == 0 {
+            std::future::poll_fn(|context| self.input.poll_capacity(context)).await.unwrap().unwrap();
+        }
+    }
+
+    /// Reads all whole messages, and the status after them.
+    pub async fn end(self) -> (Vec<Bytes>, Status) {
+        let mut received = BytesMut::new();
+        let status = async {
+            let (head, mut body) = self.response.await?.into_parts();
+            if let Some(status) = Status::from_header_map(&head.headers) {
+                return Ok(status);
+            }
+            while let Some(data) = body.data().await.transpose()? {
+                drop(body.flow_control().release_capacity(data.len()));
+                received.extend_from_slice(&data);
+            }
+            Ok::<_, h2::Error>(Status::from_header_map(&body.trailers().await?.unwrap()).unwrap())
+        };
+        let status = status.await.unwrap_or_else(Status::from);
+        let mut messages = Vec::new();
+        while let Some(length) = received.get(1..5).map(|mut length| length.get_u32() as usize)
+            && received.len() >= 5 + length
+        {
+            messages.push(received.split_to(5 + length).freeze().slice(5..));
+        }
+        (messages, status)
+    }
+
+    pub async fn results(self) -> (Vec<Outcome>, Status) {
+        let (messages, status) = self.end().await;
+        (messages.into_iter().flat_map(|reply| outcomes(SolveBatchResponse::decode(reply).unwrap())).collect(), status)
+    }
+}

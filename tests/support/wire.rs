@@ -1,0 +1,120 @@
+//! The generated client, and requests and results in a handier form.
+
+use tokio_stream::Stream;
+use tonic::transport::Channel;
+use tonic::{Status, Streaming};
+
+use super::oracle::{Map, Place, UNSAFE, WALL};
+
+#[allow(clippy::all, clippy::pedantic)]
+mod generated {
+    tonic::include_proto!("safewalk.v1");
+}
+pub use generated::*;
+
+pub type Client = safe_walk_service_client::SafeWalkServiceClient<Channel>;
+pub type Outcome = Result<SolveResponse, SolveError>;
+
+pub fn text(text: &str) -> Grid {
+    Grid { encoding: Some(grid::Encoding::Text(text.into())), ..Grid::default() }
+}
+
+pub fn bits(map: &Map) -> Grid {
+    sized(map, grid::Encoding::Bits(map.bits(UNSAFE).into()), || map.bits(WALL))
+}
+
+pub fn cells(map: &Map) -> Grid {
+    sized(map, grid::Encoding::Cells(map.layer(UNSAFE).into()), || map.layer(WALL))
+}
+
+fn sized(map: &Map, encoding: grid::Encoding, walls: impl FnOnce() -> Vec<u8>) -> Grid {
+    let walls = map.has_walls().then(walls).unwrap_or_default().into();
+    Grid { row_count: map.rows as i32, column_count: map.columns as i32, encoding: Some(encoding), walls }
+}
+
+/// A square of `side`, a multiple of 8, whose bytes come from `byte`. Large ones are quick to make.
+pub fn square(side: usize, byte: impl FnMut() -> u8) -> Grid {
+    let bits = std::iter::repeat_with(byte).take(side * side / 8).collect();
+    Grid {
+        row_count: side as i32,
+        column_count: side as i32,
+        encoding: Some(grid::Encoding::Bits(bits)),
+        ..Grid::default()
+    }
+}
+
+pub fn request(grid: Grid) -> SolveRequest {
+    SolveRequest { grid: Some(grid), ..SolveRequest::default() }
+}
+
+/// A request whose least health is `number + 1`, so that its result can be told from others.
+pub fn numbered(number: usize) -> SolveRequest {
+    request(text(&format!("0{}", "1".repeat(number))))
+}
+
+/// A request for the stream's shared grid.
+pub fn between(start: Place, goal: Place) -> SolveRequest {
+    let position = |(row, column): Place| Some(Position { row: row as i32, column: column as i32 });
+    SolveRequest { start: position(start), goal: position(goal), ..SolveRequest::default() }
+}
+
+pub fn with_path(request: SolveRequest) -> SolveRequest {
+    SolveRequest { include_path: true, ..request }
+}
+
+pub fn message(requests: impl IntoIterator<Item = SolveRequest>) -> SolveBatchRequest {
+    SolveBatchRequest { requests: requests.into_iter().collect(), shared_grid: None }
+}
+
+pub fn sharing(grid: Grid, requests: impl IntoIterator<Item = SolveRequest>) -> SolveBatchRequest {
+    SolveBatchRequest { shared_grid: Some(grid), ..message(requests) }
+}
+
+pub fn outcomes(reply: SolveBatchResponse) -> impl Iterator<Item = Outcome> {
+    reply.results.into_iter().map(|result| match result.outcome.expect("every result has an outcome") {
+        solve_result::Outcome::Response(response) => Ok(response),
+        solve_result::Outcome::Error(error) => Err(error),
+    })
+}
+
+pub fn min_healths(outcomes: &[Outcome]) -> Vec<i32> {
+    outcomes.iter().map(|outcome| outcome.as_ref().unwrap().min_health).collect()
+}
+
+/// Whether the oracle agrees with all of `response`.
+pub fn is_right(map: &Map, request: &SolveRequest, response: &SolveResponse) -> bool {
+    let place = |at: Position| (at.row as usize, at.column as usize);
+    let (start, goal) = (request.start.map_or((0, 0), place), request.goal.map_or(map.last(), place));
+    let min_health = (!response.no_route).then_some(response.min_health as u32);
+    let path = (request.include_path && !response.no_route).then_some(response.path.as_str());
+    map.confirms(start, goal, min_health, path)
+        && response.no_route == (response.min_health == i32::MAX)
+        && (path.is_some() || response.path.is_empty())
+        && response.survivable == request.health.map(|health| !response.no_route && health >= response.min_health)
+}
+
+/// All results, and the status after them.
+pub async fn read_to_end(mut replies: Streaming<SolveBatchResponse>) -> (Vec<Outcome>, Status) {
+    let mut results = Vec::new();
+    loop {
+        match replies.message().await {
+            Ok(Some(reply)) => results.extend(outcomes(reply)),
+            Ok(None) => return (results, Status::ok("")),
+            Err(status) => return (results, status),
+        }
+    }
+}
+
+pub async fn stream(
+    client: &mut Client,
+    messages: impl Stream<Item = SolveBatchRequest> + Send + 'static,
+) -> (Vec<Outcome>, Status) {
+    match client.solve_batch(messages).await {
+        Ok(replies) => read_to_end(replies.into_inner()).await,
+        Err(status) => (Vec::new(), status),
+    }
+}
+
+pub async fn batch(client: &mut Client, messages: impl Into<Vec<SolveBatchRequest>>) -> (Vec<Outcome>, Status) {
+    stream(client, tokio_stream::iter(messages.into())).await
+}
