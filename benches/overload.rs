@@ -1,0 +1,160 @@
+//! Peak memory and latency under strain, each on a new server: `cargo bench --bench overload [-- FILTER]`.
+//!
+//! It exits with status 1 if a row is over its limit.
+
+mod support;
+
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use support::shared::oracle::WALL;
+use support::shared::raw::{Connection, frame, gzip, gzip_frame, prefix};
+use support::shared::server::Server;
+use support::shared::{patterns, wire};
+use support::{figure, is_wanted, percentile, table_head};
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+use tonic::Code;
+
+/// What was measured, and what else was seen.
+type Measured = (f64, String);
+
+/// Each cell unsafe with probability 0.5.
+fn random_square(side: usize) -> wire::Grid {
+    let mut rng = Rng::with_seed(3286);
+    wire::square(side, || rng.u8(..))
+}
+
+/// Also one cell in eight a wall, though none near the corners.
+fn random_square_with_walls(side: usize) -> wire::Grid {
+    let (mut rng, length) = (Rng::with_seed(1), side * side / 8);
+    let wall =
+        |index: usize| if index < side || index >= length - side { 0 } else { rng.u8(..) & rng.u8(..) & rng.u8(..) };
+    wire::Grid { walls: (0..length).map(wall).collect(), ..random_square(side) }
+}
+
+async fn one_call(request: wire::SolveRequest) -> Measured {
+    let server = Server::start(&[]);
+    let began = Instant::now();
+    assert!(!server.client().await.solve(request).await.unwrap().into_inner().no_route);
+    (server.mebibytes("VmHWM"), format!("answered in {:.2?}", began.elapsed()))
+}
+
+async fn crowd(method: &'static str) -> Measured {
+    let server = Server::start(&["--memory-budget=512MiB"]);
+    let request = wire::request(random_square(8192));
+    let bytes = bytes::Bytes::from(if method == "Solve" { frame(&request) } else { frame(&wire::message([request])) });
+    let mut calls = JoinSet::new();
+    for _ in 0..150 {
+        let (connection, bytes) = (Connection::open(&server).await, bytes.clone());
+        calls.spawn(async move {
+            sleep(Duration::from_millis(200)).await;
+            let mut call = connection.call(method, &[]).await;
+            call.send(bytes).close();
+            call.end().await.1.code()
+        });
+    }
+    let codes = calls.join_all().await;
+    let [answered, refused] =
+        [Code::Ok, Code::Unavailable].map(|code| codes.iter().filter(|&&seen| seen == code).count());
+    assert!(answered > 0 && answered + refused == codes.len());
+    (server.mebibytes("VmHWM"), format!("{answered} answered, {refused} told to retry"))
+}
+
+async fn refused(bytes: Vec<u8>) -> Measured {
+    let server = Server::start(&[]);
+    let mut call = Connection::open(&server).await.call("SolveBatch", &[("grpc-encoding", "gzip")]).await;
+    let began = Instant::now();
+    call.send(bytes);
+    assert_eq!(call.end().await.1.code(), Code::ResourceExhausted);
+    (server.mebibytes("VmHWM"), format!("refused in {:.1?}", began.elapsed()))
+}
+
+async fn many_paths() -> Measured {
+    let server = Server::start(&["--memory-budget=160MiB"]);
+    let rng = &mut Rng::with_seed(3286);
+    let map = patterns::city(rng, 2048, WALL);
+    let queries = (0..100_000).map(|_| wire::with_path(wire::between(patterns::safe_place(rng, &map), (0, 0))));
+    let messages = tokio_stream::once(wire::sharing(wire::bits(&map), queries));
+    let mut replies = server.client().await.solve_batch(messages).await.unwrap().into_inner();
+    sleep(Duration::from_secs(10)).await;
+    let mut steps = 0;
+    while let Some(reply) = replies.message().await.unwrap() {
+        steps += wire::outcomes(reply).map(|outcome| outcome.unwrap().path.len()).sum::<usize>();
+    }
+    (server.mebibytes("VmHWM"), format!("{} MiB of paths", steps >> 20))
+}
+
+/// The p95 in ms of a small call, while another client streams grids of `side` as fast as it can.
+async fn fairness(side: usize) -> Measured {
+    let server = Server::start(&[]);
+    let flood = tokio_stream::iter(std::iter::repeat(wire::message(vec![wire::request(random_square(side)); 2])));
+    let mut replies = server.client().await.solve_batch(flood).await.unwrap().into_inner();
+    let reader = tokio::spawn(async move { while let Ok(Some(_)) = replies.message().await {} });
+    sleep(Duration::from_secs(1)).await;
+    let (mut client, mut times) = (server.client().await, Vec::new());
+    for _ in 0..500 {
+        sleep(Duration::from_millis(5)).await;
+        let sent = Instant::now();
+        client.solve(wire::numbered(100)).await.unwrap();
+        times.push(sent.elapsed());
+    }
+    assert!(!reader.is_finished());
+    reader.abort();
+    (percentile(&mut times, 95).as_secs_f64() * 1000.0, format!("p50 {:.1?}", percentile(&mut times, 50)))
+}
+
+/// The longest that a worker stays busy after a cancel, in ms, over cancels at many points of one huge problem.
+async fn cancel() -> Measured {
+    let server = Server::start(&[]);
+    let bytes = bytes::Bytes::from(frame(&wire::with_path(wire::request(random_square_with_walls(16384)))));
+    let mut slowest = Duration::ZERO;
+    for delay in (0..10).map(|step| Duration::from_millis(80 * step)) {
+        let mut call = Connection::open(&server).await.call("Solve", &[]).await;
+        call.send(bytes.clone()).close();
+        support::shared::server::until(|| server.metric("busy_workers") > 0).await;
+        sleep(delay).await;
+        let cancelled = Instant::now();
+        call.input.send_reset(h2::Reason::CANCEL);
+        server.until_idle().await;
+        slowest = slowest.max(cancelled.elapsed());
+    }
+    let cancelled = server.metric(r#"calls_total{code="CANCELLED""#);
+    (slowest.as_secs_f64() * 1000.0, format!("the slowest of {cancelled}"))
+}
+
+async fn row(name: &str, limit: f64, unit: &str, measure: impl AsyncFnOnce() -> Measured) -> bool {
+    if !is_wanted(name) {
+        return true;
+    }
+    let (value, note) = measure().await;
+    println!(
+        "| {name} | {} {unit} | {limit} {unit}{} | {note} |",
+        figure(value),
+        if value <= limit { "" } else { ", MISSED" }
+    );
+    value <= limit
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    table_head("Under strain", &["Case", "measured", "limit", "note"]);
+    let peak = "MiB";
+    let hardest = || wire::with_path(wire::request(random_square_with_walls(16384)));
+    let empty_requests = || gzip_frame(&gzip(&[0x0A, 0].repeat(2_000_000)));
+    let are_met = [
+        row("16384 x 16384", 320.0, peak, async || one_call(wire::request(random_square(16384))).await).await,
+        row("16384 x 16384 with walls and the path", 1024.0, peak, async || one_call(hardest()).await).await,
+        row("150 calls of 8192 x 8192 at once, budget 512MiB", 640.0, peak, async || crowd("Solve").await).await,
+        row("150 streams of the same", 640.0, peak, async || crowd("SolveBatch").await).await,
+        row("2,000,000 empty requests, gzipped", 80.0, peak, async || refused(empty_requests()).await).await,
+        row("A header that announces 1 GiB", 80.0, peak, async || refused(prefix(false, 1 << 30)).await).await,
+        row("A gzip bomb of 1 GiB", 80.0, peak, async || refused(gzip_frame(&gzip(&vec![0; 1 << 30]))).await).await,
+        row("100,000 paths on 2048 x 2048, read late, budget 160MiB", 160.0, peak, many_paths).await,
+        row("A small call's p95 beside a flood of 1024 x 1024", 50.0, "ms", async || fairness(1024).await).await,
+        row("A small call's p95 beside a flood of 8192 x 8192", 50.0, "ms", async || fairness(8192).await).await,
+        row("From a cancel until the work on 16384 x 16384 stops", 100.0, "ms", cancel).await,
+    ];
+    if are_met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}

@@ -1,0 +1,238 @@
+//! The server's whole CPU time against the textbook's in-process: `cargo bench --bench speed [-- FILTER]`.
+//!
+//! It exits with status 1 if a row misses its floor.
+
+mod support;
+
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use support::baselines::Textbook;
+use support::shared::oracle::{Map, Place, SAFE, UNSAFE, WALL};
+use support::shared::server::Server;
+use support::shared::{patterns, wire};
+use support::{Grids, Pattern, cpu_timed, figure, is_wanted, micros_each, percentile, table_head};
+use tokio::task::JoinSet;
+
+const COLUMNS: [&str; 5] = ["Work", "textbook, µs", "server, µs", "ratio", "floor"];
+/// The textbook and the server take turns, and the round with the middle ratio counts.
+const ROUNDS: usize = 5;
+/// The textbook would need minutes for all queries on a shared map, so it gets this many, in each round others.
+const SAMPLED_QUERIES: usize = 200;
+
+#[derive(Clone, Copy)]
+enum Form {
+    Bits,
+    Cells,
+    WithPath,
+}
+
+/// Microseconds a problem.
+#[derive(Clone, Copy)]
+struct Round {
+    textbook: f64,
+    server: f64,
+}
+
+fn own_grid_rows() -> Vec<(Grids, Form, f64)> {
+    use Pattern::*;
+    let worst = [AllUnsafe, Maze, SnakeAcross, SnakeDown];
+    let mut rows = vec![
+        (Grids(50, 50, Random), Form::Bits, 12.0),
+        (Grids(50, 50, Random), Form::Cells, 7.0),
+        (Grids(50, 50, RandomWithWalls), Form::Bits, 8.0),
+        (Grids(50, 50, Random), Form::WithPath, 3.0),
+    ];
+    rows.extend(worst.map(|pattern| (Grids(50, 50, pattern), Form::Bits, 1.5)));
+    rows.extend([(Grids(1024, 1024, Random), Form::Bits, 12.0), (Grids(1024, 1024, Random), Form::WithPath, 3.0)]);
+    rows.extend(worst.map(|pattern| (Grids(1024, 1024, pattern), Form::Bits, 2.0)));
+    let odd_sizes = [(3, 333_333), (333_333, 3), (1, 1_000_000), (200_000, 5), (65, 65)];
+    let odd_patterns =
+        [Spiral, Staircase, Checkerboard].map(|pattern| [50, 1024].map(|side| Grids(side, side, pattern)));
+    let others = odd_sizes.map(|(rows, columns)| Grids(rows, columns, Random)).into_iter().chain(odd_patterns.concat());
+    rows.extend(others.map(|grids| (grids, Form::Bits, 1.0)));
+    rows
+}
+
+/// Streams `messages`, checks the first answers against `expected`, and returns the server's time for each problem.
+async fn serve(server: &Server, messages: Vec<wire::SolveBatchRequest>, expected: &[Option<u32>]) -> f64 {
+    let count: usize = messages.iter().map(|message| message.requests.len()).sum();
+    let before = server.cpu_time();
+    let (results, end) = wire::batch(&mut server.client().await, messages).await;
+    let time = server.cpu_time().saturating_sub(before);
+    assert_eq!((results.len(), end.code()), (count, tonic::Code::Ok));
+    let least = |damage: &Option<u32>| damage.map_or(i32::MAX, |damage| damage as i32 + 1);
+    assert!(wire::min_healths(&results[..expected.len()]).into_iter().eq(expected.iter().map(least)));
+    micros_each(time, count)
+}
+
+fn report(name: &str, mut rounds: Vec<Round>, floor: f64) -> bool {
+    rounds.sort_by(|a, b| (a.textbook / a.server).total_cmp(&(b.textbook / b.server)));
+    let Round { textbook, server } = rounds[rounds.len() / 2];
+    let is_met = textbook / server >= floor;
+    let [textbook, server, ratio] = [textbook, server, textbook / server].map(figure);
+    println!("| {name} | {textbook} | {server} | {ratio}x | {floor}x{} |", if is_met { "" } else { ", MISSED" });
+    is_met
+}
+
+async fn own_grids(server: &Server, grids: Grids, form: Form) -> Vec<Round> {
+    let maps = grids.generate(20 << 20);
+    let request = |map| match form {
+        Form::Bits => wire::request(wire::bits(map)),
+        Form::Cells => wire::request(wire::cells(map)),
+        Form::WithPath => wire::with_path(wire::request(wire::bits(map))),
+    };
+    let requests: Vec<_> = maps.iter().map(request).collect();
+    let repeated: Vec<_> = requests.iter().cycle().take(4 * requests.len()).cloned().collect();
+    let in_a_message = if grids.cells() < 10_000 { 256 } else { 2 };
+    let messages: Vec<_> = repeated.chunks(in_a_message).map(|chunk| wire::message(chunk.to_vec())).collect();
+    let (mut textbook, mut rounds) = (Textbook::default(), Vec::new());
+    for _ in 0..ROUNDS {
+        let (expected, time) =
+            cpu_timed(|| maps.iter().map(|map| textbook.damage(map, (0, 0), map.last())).collect::<Vec<_>>());
+        let server = serve(server, messages.clone(), &expected).await;
+        rounds.push(Round { textbook: micros_each(time, maps.len()), server });
+    }
+    rounds
+}
+
+struct SharedRow {
+    name: &'static str,
+    map: fn(&mut Rng) -> Map,
+    ends: fn(&mut Rng, &Map) -> (Place, Place),
+    queries: usize,
+    include_path: bool,
+    floor: f64,
+}
+
+fn shared_rows() -> [SharedRow; 6] {
+    let row = |name, map: fn(&mut Rng) -> Map, queries, floor| SharedRow {
+        name,
+        map,
+        ends: any_ends,
+        queries,
+        include_path: false,
+        floor,
+    };
+    let walled_city: fn(&mut Rng) -> Map = |rng| patterns::city(rng, 1024, WALL);
+    [
+        row("city, buildings unsafe", |rng| patterns::city(rng, 1024, UNSAFE), 20_000, 1000.0),
+        row("city, buildings walls", walled_city, 20_000, 1000.0),
+        row("random 0.3", |rng| patterns::random(rng, 1024, 1024, 0.3, 0.0), 20_000, 500.0),
+        row("random 0.5", |rng| patterns::random(rng, 1024, 1024, 0.5, 0.0), 2000, 10.0),
+        SharedRow { include_path: true, ..row("city, buildings walls, with the path", walled_city, 1000, 3.0) },
+        SharedRow {
+            include_path: true,
+            ends: near_ends,
+            ..row("the same, two steps apart", walled_city, 20_000, 300.0)
+        },
+    ]
+}
+
+fn any_ends(rng: &mut Rng, map: &Map) -> (Place, Place) {
+    (patterns::safe_place(rng, map), patterns::safe_place(rng, map))
+}
+
+fn near_ends(rng: &mut Rng, map: &Map) -> (Place, Place) {
+    loop {
+        let (start, down) = (patterns::safe_place(rng, map), rng.isize(-2..=2));
+        let right = (2 - down.abs()) * if rng.bool() { 1 } else { -1 };
+        let goal = (start.0.wrapping_add_signed(down), start.1.wrapping_add_signed(right));
+        if goal.0 < map.rows && goal.1 < map.columns && map.at(goal) == SAFE {
+            return (start, goal);
+        }
+    }
+}
+
+/// Each round is a new stream, so laying the map out and indexing it are counted every time.
+async fn shared_grid(server: &Server, row: &SharedRow) -> Vec<Round> {
+    let rng = &mut Rng::with_seed(3286);
+    let map = (row.map)(rng);
+    let (mut textbook, mut rounds) = (Textbook::default(), Vec::new());
+    for _ in 0..ROUNDS {
+        let ends: Vec<_> = (0..row.queries).map(|_| (row.ends)(rng, &map)).collect();
+        let request =
+            |&(start, goal): &_| wire::SolveRequest { include_path: row.include_path, ..wire::between(start, goal) };
+        let mut messages: Vec<_> = ends.chunks(500).map(|ends| wire::message(ends.iter().map(request))).collect();
+        messages[0].shared_grid = Some(wire::bits(&map));
+        let sample = &ends[..SAMPLED_QUERIES];
+        let (expected, time) =
+            cpu_timed(|| sample.iter().map(|&(start, goal)| textbook.damage(&map, start, goal)).collect::<Vec<_>>());
+        rounds.push(Round {
+            textbook: micros_each(time, sample.len()),
+            server: serve(server, messages, &expected).await,
+        });
+    }
+    rounds
+}
+
+/// CPU time and peak memory for each cell, at one size and at ten times the cells.
+async fn growth() {
+    table_head("Growth", &["Pattern", "ns a cell, 2048²", "6476²", "bytes a cell, 2048²", "6476²"]);
+    for pattern in [Pattern::Random, Pattern::AllUnsafe, Pattern::Maze, Pattern::SnakeDown, Pattern::Staircase] {
+        let mut figures = Vec::new();
+        for grids in [2048, 6476].map(|side| Grids(side, side, pattern)) {
+            let requests: Vec<_> = grids.generate(1).iter().map(|map| wire::request(wire::bits(map))).collect();
+            let server = Server::start(&[]);
+            let (mut client, at_rest) = (server.client().await, server.mebibytes("VmRSS"));
+            for request in requests.iter().cycle().take(5) {
+                client.solve(request.clone()).await.unwrap();
+            }
+            let bytes = (server.mebibytes("VmHWM") - at_rest) * f64::from(1 << 20) / grids.cells() as f64;
+            figures.push([1000.0 * micros_each(server.cpu_time(), 5 * grids.cells()), bytes].map(figure));
+        }
+        let name = Grids(0, 0, pattern).name().replace("0 x 0 ", "");
+        println!("| {name} | {} | {} | {} | {} |", figures[0][0], figures[1][0], figures[0][1], figures[1][1]);
+    }
+}
+
+async fn unary(server: &Server) {
+    table_head("Unary calls, 50 x 50 random", &["In flight", "calls a second", "p50, µs", "p99, µs"]);
+    let maps = Grids(50, 50, Pattern::Random).generate(1 << 20);
+    let requests: Vec<_> = maps.iter().map(|map| wire::request(wire::bits(map))).collect();
+    for in_flight in [1, 64] {
+        let (client, began, mut callers) = (server.client().await, Instant::now(), JoinSet::new());
+        for _ in 0..in_flight {
+            let (mut client, requests) = (client.clone(), requests.clone());
+            callers.spawn(async move {
+                let mut times = Vec::new();
+                for request in requests.iter().cycle().take_while(|_| began.elapsed() < Duration::from_secs(3)) {
+                    let sent = Instant::now();
+                    client.solve(request.clone()).await.unwrap();
+                    times.push(sent.elapsed());
+                }
+                times
+            });
+        }
+        let mut times = callers.join_all().await.concat();
+        let rate = times.len() as f64 / began.elapsed().as_secs_f64();
+        let [p50, p99] = [50, 99].map(|percent| percentile(&mut times, percent).as_micros());
+        println!("| {in_flight} | {rate:.0} | {p50} | {p99} |");
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let server = Server::start(&[]);
+    let mut are_met = true;
+    table_head("A grid in each request", &COLUMNS);
+    for (grids, form, floor) in own_grid_rows() {
+        let name = grids.name() + ["", ", as `cells`", ", with the path"][form as usize];
+        if is_wanted(&name) {
+            are_met &= report(&name, own_grids(&server, grids, form).await, floor);
+        }
+    }
+    table_head("One shared 1024 x 1024 map", &COLUMNS);
+    for row in shared_rows().iter().filter(|row| is_wanted(&format!("shared {}", row.name))) {
+        are_met &=
+            report(&format!("{}, {} queries", row.name, row.queries), shared_grid(&server, row).await, row.floor);
+    }
+    if is_wanted("growth") {
+        growth().await;
+    }
+    if is_wanted("unary") {
+        unary(&server).await;
+    }
+    if are_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
