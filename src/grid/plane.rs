@@ -44,12 +44,13 @@ impl Plane {
         Packing::Bits.check_length(rows, columns, bits.len()).map_err(|fault| fault.in_field(field))?;
         let row_length = columns.div_ceil(8);
         let padding = (1u8 << (row_length * 8 - columns)) - 1;
-        for (row, bytes) in bits.chunks_exact(row_length).enumerate() {
-            let stray = bytes[row_length - 1] & padding;
-            if stray != 0 {
-                let column = (row_length - 1) * 8 + stray.leading_zeros() as usize;
-                return Err(Fault::Padding { at: Position { row, column } }.in_field(field));
-            }
+        let strays = || bits.chunks_exact(row_length).map(|row| row[row_length - 1] & padding);
+        if padding != 0
+            && strays().fold(0, |all, stray| all | stray) != 0
+            && let Some((row, stray)) = strays().enumerate().find(|&(_, stray)| stray != 0)
+        {
+            let column = (row_length - 1) * 8 + stray.leading_zeros() as usize;
+            return Err(Fault::Padding { at: Position { row, column } }.in_field(field));
         }
         Ok(Self::new(bits, columns))
     }
@@ -107,10 +108,13 @@ pub(crate) fn first_columns(count: usize) -> u64 {
 /// Eight bytes from `offset`, the first highest, with zeros past the end.
 #[inline(always)]
 fn word_at(bytes: &[u8], offset: usize) -> u64 {
-    let rest = bytes.get(offset..).unwrap_or_default();
-    match rest.first_chunk() {
+    #[cold]
+    fn near_end(bytes: &[u8], offset: usize) -> u64 {
+        (offset..offset + 8).fold(0, |word, index| word << 8 | u64::from(bytes.get(index).copied().unwrap_or(0)))
+    }
+    match bytes.get(offset..offset + 8).and_then(<[u8]>::first_chunk) {
         Some(whole) => u64::from_be_bytes(*whole),
-        None => (0..8).fold(0, |word, index| word << 8 | u64::from(rest.get(index).copied().unwrap_or(0))),
+        None => near_end(bytes, offset),
     }
 }
 

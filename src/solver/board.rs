@@ -89,9 +89,9 @@ impl Board {
             (band.barrier, band.goal_side) = (*fence, *goal_side);
             (band.open, band.safe, band.reached) = Default::default();
         }
-        let mut spans = (0..grid.rows()).map(|row| grid.span(row, 0));
         for lane in 0..4 {
-            for (band, span) in bands.iter_mut().zip(&mut spans) {
+            for (index, band) in bands.iter_mut().enumerate().take(grid.rows().saturating_sub(lane * height)) {
+                let span = grid.span(lane * height + index, 0);
                 (band.open.0[lane], band.safe.0[lane]) = (span.open, span.safe);
             }
         }

@@ -108,7 +108,9 @@ mod avx2 {
 
         #[inline(always)]
         fn meets(self, other: Self) -> bool {
-            avx2!(_mm256_testz_si256(self.0, other.0)) == 0
+            // With AVX-512 enabled, the compiler turns `_mm256_testz_si256` into a slow chain of shuffles.
+            let is_zero = avx2!(_mm256_cmpeq_epi64((self & other).0, _mm256_setzero_si256()));
+            avx2!(_mm256_movemask_pd(_mm256_castsi256_pd(is_zero))) != 0b1111
         }
 
         #[inline(always)]

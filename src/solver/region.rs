@@ -69,7 +69,7 @@ impl Region {
         let spot = terrain.spot(origin);
         self.marks[spot.tile] = Marks { reached: spot.block(), rim: spot.block() };
         self.pending.push(spot.tile);
-        self.join_front(spot.tile);
+        join_front(&mut self.standing, &mut self.front, &mut self.touched, spot.tile);
         (self.target, self.visits) = (target, 0);
         self.renew_patience();
     }
@@ -122,21 +122,23 @@ impl Region {
         self.visits += 1;
         let waiting = self.pending();
 
-        let marks = &mut self.marks[tile];
-        let rim = V::load(&marks.rim);
-        let passable = V::load(&terrain.tiles[tile].safe) | V::load(&marks.reached);
+        // With one length for both, `neighbour` proves all bounds at once.
+        let ground = &terrain.tiles[..];
+        let marks = &mut self.marks[..ground.len()];
+        let rim = V::load(&marks[tile].rim);
+        let passable = V::load(&ground[tile].safe) | V::load(&marks[tile].reached);
         let (reached, around) = flood(rim & passable, passable);
-        *marks = Marks { reached: reached.block(), rim: (rim | around).block() };
+        marks[tile] = Marks { reached: reached.block(), rim: (rim | around).block() };
 
         each_direction!(direction => {
             let neighbour = terrain.neighbour(tile, direction);
-            let rim = &mut self.marks[neighbour].rim;
+            let rim = &mut marks[neighbour].rim;
             let added = reached.spill(direction).without(V::load(rim));
             if !added.is_empty() {
                 *rim = (V::load(rim) | added).block();
-                self.pending.push_if(neighbour, added.meets(V::load(&terrain.tiles[neighbour].safe)));
+                self.pending.push_if(neighbour, added.meets(V::load(&ground[neighbour].safe)));
                 if self.standing[neighbour] != Standing::OnFront {
-                    self.join_front(neighbour);
+                    join_front(&mut self.standing, &mut self.front, &mut self.touched, neighbour);
                 }
             }
         });
@@ -144,14 +146,6 @@ impl Region {
             self.pending.put_nearest_last(waiting, |tile| terrain.remoteness(tile, self.target));
         }
         Some((tile, reached))
-    }
-
-    #[inline(always)]
-    fn join_front(&mut self, tile: usize) {
-        if std::mem::replace(&mut self.standing[tile], Standing::OnFront) == Standing::Untouched {
-            self.touched.push(tile as u32);
-        }
-        self.front.push(tile as u32);
     }
 
     /// Breadth first visits a tile least often, but a level that keeps growing is a large safe area, and heading
@@ -180,4 +174,12 @@ fn flood<V: Vector>(mut cells: V, passable: V) -> (V, V) {
 fn with_neighbours<V: Vector>(cells: V) -> V {
     let sideways = cells | cells.step(Direction::Left) | cells.step(Direction::Right);
     sideways | cells.step(Direction::Up) | cells.step(Direction::Down)
+}
+
+#[inline(always)]
+fn join_front(standing: &mut [Standing], front: &mut Vec<u32>, touched: &mut Vec<u32>, tile: usize) {
+    if std::mem::replace(&mut standing[tile], Standing::OnFront) == Standing::Untouched {
+        touched.push(tile as u32);
+    }
+    front.push(tile as u32);
 }
