@@ -155,7 +155,19 @@ impl Grid {
             Some(walls) => inside & !walls.word(row, word),
             None => inside,
         };
-        Span { open, safe: open & !self.hazards.word(row, word) }
+        Span { open, safe: open & !self.hazard_word(row, word) }
+    }
+
+    /// The unsafe cells of a [`Self::span`], with any bits where it is not open.
+    #[inline(always)]
+    pub(crate) fn hazard_word(&self, row: usize, word: usize) -> u64 {
+        self.hazards.word(row, word)
+    }
+
+    /// Whether it is plain without looking that the first `rows` and `columns` can all be stood on.
+    #[inline(always)]
+    pub(crate) fn is_all_open(&self, rows: usize, columns: usize) -> bool {
+        self.walls.is_none() && rows <= self.rows && columns <= self.columns
     }
 }
 

@@ -1,8 +1,7 @@
 //! A grid cut into tiles of 16 x 16 cells, which searches only read.
 
-use super::vector::{Block, Direction, TILE};
+use super::vector::{Block, Direction, TILE, Vector};
 use super::{Stopped, Supervisor};
-use crate::grid::Span;
 use crate::{Cell, Grid, Position};
 
 #[derive(Clone, Copy, Default)]
@@ -57,13 +56,21 @@ impl Terrain {
     pub fn lay_out(&mut self, grid: &Grid, supervisor: &mut dyn Supervisor) -> Result<(), Stopped> {
         self.tiles_across = grid.columns() / TILE + 1;
         self.tiles.clear();
-        let mut words = 0_usize;
+        let mut checked = 0;
         for top in (0..grid.rows()).step_by(TILE) {
             for first in (0..self.tiles_across).step_by(4) {
-                let four = cut_four_tiles(grid, top, first / 4);
-                self.tiles.extend_from_slice(&four[..4.min(self.tiles_across - first)]);
-                words += 1;
-                if words.is_multiple_of(2048) {
+                let word = first / 4;
+                let open = if grid.is_all_open(top + TILE, 64 * word + 64) {
+                    [Block::FIRST_ROWS[TILE]; 4]
+                } else {
+                    cut_four_tiles(|row| if top + row < grid.rows() { grid.span(top + row, word).open } else { 0 })
+                };
+                let hazards = cut_four_tiles(|row| grid.hazard_word((top + row).min(grid.rows() - 1), word));
+                let four =
+                    open.into_iter().zip(hazards).map(|(open, hazards)| Ground { open, safe: open.without(hazards) });
+                self.tiles.extend(four.take(self.tiles_across - first));
+                if self.tiles.len() - checked > 8192 {
+                    checked = self.tiles.len();
                     supervisor.checkpoint()?;
                 }
             }
@@ -119,20 +126,14 @@ impl Terrain {
     }
 }
 
-/// The tiles that cover 16 rows from `top` and 64 columns from `64 * word`.
+/// Cuts 16 rows of 64 cells into tiles.
 #[inline(always)]
-fn cut_four_tiles(grid: &Grid, top: usize, word: usize) -> [Ground; 4] {
-    let mut tiles = [Ground::default(); 4];
-    for lane in 0..4.min((grid.rows() - top).div_ceil(4)) {
-        let mut spans = [Span::default(); 4];
-        for (span, row) in spans.iter_mut().zip(top + 4 * lane..grid.rows()) {
-            *span = grid.span(row, word);
-        }
-        let open = transpose(spans.map(|span| span.open));
-        let safe = transpose(spans.map(|span| span.safe));
-        for (index, tile) in tiles.iter_mut().enumerate() {
-            tile.open.0[lane] = open[index];
-            tile.safe.0[lane] = safe[index];
+fn cut_four_tiles(row: impl Fn(usize) -> u64) -> [Block; 4] {
+    let mut tiles = [Block::default(); 4];
+    for lane in 0..4 {
+        let pieces = transpose([row(4 * lane), row(4 * lane + 1), row(4 * lane + 2), row(4 * lane + 3)]);
+        for (tile, piece) in tiles.iter_mut().zip(pieces) {
+            tile.0[lane] = piece;
         }
     }
     tiles
