@@ -91,6 +91,13 @@ impl Region {
         self.front.iter().map(|&tile| tile as usize)
     }
 
+    /// Whether any of `cells` in `tile` is in this region or beside it.
+    #[inline(always)]
+    pub fn borders<V: Vector>(&self, tile: usize, cells: V) -> bool {
+        // The first test spares a cache miss until the two regions are close.
+        self.standing[tile] != Standing::Untouched && cells.meets(V::load(&self.marks[tile].rim))
+    }
+
     /// Pays 1 health to step onto the whole rim. Returns false if there is none.
     ///
     /// The tiles that gained cells are the next to be visited.
@@ -160,8 +167,8 @@ impl Region {
 #[inline(always)]
 fn flood<V: Vector>(mut cells: V, passable: V) -> (V, V) {
     loop {
-        // Two steps for each test, because leaving the loop is what the CPU mispredicts.
-        cells = with_neighbours(cells) & passable;
+        // Three steps for each test, because leaving the loop is what the CPU mispredicts.
+        cells = with_neighbours(with_neighbours(cells) & passable) & passable;
         let around = with_neighbours(cells);
         if !around.meets(passable.without(cells)) {
             return (cells, around);

@@ -42,7 +42,7 @@ impl Spot {
 
 impl Terrain {
     pub fn tiles_for(grid: &Grid) -> usize {
-        grid.rows().div_ceil(TILE) * (grid.columns() / TILE + 1) + 1
+        grid.rows().div_ceil(TILE) * tiles_across(grid) + 1
     }
 
     /// Makes room for `tiles` without holding the old and the new buffer at once.
@@ -54,7 +54,7 @@ impl Terrain {
     }
 
     pub fn lay_out(&mut self, grid: &Grid, supervisor: &mut dyn Supervisor) -> Result<(), Stopped> {
-        self.tiles_across = grid.columns() / TILE + 1;
+        self.tiles_across = tiles_across(grid);
         self.tiles.clear();
         let mut checked = 0;
         for top in (0..grid.rows()).step_by(TILE) {
@@ -123,6 +123,15 @@ impl Terrain {
             Direction::Right => tile + 1,
         };
         next.min(self.tiles.len() - 1)
+    }
+}
+
+/// A front runs down a column or a diagonal. If the stride of either were a multiple of a power of two, all its
+/// tiles would compete for the same few cache lines.
+fn tiles_across(grid: &Grid) -> usize {
+    match grid.columns() / TILE + 1 {
+        few @ ..30 => few,
+        many => (many + 2).next_multiple_of(4) - 2,
     }
 }
 

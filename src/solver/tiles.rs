@@ -39,7 +39,7 @@ impl Kernel for Search<'_> {
             }
             for _ in 0..turn {
                 let Some((tile, reached)) = mover.visit::<V>(terrain) else { break };
-                if reached.meets(V::load(&other.marks[tile].rim)) {
+                if other.borders(tile, reached) {
                     return Ok(Some(damage));
                 }
                 if mover.visits().is_multiple_of(CHECKPOINT_VISITS) {
