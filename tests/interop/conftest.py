@@ -1,0 +1,66 @@
+"""The real binary among outside tools. .ci/run installs those and sets the paths."""
+
+import json
+import socket
+import subprocess
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BINARY = ROOT / "target/debug/safewalk"
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, cwd=ROOT, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return f"127.0.0.1:{listener.getsockname()[1]}"
+
+
+def wait_for_port(address):
+    for _ in range(600):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", int(address.split(":")[1]))) == 0:
+                return
+        time.sleep(0.05)
+    raise TimeoutError(address)
+
+
+class Server:
+    def __init__(self, spawn, flags):
+        addresses = ["--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0"]
+        self.process = spawn([BINARY, "serve", "--log-format=json", *addresses, *flags], stderr=subprocess.PIPE)
+        self.monitor, self.address = (json.loads(self.process.stderr.readline())["address"] for _ in range(2))
+
+    def metrics(self):
+        host, port = self.monitor.split(":")
+        with socket.create_connection((host, int(port))) as connection:
+            connection.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
+            return connection.makefile().read().split("\n\n", 1)[1]
+
+    def metric(self, name):
+        return sum(float(line.split()[-1]) for line in self.metrics().splitlines() if line.startswith(name))
+
+
+@pytest.fixture
+def spawn():
+    with ExitStack() as stack:
+
+        def start(command, **options):
+            process = stack.enter_context(subprocess.Popen(command, **options))
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+@pytest.fixture
+def serve(spawn):
+    return lambda *flags: Server(spawn, flags)
