@@ -1,16 +1,41 @@
 //! The command line: flags in, exit status out.
 
+mod answer;
+mod batch;
+mod engine;
+mod options;
+mod picture;
+mod read;
+mod remote;
+mod scene;
 mod serve;
+mod sketch;
+mod solve;
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
+use crate::text::shown;
+
+const WRONG_USAGE: u8 = 2;
+
 /// Finds the least health that a walk across a grid of safe and unsafe cells takes
 #[derive(Parser)]
-#[command(version, max_term_width = 110)]
+#[command(
+    version,
+    max_term_width = 110,
+    after_help = "\
+Examples:
+  safewalk serve
+  safewalk solve level.csv --health 3 --path
+  safewalk batch levels.jsonl --output labels.jsonl
+
+Exit status: 0 if everything was answered, 1 if something was not, 2 for wrong usage."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -20,28 +45,63 @@ struct Arguments {
 enum Command {
     /// Run the gRPC service
     Serve(serve::Arguments),
+    /// Solve one grid from a file
+    Solve(solve::Arguments),
+    /// Solve many problems, with one line of JSON for each
+    Batch(batch::Arguments),
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0} (see --help)")]
+struct WrongUsage(String);
 
 /// Runs the command in the process's arguments.
 #[must_use]
 pub fn main() -> ExitCode {
-    let outcome = match Arguments::try_parse().unwrap_or_else(|error| exit_for_usage(&error)).command {
+    let outcome = parse().and_then(|command| match command {
         Command::Serve(arguments) => serve::run(arguments),
-    };
+        Command::Solve(arguments) => solve::run(&arguments),
+        Command::Batch(arguments) => batch::run(arguments),
+    });
     outcome.unwrap_or_else(|error| {
-        let _ = writeln!(std::io::stderr(), "error: {error:#}");
-        ExitCode::FAILURE
+        // Whoever closed the pipe has seen enough.
+        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            tell(format_args!("error: {error:#}"));
+        }
+        if error.is::<WrongUsage>() { WRONG_USAGE.into() } else { ExitCode::FAILURE }
     })
 }
 
 /// Wrong usage gets one line, which a service's log keeps whole.
-fn exit_for_usage(error: &clap::Error) -> ! {
-    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
-        error.exit();
-    }
+fn parse() -> anyhow::Result<Command> {
+    let error = match Arguments::try_parse() {
+        Ok(arguments) => return Ok(arguments.command),
+        Err(error) if error.use_stderr() && error.kind() != ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            error
+        }
+        Err(help) => help.exit(),
+    };
     let text = error.to_string();
     let lines = text.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
-    let words: Vec<_> = lines.flat_map(str::split_whitespace).collect();
-    let _ = writeln!(std::io::stderr(), "{} (see --help)", words.join(" "));
-    std::process::exit(error.exit_code())
+    let words: Vec<_> = lines.flat_map(str::split_whitespace).skip(1).collect();
+    Err(WrongUsage(shown(words.join(" "))).into())
+}
+
+/// Refuses to read standard input twice, or to write the file of `output_flag` over an input.
+fn check_files(inputs: &[&Option<PathBuf>], output_flag: &str, output: Option<&Path>) -> Result<(), WrongUsage> {
+    let mut inputs = inputs.iter().copied().flatten();
+    if inputs.clone().filter(|&path| path == Path::new("-")).count() > 1 {
+        return Err(WrongUsage("only one file can be standard input".into()));
+    }
+    match output.and_then(|output| output.canonicalize().ok()) {
+        Some(output) if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output)) => {
+            Err(WrongUsage(format!("{output_flag} names a file that is also an input")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
+fn tell(line: std::fmt::Arguments<'_>) {
+    let _ = writeln!(io::stderr(), "{line}");
 }

@@ -2,6 +2,7 @@
 
 mod builder;
 mod error;
+mod layers;
 mod plane;
 mod text;
 

@@ -30,6 +30,8 @@ mod pool;
 mod proto;
 #[cfg(feature = "cli")]
 mod server;
+#[cfg(feature = "cli")]
+mod text;
 
 // The oracle names this crate as its other users do.
 #[cfg(test)]

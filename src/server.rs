@@ -40,9 +40,10 @@ use tonic_health::server::HealthReporter;
 
 use crate::pool::Pool;
 use crate::proto::SERVICE_NAME;
-use auth::Tokens;
+use crate::text::shown;
+pub use auth::Tokens;
 use budget::Budget;
-pub use config::Config;
+pub use config::{Config, available_cpus, cell_count, duration};
 use metrics::Metrics;
 use router::Router;
 pub use throttle::Throttle;
@@ -179,17 +180,11 @@ fn transport() -> tonic::transport::Server {
 }
 
 async fn bind(flag: &str, address: &str) -> anyhow::Result<TcpListener> {
-    TcpListener::bind(address).await.with_context(|| format!("{flag} {}", address.escape_debug()))
+    TcpListener::bind(address).await.with_context(|| format!("{flag} {}", shown(address)))
 }
 
 async fn set_health(health: &HealthReporter, status: ServingStatus) {
     for name in HEALTH_NAMES {
         health.set_service_status(name, status).await;
     }
-}
-
-/// A file's name, with anything that a terminal would act on escaped.
-pub fn shown(path: &std::path::Path) -> String {
-    let escape = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
-    path.to_string_lossy().chars().map(escape).collect()
 }

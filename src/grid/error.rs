@@ -43,6 +43,10 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    pub fn is_over_limit(&self) -> bool {
+        matches!(self, Self::TooLarge { .. } | Self::GrewTooLarge { .. })
+    }
+
     pub fn in_field(self, field: &'static str) -> GridError {
         GridError { field, fault: Box::new(self) }
     }

@@ -6,6 +6,8 @@ use anyhow::{Context, ensure};
 use http::HeaderMap;
 use subtle::{Choice, ConstantTimeEq};
 
+use crate::text::shown;
+
 /// Never empty. It has no `Debug`, so that it cannot end up in a log.
 pub struct Tokens(Vec<String>);
 
@@ -22,7 +24,11 @@ impl Tokens {
             ensure!(!tokens.is_empty(), "the file holds no token");
             Ok(Self(tokens))
         };
-        read().with_context(|| format!("--token-file {}", super::shown(path)))
+        read().with_context(|| format!("--token-file {}", shown(path.display())))
+    }
+
+    pub fn first(&self) -> &str {
+        &self.0[0]
     }
 
     /// The time taken depends on the lengths of the tokens alone, not on their content or on which one matches.

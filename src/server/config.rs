@@ -98,7 +98,7 @@ fn size(text: &str) -> Result<usize, &'static str> {
     bytes.filter(|bytes| (1..usize::MAX / 2).contains(bytes)).ok_or("expected a size such as 512MiB")
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
     // Without a bound, a deadline could overflow the clock.
     const YEAR: Duration = Duration::from_hours(24 * 366);
     let duration = humantime::parse_duration(text).ok().filter(|&duration| duration <= YEAR);

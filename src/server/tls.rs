@@ -11,16 +11,17 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig};
 
-use super::{Config, shown};
+use super::Config;
+use crate::text::shown;
 
 pub fn acceptor(config: &Config) -> anyhow::Result<Option<TlsAcceptor>> {
     let (Some(cert), Some(key)) = (&config.tls_cert, &config.tls_key) else { return Ok(None) };
-    let chain = certificates(cert).with_context(|| format!("--tls-cert {}", shown(cert)))?;
-    let private_key = private_key(key).with_context(|| format!("--tls-key {}", shown(key)))?;
+    let chain = certificates(cert).with_context(|| format!("--tls-cert {}", shown(cert.display())))?;
+    let private_key = private_key(key).with_context(|| format!("--tls-key {}", shown(key.display())))?;
     let provider = Arc::new(aws_lc_rs::default_provider());
     let verifier = match &config.tls_client_ca {
         Some(path) => {
-            let roots = authorities(path).with_context(|| format!("--tls-client-ca {}", shown(path)))?;
+            let roots = authorities(path).with_context(|| format!("--tls-client-ca {}", shown(path.display())))?;
             WebPkiClientVerifier::builder_with_provider(Arc::new(roots), Arc::clone(&provider)).build()?
         }
         None => WebPkiClientVerifier::no_client_auth(),
@@ -29,7 +30,9 @@ pub fn acceptor(config: &Config) -> anyhow::Result<Option<TlsAcceptor>> {
         .with_safe_default_protocol_versions()?
         .with_client_cert_verifier(verifier)
         .with_single_cert(chain, private_key)
-        .with_context(|| format!("--tls-key {} does not go with --tls-cert {}", shown(key), shown(cert)))?;
+        .with_context(|| {
+            format!("--tls-key {} does not go with --tls-cert {}", shown(key.display()), shown(cert.display()))
+        })?;
     tls.alpn_protocols = vec![b"h2".to_vec()];
     Ok(Some(Arc::new(tls).into()))
 }

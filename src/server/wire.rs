@@ -52,9 +52,7 @@ pub fn grid(
 fn grid_failure(field: &str, error: &GridError) -> Failure {
     match *error.fault {
         Fault::Stopped => Failure::Cancelled,
-        Fault::TooLarge { .. } | Fault::GrewTooLarge { .. } => {
-            Failure::Invalid(format!("{field}.{error} (raise --max-cells)"))
-        }
+        _ if error.fault.is_over_limit() => Failure::Invalid(format!("{field}.{error} (raise --max-cells)")),
         _ => Failure::Invalid(format!("{field}.{error}")),
     }
 }

@@ -1,0 +1,164 @@
+//! `safewalk batch`: one line of JSON out for each problem in.
+//!
+//! One thread reads chunks of input and hands them to the pool, and this one writes what comes back, in order.
+
+mod chunk;
+mod output;
+mod source;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::{Arc, mpsc};
+
+use anyhow::{Context, anyhow};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tokio::sync::oneshot;
+
+use super::engine::Engine;
+use super::options::Options;
+use super::read::{Input, Stated, combine, npy};
+use super::{remote, tell};
+use crate::pool::{Lane, Pool};
+use crate::server::available_cpus;
+use crate::text::quoted;
+use chunk::{Answered, Run};
+use output::{Earlier, Output};
+use source::Source;
+
+/// Keys that differ on every line must neither flood the terminal nor fill memory.
+const MAX_NAMED_KEYS: usize = 50;
+
+#[derive(clap::Args)]
+#[command(after_help = r#"A line has any of grid, walls, health, start, goal and id. The flags are its defaults.
+
+Examples:
+  echo '{"id":1,"grid":["010","000"],"health":1}' | safewalk batch - --path
+  safewalk batch levels.jsonl --output labels.jsonl
+  safewalk batch levels.npy --health 10 --output labels.jsonl --resume
+  safewalk batch trips.jsonl --walls city.map --server http://127.0.0.1:50051"#)]
+pub struct Arguments {
+    /// JSON Lines, a 3-D .npy stack, or - for standard input
+    file: PathBuf,
+
+    /// The unsafe layer for every line that has no grid of its own
+    #[arg(long, value_name = "FILE")]
+    grid: Option<PathBuf>,
+
+    /// Write to this new file instead of standard output
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Go on with an output file from where it stops
+    #[arg(long, requires = "output")]
+    resume: bool,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+type Job = oneshot::Receiver<Answered>;
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let Arguments { file, grid, output, resume, options } = arguments;
+    super::check_files(&[&Some(file.clone()), &grid, &options.walls], "--output", output.as_deref())?;
+    let progress = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+    let (source, run) = prepare(Input::open(&file)?, grid, &options, &progress)?;
+    let (mut output, earlier) = Output::open(output.as_deref(), resume)?;
+    let template =
+        if progress.length().is_some() { "{wide_bar} {percent}% {msg}, {eta} left" } else { "{spinner} {msg}" };
+    progress.set_style(ProgressStyle::with_template(template)?);
+
+    let run = Arc::new(run);
+    let workers = available_cpus().get().max(if matches!(run.engine, Engine::Remote(_)) { remote::STREAMS } else { 1 });
+    // This bound is what keeps memory constant.
+    let (sender, jobs) = mpsc::sync_channel(2 * workers);
+    let (pool, reader_run) = (Arc::new(Pool::new(workers)?), Arc::clone(&run));
+    let reader_pool = Arc::clone(&pool);
+    let reader = std::thread::spawn(move || hand_out(source, earlier, &reader_pool, &reader_run, &sender));
+
+    let written = write_in_order(jobs, &mut output, &progress);
+    progress.finish_and_clear();
+    let (lines, faults) = written?;
+    reader.join().map_err(|_| anyhow!("reading hit a bug"))??;
+    output.finish()?;
+    run.engine.close();
+    if faults > 0 {
+        tell(format_args!("error: {faults} of {lines} problems are faulty; each has an \"error\" in the output"));
+    }
+    Ok(if faults > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn prepare(
+    input: Input,
+    grid: Option<PathBuf>,
+    options: &Options,
+    progress: &ProgressBar,
+) -> anyhow::Result<(Source, Run)> {
+    let rules = [options.grid_rules(), options.wall_rules()];
+    let mut defaults = grid.map(|path| Input::open(&path)?.read(rules)).transpose()?.unwrap_or_default();
+    let mut walls = options.walls.as_deref().map(Input::open).transpose()?;
+    let source = if input.head == npy::MAGIC {
+        Source::stacks(input, walls.take(), rules, progress)?
+    } else {
+        Source::lines(input, progress)?
+    };
+    // These are the walls of every line. A stack has had its own.
+    if let Some(walls) = walls {
+        defaults.walls = Some(walls.read_walls(options.wall_rules())?);
+    }
+    let defaults = Stated {
+        health: options.health.or(defaults.health),
+        start: options.start.or(defaults.start),
+        goal: options.goal.or(defaults.goal),
+        ..defaults
+    };
+    let shared = combine(defaults.grid.as_ref(), defaults.walls.as_ref()).context("--grid and --walls")?;
+    let engine = Engine::new(&options.remote, shared.as_ref())?;
+    let shared_size = shared.map(|grid| (grid.rows(), grid.columns()));
+    Ok((source, Run { engine, defaults, shared_size, rules, include_path: options.path }))
+}
+
+fn hand_out(
+    mut source: Source,
+    mut earlier: Earlier,
+    pool: &Pool,
+    run: &Arc<Run>,
+    jobs: &mpsc::SyncSender<Job>,
+) -> anyhow::Result<()> {
+    // On a large shared grid, a short line can be a lot of work and a long path.
+    let max_items = if run.shared_size.is_some() { 64 } else { 256 };
+    while let Some(items) = source.next_chunk(max_items)? {
+        let (earlier_lines, run) = (earlier.next_lines(items.len())?, Arc::clone(run));
+        if jobs.send(pool.run(Lane::Long, move || run.answer(&items, &earlier_lines))).is_err() {
+            return Ok(());
+        }
+    }
+    earlier.expect_end()
+}
+
+/// Returns the number of problems, and of faulty ones.
+fn write_in_order(
+    jobs: mpsc::Receiver<Job>,
+    output: &mut Output,
+    progress: &ProgressBar,
+) -> anyhow::Result<(usize, usize)> {
+    let (mut problems, mut faults, mut named_keys) = (0, 0, HashSet::new());
+    for job in jobs {
+        let answered = job.blocking_recv().map_err(|_| anyhow!("solving hit a bug"))?;
+        for (line, key) in answered.unknown_keys {
+            if named_keys.len() < MAX_NAMED_KEYS && named_keys.insert(key.to_lowercase()) {
+                progress.suspend(|| tell(format_args!("note: line {line}: ignored the unknown key {}", quoted(&key))));
+            }
+        }
+        if output.is_terminal() {
+            progress.suspend(|| output.write(&answered.lines))?;
+        } else {
+            output.write(&answered.lines)?;
+        }
+        answered.end?;
+        (problems, faults) = (problems + answered.problems, faults + answered.faults);
+        progress.set_message(format!("{problems} answered"));
+    }
+    Ok((problems, faults))
+}

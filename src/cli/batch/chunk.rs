@@ -1,0 +1,126 @@
+//! What a worker does with a chunk: parse, solve, and write the lines.
+
+use anyhow::{Context, anyhow, ensure};
+
+use super::output::mismatch;
+use super::source::{Content, Item};
+use crate::Query;
+use crate::cli::answer;
+use crate::cli::engine::{Engine, Problem};
+use crate::cli::read::object::{Object, syntax_error};
+use crate::cli::read::{Rules, Stated, combine};
+
+/// What holds for every line.
+pub struct Run {
+    pub engine: Engine,
+    pub defaults: Stated,
+    /// The rows and columns of the grid that the defaults make.
+    pub shared_size: Option<(usize, usize)>,
+    /// For the unsafe layer and for the walls.
+    pub rules: [Rules; 2],
+    pub include_path: bool,
+}
+
+pub struct Answered {
+    pub lines: String,
+    pub problems: usize,
+    pub faults: usize,
+    /// Each with a line that has it.
+    pub unknown_keys: Vec<(usize, String)>,
+    /// A failure here ends the run, after `lines`.
+    pub end: anyhow::Result<()>,
+}
+
+struct Entry {
+    line: usize,
+    id: Option<String>,
+    /// With its health, or the line's own fault.
+    problem: anyhow::Result<(Problem, Option<u32>)>,
+}
+
+impl Run {
+    /// `earlier` has the output that the first items got from an earlier run. It is checked, and not repeated.
+    pub fn answer(&self, items: &[Item], earlier: &[Vec<u8>]) -> Answered {
+        let mut unknown_keys = Vec::new();
+        let entries: Vec<_> = items.iter().map(|item| self.parse(item, &mut unknown_keys)).collect();
+        let (old, new) = entries.split_at(earlier.len());
+        let mut lines = String::new();
+        let checked = old.iter().zip(earlier).try_for_each(|(entry, line)| self.check(entry, line));
+        let end = checked.and_then(|()| self.solve(new, &mut lines));
+        let faults = entries.iter().filter(|entry| entry.problem.is_err()).count();
+        Answered { lines, problems: entries.len(), faults, unknown_keys, end }
+    }
+
+    fn parse(&self, &Item { line, ref content }: &Item, unknown_keys: &mut Vec<(usize, String)>) -> Entry {
+        let (id, stated) = match content {
+            Content::Layers { grid, walls } => {
+                let unpack = || {
+                    let walls = walls.as_ref().map(|walls| walls.unpack(self.rules[1]).context("walls")).transpose()?;
+                    Ok(Stated { grid: Some(grid.unpack(self.rules[0]).context("grid")?), walls, ..Stated::default() })
+                };
+                (Some((line - 1).to_string()), unpack())
+            }
+            // Files that were joined end to end have a byte order mark at each seam.
+            Content::Json(text) => {
+                match serde_json::from_slice::<Object<'_>>(text.strip_prefix(BOM).unwrap_or(text).trim_ascii_end()) {
+                    Ok(object) => {
+                        unknown_keys.extend(object.unknown_keys().map(|key| (line, key.to_owned())));
+                        (object.id().map(str::to_owned), object.read(self.rules).map_err(|(error, _)| error))
+                    }
+                    Err(error) => (None, Err(anyhow!(syntax_error(&error)))),
+                }
+            }
+        };
+        Entry { line, id, problem: stated.and_then(|stated| self.with_defaults(&stated)) }
+    }
+
+    fn with_defaults(&self, own: &Stated) -> anyhow::Result<(Problem, Option<u32>)> {
+        let defaults = &self.defaults;
+        let grid = match (&own.grid, &own.walls) {
+            (None, None) => None,
+            (grid, walls) => {
+                combine(grid.as_ref().or(defaults.grid.as_ref()), walls.as_ref().or(defaults.walls.as_ref()))?
+            }
+        };
+        let size = grid.as_ref().map(|grid| (grid.rows(), grid.columns())).or(self.shared_size);
+        let (rows, columns) = size.context("found no key `grid`, and there is no --grid or --walls")?;
+        let query = Query {
+            start: own.start.or(defaults.start),
+            goal: own.goal.or(defaults.goal),
+            include_path: self.include_path,
+        };
+        Ok((Problem { grid, walk: query.on_grid(rows, columns)? }, own.health.or(defaults.health)))
+    }
+
+    fn solve(&self, entries: &[Entry], lines: &mut String) -> anyhow::Result<()> {
+        let problems: Vec<_> = entries.iter().filter_map(|entry| Some(&entry.problem.as_ref().ok()?.0)).collect();
+        let mut solutions = Vec::new();
+        let solved = self.engine.solve(&problems, &mut solutions);
+        let mut solutions = solutions.iter();
+        for Entry { line, id, problem } in entries {
+            *lines += &match problem {
+                Err(fault) => answer::error_line(id.as_deref(), *line, &format!("{fault:#}")),
+                Ok((_, health)) => match solutions.next() {
+                    Some(solution) => answer::line(id.as_deref(), solution, *health, self.include_path),
+                    None => return solved.with_context(|| format!("stopped at line {line}")),
+                },
+            };
+        }
+        solved
+    }
+
+    /// Whether this run, given the same solution, would have written the same `earlier` line.
+    fn check(&self, Entry { line, id, problem }: &Entry, earlier: &[u8]) -> anyhow::Result<()> {
+        let matches = match problem {
+            Err(_) => earlier.starts_with(answer::error_opening(id.as_deref(), *line).as_bytes()),
+            Ok((_, health)) => answer::solution_in(earlier).is_some_and(|solution| {
+                (solution.path.is_some() || solution.damage.is_none() || !self.include_path)
+                    && answer::line(id.as_deref(), &solution, *health, self.include_path).as_bytes() == earlier
+            }),
+        };
+        ensure!(matches, mismatch(format_args!("its answer to line {line} has another id or other fields")));
+        Ok(())
+    }
+}
+
+const BOM: &[u8] = "\u{feff}".as_bytes();

@@ -1,0 +1,96 @@
+//! An array of rows in brackets: JSON, what numpy and Python print, and LeetCode's `grid = [[...]], health = 1`.
+
+use anyhow::{Context, bail, ensure};
+
+use super::cells::Layer;
+use super::{Notes, Rules, Stated, line_of};
+use crate::Grid;
+use crate::text::quoted;
+
+/// Where the first array of rows begins, or else any array that the text starts with.
+pub fn find_opening(text: &str) -> Option<usize> {
+    let mut brackets = text.match_indices('[').map(|(offset, _)| offset);
+    let of_rows = brackets.clone().find(|&offset| text[offset + 1..].trim_start().starts_with(['[', '"', '\'']));
+    let starts_with_cells = |&offset: &usize| !text[offset + 1..].starts_with(char::is_alphabetic);
+    of_rows.or_else(|| brackets.next().filter(|&offset| text[..offset].trim().is_empty()).filter(starts_with_cells))
+}
+
+pub fn read_file(text: &str, opening: usize, rules: Rules, notes: &mut Notes) -> anyhow::Result<Stated> {
+    let (before, mut after) = text.split_at(opening);
+    let grid = read_array(&mut after, rules).with_context(|| format!("line {}", line_of(text, after)))?;
+    if let Some(offset) = after.find('[') {
+        let line = line_of(text, &after[offset..]);
+        ensure!(!after[offset + 1..].trim_start().starts_with(['[', '0', '1']), "line {line}: found a second array");
+    }
+    let health = [after, before].into_iter().find_map(health_in).map(|value| {
+        let problem =
+            || format!("line {}: found health {}, expected a whole number", line_of(text, value), quoted(value));
+        value.parse().with_context(problem).map(|health| (health, line_of(text, value)))
+    });
+    let health = health.transpose()?;
+    let whole_lines =
+        before.split('\n').rev().skip(1).collect::<Vec<_>>().into_iter().rev().chain(after.split('\n').skip(1));
+    for line in
+        whole_lines.filter(|line| line.contains(char::is_alphanumeric) && !line.trim_end().ends_with('=')).take(20)
+    {
+        let number = line_of(text, line);
+        if health.is_none_or(|(_, health_line)| health_line != number) {
+            notes.push(format!("skipped line {number}: {}", quoted(line.trim())));
+        }
+    }
+    Ok(Stated { grid: Some(grid), health: health.map(|(health, _)| health), ..Stated::default() })
+}
+
+/// The word after `health =`.
+fn health_in(text: &str) -> Option<&str> {
+    let lowercase = text.to_ascii_lowercase();
+    let value = lowercase
+        .match_indices("health")
+        .find_map(|(offset, word)| text[offset + word.len()..].trim_start().strip_prefix(['=', ':']))?;
+    value.trim_start().split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | ')')).next()
+}
+
+/// Reads the array that `rest` starts with. `rest` is left after it, or at the fault.
+pub fn read_array(rest: &mut &str, rules: Rules) -> anyhow::Result<Grid> {
+    let mut layer = Layer::new(rules);
+    each_item(rest, |rest| {
+        if rest.starts_with('[') {
+            each_item(rest, |rest| {
+                ensure!(!rest.starts_with('['), "found an array inside a row, expected one grid of two dimensions");
+                layer.push_token(take_token(rest))
+            })?;
+        } else if rest.starts_with(['"', '\'']) {
+            take_token(rest).split_inclusive(|_| true).try_for_each(|digit| layer.push_token(digit))?;
+        } else if rest.starts_with("...") {
+            layer.push_token("...")?;
+        } else {
+            bail!("found {}, expected a row in brackets or quotes", quoted(take_token(rest)));
+        }
+        layer.end_row()
+    })?;
+    layer.finish()
+}
+
+/// Calls `read_item` at each item of the array that `rest` starts with. Commas between them are optional.
+fn each_item(rest: &mut &str, mut read_item: impl FnMut(&mut &str) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    *rest = rest.strip_prefix('[').context("expected an array of rows, an array of digit strings, or text")?;
+    loop {
+        ensure!(!rest.trim_start().is_empty(), "the text ends before the closing ]");
+        *rest = rest.trim_start();
+        if let Some(after) = rest.strip_prefix(']') {
+            *rest = after;
+            return Ok(());
+        }
+        read_item(rest)?;
+        *rest = rest.trim_start().strip_prefix(',').unwrap_or(rest);
+    }
+}
+
+fn take_token<'a>(rest: &mut &'a str) -> &'a str {
+    let in_quotes = |quote| rest.strip_prefix(quote)?.split_once(quote);
+    let ends_token = |c: char| c.is_whitespace() || matches!(c, ',' | '[' | ']');
+    let bare = || rest.split_at(rest.find(ends_token).unwrap_or(rest.len()));
+    let (token, after) = in_quotes('"').or_else(|| in_quotes('\'')).unwrap_or_else(bare);
+    *rest = after;
+    token
+}

@@ -1,0 +1,134 @@
+//! Turns a file's values into cells, the same way for every format.
+
+use anyhow::{anyhow, bail};
+
+use crate::grid::{Fault, GridBuilder};
+use crate::text::quoted;
+use crate::{Cell, Grid};
+
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub threshold: Option<f64>,
+    pub invert: bool,
+    pub max_cells: usize,
+}
+
+impl Rules {
+    pub fn check_size(self, rows: usize, columns: usize) -> anyhow::Result<()> {
+        let max_cells = self.max_cells;
+        match rows.saturating_mul(columns) {
+            0 => Err(explain(Fault::Empty)),
+            cells if cells > max_cells => Err(explain(Fault::TooLarge { rows, columns, max_cells })),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn orient(self, grid: Grid) -> Grid {
+        if self.invert { grid.inverted() } else { grid }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Value {
+    Number(f64),
+    /// From 0 for black to 255 for white.
+    Brightness(f64),
+    Wall,
+}
+
+impl Value {
+    /// Reads one cell of text, which has lost its quotes and spaces.
+    pub fn parse(token: &str) -> Option<Self> {
+        Some(Self::Number(match token {
+            "#" => return Some(Self::Wall),
+            "0" => 0.0,
+            "1" => 1.0,
+            _ if token.eq_ignore_ascii_case("false") => 0.0,
+            _ if token.eq_ignore_ascii_case("true") => 1.0,
+            _ => token.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())?,
+        }))
+    }
+
+    /// The cell that this is without any threshold.
+    pub fn plain(self) -> Option<Cell> {
+        match self {
+            Self::Number(0.0) | Self::Brightness(255.0) => Some(Cell::Safe),
+            Self::Number(1.0) | Self::Brightness(0.0) => Some(Cell::Unsafe),
+            Self::Wall => Some(Cell::Wall),
+            _ => None,
+        }
+    }
+
+    fn cut_at(self, threshold: f64) -> Cell {
+        match self {
+            Self::Number(number) if number >= threshold => Cell::Unsafe,
+            Self::Brightness(brightness) if brightness < threshold => Cell::Unsafe,
+            Self::Wall => Cell::Wall,
+            _ => Cell::Safe,
+        }
+    }
+}
+
+/// A threshold leaves a file of 0s and 1s alone, and which kind a file is shows only at its end.
+/// So both readings are built, until a value rules the plain one out.
+pub struct Layer {
+    rules: Rules,
+    plain: Option<GridBuilder>,
+    cut: GridBuilder,
+}
+
+impl Layer {
+    pub fn new(rules: Rules) -> Self {
+        Self { rules, plain: Some(GridBuilder::new(rules.max_cells)), cut: GridBuilder::new(rules.max_cells) }
+    }
+
+    /// For part of a file that has other values than 0 and 1 elsewhere.
+    pub fn thresholded(rules: Rules) -> Self {
+        Self { plain: None, ..Self::new(rules) }
+    }
+
+    pub fn push_token(&mut self, token: &str) -> anyhow::Result<()> {
+        match Value::parse(token) {
+            Some(value) => self.push(value),
+            None if token.is_empty() => bail!("found an empty cell {}", self.place()),
+            None if token == "..." => bail!("found '...', where numpy has left cells out (save it with numpy.save)"),
+            None => bail!("found {} {}, expected 0, 1 or # for a wall", quoted(token), self.place()),
+        }
+    }
+
+    pub fn push(&mut self, value: Value) -> anyhow::Result<()> {
+        match (value.plain(), value, self.rules.threshold) {
+            (Some(cell), ..) => self.plain.iter_mut().try_for_each(|plain| plain.push(cell)).map_err(explain)?,
+            (None, Value::Number(number), _) if number.is_nan() => bail!("found NaN {}", self.place()),
+            (None, Value::Number(number), None) => {
+                let number = format!("{number:?}");
+                let number = number.trim_end_matches(".0");
+                bail!("found {number} {}, expected 0 or 1 (with --threshold N, N or more is 1)", self.place())
+            }
+            (None, Value::Brightness(brightness), None) => bail!(
+                "found a pixel of brightness {brightness:.0} {}, expected black or white \
+                 (with --threshold N, darker than N of 255 is 1)",
+                self.place()
+            ),
+            _ => self.plain = None,
+        }
+        self.rules.threshold.map_or(Ok(()), |threshold| self.cut.push(value.cut_at(threshold))).map_err(explain)
+    }
+
+    pub fn end_row(&mut self) -> anyhow::Result<()> {
+        self.plain.iter_mut().chain([&mut self.cut]).try_for_each(GridBuilder::end_row).map_err(explain)
+    }
+
+    pub fn finish(self) -> anyhow::Result<Grid> {
+        Ok(self.rules.orient(self.plain.unwrap_or(self.cut).finish().map_err(explain)?))
+    }
+
+    fn place(&self) -> String {
+        let at = self.plain.as_ref().unwrap_or(&self.cut).position();
+        format!("at row {}, column {}", at.row, at.column)
+    }
+}
+
+pub fn explain(fault: Fault) -> anyhow::Error {
+    if fault.is_over_limit() { anyhow!("{fault} (raise --max-cells)") } else { fault.into() }
+}

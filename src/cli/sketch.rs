@@ -1,0 +1,52 @@
+//! Draws a grid and its path on a terminal.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use terminal_size::{Height, Width, terminal_size_of};
+
+use super::scene::Scene;
+use crate::{Cell, Grid, Position};
+
+const LEGEND: &str = "S start, G goal, arrows path, ! costs health, x unsafe, # wall";
+/// For the legend, the answer and the next prompt.
+const OTHER_LINES: usize = 4;
+
+/// False if standard output is no terminal.
+pub fn fits_terminal(grid: &Grid) -> bool {
+    terminal_size_of(std::io::stdout()).is_some_and(|(Width(width), Height(height))| {
+        2 * grid.columns() <= width.into() && grid.rows() + OTHER_LINES <= height.into()
+    })
+}
+
+/// Two characters a cell, which makes it about square. Colour adds nothing that the characters do not say.
+pub fn draw(scene: &Scene<'_>) -> String {
+    let is_set = |name, to_something: fn(&str) -> bool| std::env::var(name).is_ok_and(|value| to_something(&value));
+    let has_colour = !is_set("NO_COLOR", |value| !value.is_empty()) && !is_set("TERM", |value| value == "dumb");
+    let arrows = scene.path.unwrap_or_default().bytes().map(|letter| match letter {
+        b'U' => '^',
+        b'D' => 'v',
+        b'L' => '<',
+        _ => '>',
+    });
+    let mut marks: HashMap<_, _> = scene.route().zip(arrows).collect();
+    marks.extend([(scene.walk.goal, 'G'), (scene.walk.start, 'S')]);
+
+    let mut sketch = String::new();
+    for row in 0..scene.grid.rows() {
+        for at in (0..scene.grid.columns()).map(|column| Position::new(row, column)) {
+            let (text, style) = match (marks.get(&at), scene.grid.get(at)) {
+                (Some(mark), Some(Cell::Unsafe)) => (format!("{mark}!"), AnsiColor::Red.on_default().bold()),
+                (Some(mark), _) => (format!("{mark} "), AnsiColor::Cyan.on_default().bold()),
+                (None, Some(Cell::Unsafe)) => ("x ".into(), AnsiColor::Yellow.on_default()),
+                (None, Some(Cell::Wall)) => ("##".into(), Style::new()),
+                (None, _) => (". ".into(), Style::new().dimmed()),
+            };
+            let style = if has_colour { style } else { Style::new() };
+            let _ = write!(sketch, "{style}{text}{style:#}");
+        }
+        sketch.push('\n');
+    }
+    sketch + LEGEND + "\n"
+}
