@@ -36,7 +36,7 @@ struct Round {
 }
 
 fn own_grid_rows() -> Vec<(Grids, Form, f64)> {
-    use Pattern::*;
+    use Pattern::{AllUnsafe, Checkerboard, Maze, Random, RandomWithWalls, SnakeAcross, SnakeDown, Spiral, Staircase};
     let worst = [AllUnsafe, Maze, SnakeAcross, SnakeDown];
     let mut rows = vec![
         (Grids(50, 50, Random), Form::Bits, 12.0),

@@ -1,0 +1,121 @@
+//! What `batch` reads and writes.
+
+use std::io::{BufRead, BufReader, Write};
+
+use fastrand::Rng;
+
+use crate::files::{json, mixed_lines, npy, utf16};
+use crate::support::oracle::{UNSAFE, WALL};
+use crate::support::patterns;
+use crate::{Folder, Ran};
+
+#[test]
+fn each_line_gets_one_line_and_a_bad_one_its_own_error() {
+    let input = r#"{"id":"a","grid":[[0,1,0,0,0],[0,1,0,1,0],[0,0,0,1,0]],"health":1}
+{"id":7,"grid":"0#0"}
+[1,2]
+
+{"ID": {"n": 1.50}, "Grid": ["01","11"], "WALLS": [[0,true],[0.0,0]], "Start": [1,1], "goal": [0,0], "health": null}
+{"id":null,"grid":[[0,2]]}
+{"grid":[[0]],"health":1,"Health":2}
+{"grid":[[0]],"health":"1"}
+{"grid":[[0]],"goal":[0,1]}
+{"health":1}
+{"grid":[[0]"#;
+    let expected = r#"{"id":"a","survivable":true,"min_health":1,"no_route":false,"path":"DDRRUURRDD"}
+{"id":7,"min_health":null,"no_route":true,"path":null}
+{"error":{"line":3,"message":"expected a JSON object, such as {\"grid\":[[0,1]]}"}}
+{"id":{"n": 1.50},"min_health":3,"no_route":false,"path":"LU"}
+{"id":null,"error":{"line":6,"message":"grid: found 2 at row 0, column 1, expected 0 or 1 (with --threshold N, N or more is 1)"}}
+{"error":{"line":7,"message":"health: the key is given twice"}}
+{"error":{"line":8,"message":"health: found '\"1\"', expected a whole number, 0 or more"}}
+{"error":{"line":9,"message":"goal: found row 0, column 1, expected a row below 1 and a column below 1 (positions count from 0)"}}
+{"error":{"line":10,"message":"found no key `grid`, and there is no --grid or --walls"}}
+{"error":{"line":11,"message":"not JSON: EOF while parsing a list at character 12"}}
+"#;
+    let windows = format!("\u{feff}{}", input.replace('\n', "\r\n"));
+    for form in [input.into(), utf16(&windows, u16::to_le_bytes), windows.into_bytes()] {
+        let ran = Folder::new().pipe(form, "batch - --path");
+        assert_eq!(ran.out, expected);
+        ran.assert_fails(1, "7 of 10 problems are faulty");
+    }
+    let ran = Folder::new().pipe(b"{\"id\":\"\xFF\"}\n{\"grid\":\"0\"}", "batch -");
+    assert!(ran.out.starts_with("{\"error\":{\"line\":1") && ran.out.ends_with("\"no_route\":false}\n"));
+}
+
+#[test]
+fn flags_are_defaults_that_a_line_overrides() {
+    let folder = Folder::new();
+    folder.write("grid", "000\n111").write("walls", "010\n000");
+    let input = "{}\n{\"health\":9}\n{\"goal\":[0,0]}\n{\"walls\":\"000/000\"}\n{\"grid\":\"000/010\"}";
+    let out = folder.pipe(input, "batch - --grid grid --walls walls --goal 0,2 --health 2").quiet();
+    let answers = [(false, 4), (true, 4), (true, 1), (true, 1), (true, 2)];
+    let line =
+        |(survivable, least)| format!("{{\"survivable\":{survivable},\"min_health\":{least},\"no_route\":false}}\n");
+    assert_eq!(out, answers.map(line).concat());
+}
+
+#[test]
+fn an_unknown_key_is_named_once() {
+    let ran = Folder::new().pipe("{\"grid\":\"0\",\"helth\":1,\"\\u001b\":0}\n".repeat(2000), "batch -");
+    assert_eq!((ran.status, ran.out.lines().count()), (0, 2000));
+    assert_eq!(
+        ran.err,
+        "note: line 1: ignored the unknown key 'helth'\nnote: line 1: ignored the unknown key '\\u{1b}'\n"
+    );
+}
+
+#[test]
+fn a_stack_in_either_order_gives_what_its_lines_would() {
+    let rng = &mut Rng::with_seed(1);
+    let maps: Vec<_> = (0..700).map(|_| patterns::random(rng, 4, 9, 0.5, 0.2)).collect();
+    let layer =
+        |map: &crate::support::oracle::Map, kind| crate::support::oracle::Map { cells: map.layer(kind), ..map.clone() };
+    let line = |(id, map)| {
+        format!("{{\"id\":{id},\"grid\":{},\"walls\":{}}}\n", json(&layer(map, UNSAFE)), json(&layer(map, WALL)))
+    };
+    let folder = Folder::new();
+    let expected = folder.pipe(maps.iter().enumerate().map(line).collect::<String>(), "batch - --path").quiet();
+    for (map, line) in maps.iter().zip(expected.lines()) {
+        let answer: serde_json::Value = serde_json::from_str(line).unwrap();
+        assert!(map.confirms(
+            (0, 0),
+            map.last(),
+            answer["min_health"].as_u64().map(|least| least as u32),
+            answer["path"].as_str()
+        ));
+    }
+    let [hazards, walls] = [UNSAFE, WALL].map(|kind| maps.iter().flat_map(|map| map.layer(kind)).collect::<Vec<_>>());
+    for is_column_major in [false, true] {
+        folder.write("walls", npy(&[700, 4, 9], "|b1", !is_column_major, &walls));
+        folder.write("grids", npy(&[700, 4, 9], "<f8", is_column_major, &hazards));
+        assert_eq!(folder.run("batch grids --walls walls --path").quiet(), expected);
+        assert_eq!(folder.pipe(folder.read("grids"), "batch - --walls walls --path").quiet(), expected);
+    }
+    folder.write("walls", npy(&[699, 4, 9], "|b1", false, &walls));
+    folder.run("batch grids --walls walls").assert_fails(1, "the stacks differ in shape");
+    folder.write("grids", npy(&[701, 4, 9], "|b1", false, &hazards)).run("batch grids").assert_fails(1, "cut short");
+}
+
+#[test]
+fn a_threshold_applies_to_all_of_a_stack_or_to_none() {
+    let out = Folder::new().pipe(npy(&[2, 1, 2], "|u1", false, &[1, 1, 1, 9]), "batch - --threshold 5").quiet();
+    assert_eq!(out, "{\"id\":0,\"min_health\":1,\"no_route\":false}\n{\"id\":1,\"min_health\":2,\"no_route\":false}\n");
+}
+
+#[test]
+fn a_pipe_is_answered_line_by_line_and_a_closed_one_ends_the_run_quietly() {
+    let folder = Folder::new();
+    let mut process = folder.command("batch -").spawn().unwrap();
+    let (mut input, mut output) = (process.stdin.take().unwrap(), BufReader::new(process.stdout.take().unwrap()));
+    for line in ["{}\n", "{\"grid\":\"0\"}\n\n"] {
+        input.write_all(line.as_bytes()).unwrap();
+        assert!(output.read_line(&mut String::new()).unwrap() > 0);
+    }
+    drop(output);
+    drop(input.write_all(mixed_lines(10).as_bytes()));
+    assert_eq!(
+        Ran::from(process.wait_with_output().unwrap()),
+        Ran { status: 1, out: String::new(), err: String::new() }
+    );
+}

@@ -1,0 +1,79 @@
+//! Writes grids as other programs do.
+
+use std::io::Cursor;
+
+use fastrand::Rng;
+use image::{DynamicImage, GrayImage, ImageFormat, Luma};
+
+use crate::support::oracle::Map;
+use crate::support::patterns;
+
+/// Each cell as `words[cell]`.
+pub fn table(map: &Map, words: [&str; 2], between_cells: &str, between_rows: &str) -> String {
+    let row = |row: &[u8]| row.iter().map(|&cell| words[usize::from(cell)]).collect::<Vec<_>>().join(between_cells);
+    map.cells.chunks(map.columns).map(row).collect::<Vec<_>>().join(between_rows)
+}
+
+pub fn json(map: &Map) -> String {
+    format!("[[{}]]", table(map, ["0", "1"], ",", "],["))
+}
+
+/// As pandas writes a data frame by default.
+pub fn labelled(map: &Map, separator: &str) -> String {
+    let header = (0..map.columns).fold(String::new(), |header, column| format!("{header}{separator}{column}"));
+    let rows = table(map, ["0", "1"], separator, "\n");
+    rows.lines().enumerate().fold(header, |text, (index, row)| format!("{text}\n{index}{separator}{row}"))
+}
+
+pub fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(to_bytes).collect()
+}
+
+/// `values` are in row-major order, whichever order the file gets.
+pub fn npy(shape: &[usize], dtype: &str, is_column_major: bool, values: &[u8]) -> Vec<u8> {
+    let (sizes, order) = (format!("{shape:?}").replace('[', "(").replace(']', ",)"), ["False", "True"]);
+    let header = format!(
+        "{{'descr': '{dtype}', 'fortran_order': {}, 'shape': {sizes}, }}\n",
+        order[usize::from(is_column_major)]
+    );
+    let item = |index: usize| {
+        let transposed =
+            shape.iter().fold((0, index), |(offset, rest), size| (offset * size + rest % size, rest / size)).0;
+        let value = values[if is_column_major { transposed } else { index }];
+        match dtype {
+            "<f2" => half::f16::from(value).to_le_bytes().to_vec(),
+            ">f4" => f32::from(value).to_be_bytes().to_vec(),
+            "<f8" => f64::from(value).to_le_bytes().to_vec(),
+            ">i2" => i16::from(value).to_be_bytes().to_vec(),
+            "<i8" => i64::from(value).to_le_bytes().to_vec(),
+            _ => vec![value],
+        }
+    };
+    let items: Vec<_> = (0..values.len()).flat_map(item).collect();
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), &items].concat()
+}
+
+/// Each cell with the brightness `shades[cell]`.
+pub fn png(map: &Map, shades: [u8; 2], convert: fn(DynamicImage) -> DynamicImage) -> Vec<u8> {
+    let pixel = |x, y| Luma([shades[usize::from(map.at((y as usize, x as usize)))]]);
+    let mut bytes = Cursor::new(Vec::new());
+    let image = GrayImage::from_fn(map.columns as u32, map.rows as u32, pixel);
+    convert(image.into()).write_to(&mut bytes, ImageFormat::Png).unwrap();
+    bytes.into_inner()
+}
+
+/// JSON Lines with every kind of line: with and without an id, a health, a grid and a route, blank, and bad.
+pub fn mixed_lines(count: usize) -> String {
+    let rng = &mut Rng::with_seed(1);
+    let line = |index: usize| {
+        let grid = patterns::random(rng, 1 + index % 7, 1 + index % 70, 0.5, 0.2).text("/");
+        match index % 11 {
+            3 => "\n".to_owned(),
+            5 => format!("{{\"id\":\"é {index}\",\"grid\":\"0x\"}}\n"),
+            7 => format!("{{\"grid\":\"{grid}\"}}\n"),
+            9 => format!("{{\"id\":{index},\"goal\":[0,{}]}}\n", index % 3),
+            _ => format!("{{\"id\":{index},\"grid\":\"{grid}\",\"health\":{}}}\n", index % 20),
+        }
+    };
+    (0..count).map(line).collect()
+}

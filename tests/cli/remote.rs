@@ -1,0 +1,75 @@
+//! `--server`.
+
+use std::io::Write;
+
+use rustix::process::Signal;
+
+use crate::files::mixed_lines;
+use crate::support::pki::Pki;
+use crate::support::server::{Server, until};
+use crate::{Folder, Ran};
+
+#[test]
+fn the_output_is_the_same_through_a_server_with_mutual_tls_and_a_token() {
+    let (pki, folder) = (Pki::new(), Folder::new());
+    let [ca, tokens] = ["ca.pem", "tokens"].map(|name| pki.path(name));
+    let identity = |holder| format!("--tls-cert {0}.pem --tls-key {0}.key", pki.path(holder));
+    let flags = format!("{} --tls-client-ca {ca} --token-file {tokens}", identity("server"));
+    let server = Server::start(&flags.split(' ').collect::<Vec<_>>());
+    let without_token = format!("--server https://{} --tls-ca {ca} {}", server.address, identity("client"));
+
+    folder.write("in", mixed_lines(3000)).write("grid", "01#").write("long", "1".repeat(5_000_000));
+    for arguments in ["batch in --grid grid --path", "batch in --invert --health 3", "solve long --path --health 9"] {
+        assert!(folder.run(&format!("{arguments} {without_token} --token-file {tokens}")) == folder.run(arguments));
+    }
+    assert!(server.metric("problems_total") > 4000);
+    assert_eq!(server.metric("calls_total"), server.metric("calls_total{code=\"OK\""));
+    folder.run(&format!("solve grid {without_token}")).assert_fails(1, "Unauthenticated");
+}
+
+#[tokio::test]
+async fn a_broken_stream_is_resumed() {
+    let (folder, lines) = (Folder::new(), mixed_lines(3000));
+    let expected = folder.write("grid", "01#").pipe(&lines, "batch - --grid grid --path");
+    let mut server = Server::start(&[]);
+    let mut process =
+        folder.command(&format!("batch - --grid grid --path --output out --server {}", server.url())).spawn().unwrap();
+    let mut input = process.stdin.take().unwrap();
+    let mut thirds = lines.as_bytes().chunks(lines.len().div_ceil(3));
+    for signal in [Signal::KILL, Signal::TERM] {
+        input.write_all(thirds.next().unwrap()).unwrap();
+        until(|| server.metric("problems_total") > 0).await;
+        server.signal(signal);
+        server.exit_status().await;
+        server = Server::start(&["--listen", &server.address]);
+    }
+    input.write_all(thirds.next().unwrap()).unwrap();
+    drop(input);
+    let ran = Ran::from(process.wait_with_output().unwrap());
+    assert!(Ran { out: String::from_utf8(folder.read("out")).unwrap(), ..ran } == expected);
+}
+
+#[tokio::test]
+async fn it_gives_up_on_a_server_that_stays_away() {
+    let (folder, mut server) = (Folder::new(), Server::start(&[]));
+    let arguments = format!("batch - --output out --resume --retry-for 300ms --server {}", server.url());
+    let mut process = folder.command(&arguments).spawn().unwrap();
+    let mut input = process.stdin.take().unwrap();
+    input.write_all(b"{\"grid\":\"0\"}\n").unwrap();
+    until(|| !folder.read("out").is_empty()).await;
+    server.signal(Signal::KILL);
+    server.exit_status().await;
+    input.write_all(b"{\"grid\":\"0\"}\n").unwrap();
+    Ran::from(process.wait_with_output().unwrap()).assert_fails(1, "stopped at line 2");
+}
+
+#[test]
+fn a_problem_that_the_server_refuses_ends_the_run_after_the_lines_before_it() {
+    let server = Server::start(&["--max-cells=2"]);
+    let ran = Folder::new().pipe(
+        "{\"grid\":\"1\"}\n{\"grid\":\"000\"}\n{\"grid\":\"0\"}",
+        &format!("batch - --server {}", server.address),
+    );
+    ran.assert_fails(1, "over the limit of 2");
+    assert_eq!(ran.out, "{\"min_health\":2,\"no_route\":false}\n");
+}

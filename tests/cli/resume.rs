@@ -1,0 +1,86 @@
+//! `batch --output` and `--resume`.
+
+use std::io::Write;
+
+use crate::Folder;
+use crate::files::mixed_lines;
+
+const RUN: &str = "batch in --grid grid --path --output out";
+const RESUME: &str = "batch in --grid grid --path --output out --resume";
+
+/// A folder with input of `count` lines, and the output of an unbroken run.
+fn finished(count: usize) -> (Folder, Vec<u8>) {
+    let folder = Folder::new();
+    assert_eq!(folder.write("in", mixed_lines(count)).write("grid", "01#").run(RUN).status, 1);
+    let whole = folder.read("out");
+    (folder, whole)
+}
+
+#[test]
+fn a_cut_at_any_byte_resumes_to_the_same_output_and_status() {
+    for (count, step) in [(12, 1), (3000, 9973)] {
+        let (folder, whole) = finished(count);
+        for cut in (0..whole.len()).step_by(step).chain([whole.len()]) {
+            assert_eq!(folder.write("out", &whole[..cut]).run(RESUME).status, 1);
+            assert!(folder.read("out") == whole, "cut at {cut}");
+        }
+    }
+}
+
+#[test]
+fn a_killed_run_resumes_and_a_live_one_keeps_its_file_to_itself() {
+    let (folder, whole) = finished(3000);
+    let mut process = folder.write("out", "").command(&RESUME.replace("batch in", "batch -")).spawn().unwrap();
+    process.stdin.as_mut().unwrap().write_all(&folder.read("in")[..100_000]).unwrap();
+    while folder.read("out").is_empty() {
+        assert!(process.try_wait().unwrap().is_none());
+    }
+    folder.run(RESUME).assert_fails(1, "another run is writing to it");
+    process.kill().and_then(|()| process.wait()).unwrap();
+    folder.run(RESUME);
+    assert!(folder.read("out") == whole);
+}
+
+#[test]
+fn an_output_of_another_run_is_refused_and_left_alone() {
+    let (folder, whole) = finished(600);
+    let text = String::from_utf8(whole.clone()).unwrap();
+    let half = &text[..text.floor_char_boundary(text.len() / 2)];
+    let cases = [
+        (half.to_owned(), RESUME.replace("--path", "")),
+        (half.to_owned(), format!("{RESUME} --health 3")),
+        (half.replace("{\"id\":200,", "{\"id\":201,"), RESUME.into()),
+        (half.replacen("\"survivable\":true", "\"survivable\":false", 1), RESUME.into()),
+        (half.replacen("\"line\":6", "\"line\":7", 1), RESUME.into()),
+        (text.repeat(2), RESUME.into()),
+        (format!("{text}{{"), RESUME.into()),
+        ("my notes".to_owned(), RESUME.into()),
+    ];
+    for (earlier, arguments) in cases {
+        folder.write("out", &earlier).run(&arguments).assert_fails(1, "cannot resume");
+        assert!(folder.read("out") == earlier.as_bytes());
+    }
+}
+
+#[test]
+fn without_resume_no_file_is_overwritten() {
+    let (folder, whole) = finished(12);
+    folder.run(RUN).assert_fails(1, "--output out: the file exists");
+    assert!(folder.read("out") == whole);
+    folder.run("batch in --output in --resume").assert_fails(2, "also an input");
+}
+
+/// Users keep these files, so every later release must go on from this one.
+#[test]
+fn the_first_format_resumes_whatever_its_error_messages_say() {
+    let earlier = r#"{"id":"a","survivable":true,"min_health":2,"no_route":false,"path":"R"}
+{"id":7,"min_health":null,"no_route":true,"path":null}
+{"error":{"line":4,"message":"as an earlier release put it"}}
+"#;
+    let folder = Folder::new();
+    folder.write("in", "{\"id\":\"a\",\"health\":2}\n{\"id\":7,\"grid\":\"#\"}\n\n?\n{}").write("grid", "01");
+    assert_eq!(folder.write("out", earlier).run(RESUME).status, 1);
+    assert!(
+        folder.read("out") == format!("{earlier}{{\"min_health\":2,\"no_route\":false,\"path\":\"R\"}}\n").as_bytes()
+    );
+}
