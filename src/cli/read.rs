@@ -17,9 +17,11 @@ use std::path::Path;
 use anyhow::{Context, bail, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use crate::text::shown;
+use crate::text::{quoted, shown};
 use crate::{Grid, Position};
 pub use cells::Rules;
+
+const MAX_NOTES: usize = 20;
 
 /// What a file or a line of JSON says about a problem. In either layer, 1 reads as unsafe and `#` as a wall.
 #[derive(Default)]
@@ -74,8 +76,11 @@ impl Input {
     pub fn read(self, rules: [Rules; 2]) -> anyhow::Result<Stated> {
         let (name, mut notes) = (self.name.clone(), Notes::new());
         let stated = read(&self.head.clone(), self.into_reader(), rules, &mut notes);
-        for note in notes {
+        for note in notes.iter().take(MAX_NOTES) {
             super::tell(format_args!("note: {name}: {note}"));
+        }
+        if notes.len() > MAX_NOTES {
+            super::tell(format_args!("note: {name}: and {} more like these", notes.len() - MAX_NOTES));
         }
         stated.context(name)
     }
@@ -102,8 +107,17 @@ fn read(head: &[u8], input: impl Read, rules: [Rules; 2], notes: &mut Notes) -> 
 fn read_text(text: &str, rules: [Rules; 2], notes: &mut Notes) -> anyhow::Result<Stated> {
     let content = text.trim_start();
     ensure!(!content.is_empty(), "line 1: the file is empty");
-    let grid = if content.starts_with('{') {
-        return object::read_file(text, rules, notes);
+    let grid = if let Some(first) = text.lines().position(|line| line.trim_start().starts_with('{')) {
+        // The lines above are blanked, not cut, so that line numbers hold.
+        let mut lines: Vec<_> = text.split('\n').collect();
+        for (index, line) in lines[..first].iter_mut().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+            ensure!(
+                line.trim() != "[",
+                "line 1: found an array of objects (for `safewalk batch`, put one on each line)"
+            );
+            notes.push(format!("skipped line {}: {}", index + 1, quoted(std::mem::take(line))));
+        }
+        return object::read_file(&lines.join("\n"), rules, notes);
     } else if moving_ai::is_map(content) {
         moving_ai::read(text, rules[0])?
     } else if let Some(opening) = brackets::find_opening(text) {
@@ -128,7 +142,7 @@ fn read_all(input: impl Read, rules: Rules) -> anyhow::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Text with LF between its lines.
+/// Text with LF between its lines, and without the fence that Markdown puts around it.
 fn decode(bytes: &[u8]) -> anyhow::Result<String> {
     let text = encoding_of(bytes).decode(bytes).0;
     if text.contains('\0') {
@@ -136,7 +150,8 @@ fn decode(bytes: &[u8]) -> anyhow::Result<String> {
             "this is a binary file, but not .npy, PNG, PGM or PBM (unpack an archive, or export a spreadsheet as CSV)"
         );
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    Ok(text.split('\n').map(|line| if line.starts_with("```") { "" } else { line }).collect::<Vec<_>>().join("\n"))
 }
 
 /// UTF-16 shows in its byte order mark, or else in the zero half of its first characters.

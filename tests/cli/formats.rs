@@ -27,6 +27,7 @@ fn text_forms(map: &Map) -> Vec<String> {
         format!("{};", table(map, ["0,0", "1,0"], ";", ";\n")),
         table(map, ["FALSE", "True"], "\t", "\n"),
         format!(",,,\n,,{},", table(map, DIGITS, ",", ",\n,,")),
+        format!("```csv\n{csv}\n```\n"),
         format!("My first level\n{plain}"),
         format!("\"Level 1, final\",,\n,,\n{csv}"),
         format!("{rows} {columns}\n{plain}"),
@@ -91,6 +92,10 @@ fn what_is_skipped_is_mentioned() {
     let cases = [
         ("Level 1\n011\n001", "skipped line 1 as a title: 'Level 1'"),
         ("\n2,3\n0,1,1\n0,0,1", "skipped line 2 as the size: '2,3'"),
+        (",0,1,2\n7,0,1,1\n3,0,0,1", "skipped the first column as row labels"),
+        (",0.0,1.0,2.0\n0.0,0,1,1\n1.0,0,0,1", "skipped the first column as row labels"),
+        ("0,1,1,\n0,0,1,", "skipped the columns at the side that are empty"),
+        ("// exported\n```json\n{\"grid\":\"011/001\"}\n```", "skipped line 1: '// exported'"),
         ("2\n011\n001", "skipped line 1 as the size"),
         ("0,1,2\n0,1,1\n0,0,1", "skipped line 1 as column labels"),
         (",a,b,c\n0,0,1,1\n1,0,0,1", "skipped the first column as row labels"),
@@ -118,13 +123,14 @@ fn a_first_line_that_can_be_a_row_is_one() {
 #[test]
 fn a_faulty_file_is_refused_with_its_name_the_line_and_the_cause() {
     let grey = png(&patterns::checkerboard(2, 2), [255, 205], |image| image);
-    let cases: [(&[u8], &str); 24] = [
+    let cases: [(&[u8], &str); 25] = [
         (b"", "line 1: the file is empty"),
         (b",,\n,,\n", "line 1: the file has only empty cells"),
         (b"hello\nworld", "line 1: found 'hello' and no row of cells"),
         (b"010\n\n01\n010", "line 3: found 2 cells in row 1, expected 3"),
         (b"0,1,0\r\n0,,0", "line 2: found an empty cell at row 1, column 1"),
         (b",1,0\n0,1,0\n1,1,0", "line 1: found an empty cell at row 0, column 0"),
+        (b"0,1\n1,0\nthe end", "line 3: found 'the end' at row 2, column 0"),
         (b"0,x,0\n0,1,0", "line 1: found 'x' at row 0, column 1"),
         (b"0,1,1,oops\n0,1,0,0", "line 1: found 'oops' at row 0, column 3"),
         (b"01O1\n0101", "line 1: found 'O' at row 0, column 2"),

@@ -28,14 +28,11 @@ pub fn read_file(text: &str, opening: usize, rules: Rules, notes: &mut Notes) ->
         value.parse().with_context(problem).map(|health| (health, line_of(text, value)))
     });
     let health = health.transpose()?;
-    let whole_lines =
-        before.split('\n').rev().skip(1).collect::<Vec<_>>().into_iter().rev().chain(after.split('\n').skip(1));
-    for line in
-        whole_lines.filter(|line| line.contains(char::is_alphanumeric) && !line.trim_end().ends_with('=')).take(20)
-    {
-        let number = line_of(text, line);
-        if health.is_none_or(|(_, health_line)| health_line != number) {
-            notes.push(format!("skipped line {number}: {}", quoted(line.trim())));
+    let array_lines = line_of(text, &text[opening..])..=line_of(text, after);
+    for (line, number) in text.lines().map(str::trim).zip(1..) {
+        let is_used = array_lines.contains(&number) || health.is_some_and(|(_, health_line)| health_line == number);
+        if !is_used && line.contains(char::is_alphanumeric) && !line.ends_with('=') {
+            notes.push(format!("skipped line {number}: {}", quoted(line)));
         }
     }
     Ok(Stated { grid: Some(grid), health: health.map(|(health, _)| health), ..Stated::default() })

@@ -30,7 +30,8 @@ pub fn read(text: &str, rules: Rules, notes: &mut Notes) -> anyhow::Result<Grid>
     }
     let lines = text.lines().zip(1..).map(|(text, number)| Line { number, text: text.trim() });
     let lines: Vec<_> = lines.filter(|line| !line.text.trim_matches([',', ';', '\t', ' ', '"']).is_empty()).collect();
-    let last = lines.last().context("line 1: the file has only empty cells")?;
+    let last = lines.iter().rfind(|line| !line.text.contains(|c: char| c.is_alphabetic() && c != 'e'));
+    let last = last.or(lines.last()).context("line 1: the file has only empty cells")?;
     let mut dialect = Dialect::of(last.text);
     let width = dialect.cells(last.text).len();
 
@@ -57,6 +58,10 @@ pub fn read(text: &str, rules: Rules, notes: &mut Notes) -> anyhow::Result<Grid>
         notes.push("skipped the first column as row labels".into());
     }
 
+    if dialect.margins != (0, 0) {
+        notes.push("skipped the columns at the side that are empty in every row".into());
+    }
+
     let mut layer = Layer::new(rules);
     for line in rows {
         let cells = dialect.cells(line.text);
@@ -73,7 +78,7 @@ impl Line<'_> {
 }
 
 impl Dialect {
-    /// Judged by the last line, since the first may be a title. A comma yields to the others, as it may be decimal.
+    /// Judged by a late line, since the first may be a title. A comma yields to the others, as it may be decimal.
     fn of(line: &str) -> Self {
         let separator = [';', '\t', ','].into_iter().find(|&separator| line.contains(separator));
         Self { separator: separator.unwrap_or(' '), margins: (0, 0) }
@@ -152,11 +157,12 @@ impl Dialect {
         let is_name = |field: &str| !field.is_empty() && Value::parse(field).is_none();
         let names_rows = || rows.iter().all(|row| self.fields(row.text).first().is_some_and(|field| is_name(field)));
         // Without the empty corner, a one-word title over two columns would pass for labels.
-        let is_header = head.first() == Some(&"") || counts_up(labels.iter().copied());
-        is_header
-            && labels.len() + 1 == first.len()
-            && labels.first().is_some_and(|label| is_name(label) || is_name(first[0]) || *label == first[0])
-            && (self.rows_count_up(rows) || names_rows())
+        let has_corner = head.first() == Some(&"");
+        let are_numbered = counts_up(labels.iter().copied());
+        // Under such a header the row labels may be anything, as in a data frame that was filtered.
+        let is_telling = labels.iter().all(|label| is_name(label)) || (are_numbered && labels.len() >= TELLING_LABELS);
+        let rows_agree = || names_rows() || (self.rows_count_up(rows) && labels.first() == first.first());
+        labels.len() + 1 == first.len() && ((has_corner && is_telling) || (are_numbered && rows_agree()))
     }
 
     fn rows_count_up(self, rows: &[Line<'_>]) -> bool {
@@ -179,9 +185,10 @@ fn is_run_together(field: &str) -> bool {
 
 /// Whether `labels` are 0, 1, 2 and so on, or 1, 2, 3.
 fn counts_up<'a>(labels: impl Iterator<Item = &'a str>) -> bool {
-    let mut labels = labels.map(|label| label.parse::<usize>().ok());
+    let mut labels = labels
+        .map(|label| label.parse::<f64>().ok().filter(|number| number.fract() == 0.0).map(|number| number as isize));
     labels
         .next()
         .flatten()
-        .is_some_and(|first| first <= 1 && labels.zip(first + 1..).all(|(label, next)| label == Some(next)))
+        .is_some_and(|first| matches!(first, 0 | 1) && labels.zip(first + 1..).all(|(label, next)| label == Some(next)))
 }
