@@ -1,7 +1,9 @@
 //! Breadth-first search by damage level on bit planes. `docs/solver.md` explains it, and why it is exact.
 
 mod board;
+mod components;
 mod cpu;
+mod index;
 mod path;
 mod region;
 mod scratch;
@@ -21,10 +23,11 @@ use crate::query::Walk;
 use crate::{Cell, Grid, Query, QueryError, Solution};
 use board::Board;
 use cpu::Cpu;
+use index::Verdict;
 use scratch::{Scratch, Sizes};
 pub use shared::SharedGrid;
 use strip::Strip;
-pub(crate) use supervisor::{Stopped, Supervisor, unsupervised};
+pub(crate) use supervisor::{Receipt, Stopped, Supervisor, unsupervised};
 use terrain::Terrain;
 
 /// Solves grids, one at a time. It keeps its buffers between calls, so give each thread one and reuse it.
@@ -83,7 +86,7 @@ impl Solver {
         let tiles = Terrain::tiles_for(grid);
         self.make_room(Sizes { terrain: tiles, ..Sizes::for_search(tiles, walk) }, supervisor)?;
         self.terrain.lay_out(grid, supervisor)?;
-        self.scratch.search(self.cpu, &self.terrain, walk, at_ends, supervisor)
+        self.scratch.search(self.cpu, &self.terrain, walk, at_ends..=u32::MAX, supervisor)
     }
 
     pub(crate) fn solve_shared_supervised(
@@ -96,13 +99,27 @@ impl Solver {
         let Some(at_ends) = damage_at_ends(walk, Some(terrain.cell(walk.start)), Some(terrain.cell(walk.goal))) else {
             return Ok(Solution::NO_ROUTE);
         };
+        let at_most = match grid.verdict(walk) {
+            Verdict::NoRoute => return Ok(Solution::NO_ROUTE),
+            // The path must not depend on the index, so its search gets no help.
+            _ if walk.include_path => u32::MAX,
+            Verdict::Exactly(damage) => return Ok(Solution::without_path(Some(damage))),
+            Verdict::AtMost(damage) if damage == at_ends => return Ok(Solution::without_path(Some(damage))),
+            Verdict::AtMost(damage) => damage,
+            Verdict::Unknown => u32::MAX,
+        };
         if let Some(untiled) = &grid.untiled
             && let Some(solution) = self.solve_untiled(untiled, walk, at_ends, supervisor)?
         {
             return Ok(solution);
         }
         self.make_room(Sizes::for_search(terrain.tiles.len(), walk), supervisor)?;
-        self.scratch.search(self.cpu, terrain, walk, at_ends, supervisor)
+        grid.index_if_due(self.cpu, &mut self.scratch.from_start, supervisor)?;
+        let solution = self.scratch.search(self.cpu, terrain, walk, at_ends..=at_most, supervisor)?;
+        if solution.path.is_none() {
+            grid.count_avoidable_work(self.scratch.from_start.visits());
+        }
+        Ok(solution)
     }
 
     /// Tries the kernels that read the grid as it is stored.

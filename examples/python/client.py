@@ -83,6 +83,12 @@ def main() -> None:
     healths = min_healths(stub, stack)
     print(f"batch: {len(healths)} results, {np.count_nonzero(healths <= 10)} survivable with health 10")
 
+    # One map and many trips across it: the map is sent once, and the requests have no grid.
+    city = to_grid(np.eye(500, dtype=np.bool_))
+    trips = [pb.SolveRequest(start=pb.Position(row=row), goal=pb.Position(column=499)) for row in range(500)]
+    total = sum(result.response.min_health for result in solve_all(stub, trips, shared_grid=city))
+    print(f"shared map: {len(trips)} trips, with a least health of {total} in all")
+
 
 if __name__ == "__main__":
     main()

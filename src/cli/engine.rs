@@ -14,7 +14,7 @@ pub struct Problem {
 }
 
 pub enum Engine {
-    Local { shared: Option<SharedGrid> },
+    Local { shared: Option<Box<SharedGrid>> },
     Remote(Box<Remote>),
 }
 
@@ -22,7 +22,7 @@ impl Engine {
     pub fn new(options: &RemoteOptions, shared: Option<&Grid>) -> anyhow::Result<Self> {
         Ok(match Remote::new(options, shared)? {
             Some(remote) => Self::Remote(Box::new(remote)),
-            None => Self::Local { shared: shared.map(SharedGrid::new) },
+            None => Self::Local { shared: shared.map(|grid| Box::new(SharedGrid::new(grid))) },
         })
     }
 
@@ -37,7 +37,7 @@ impl Engine {
         thread_local!(static SOLVER: RefCell<Solver> = RefCell::default());
         let shared = match self {
             Self::Remote(remote) => return remote.solve(problems, solutions),
-            Self::Local { shared } => shared.as_ref(),
+            Self::Local { shared } => shared.as_deref(),
         };
         SOLVER.with_borrow_mut(|solver| {
             for &Problem { grid, walk } in problems {

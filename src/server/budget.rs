@@ -22,12 +22,13 @@ pub enum Use {
     /// Requests once decompressed.
     Inflated,
     SharedGrids,
+    Indexes,
     Searches,
     Results,
 }
 
 impl Use {
-    pub const LABELS: [&str; 5] = ["requests", "inflated_requests", "shared_grids", "searches", "results"];
+    pub const LABELS: [&str; 6] = ["requests", "inflated_requests", "shared_grids", "indexes", "searches", "results"];
 }
 
 type Ledger = [usize; Use::LABELS.len()];
@@ -88,6 +89,7 @@ impl Budget {
             Use::Inflated => self.total / 4 * 3,
             // An idle stream may hold its grid for ever, so these leave room for other requests.
             Use::SharedGrids => self.total / 8 * 3,
+            Use::Indexes => self.total / 8,
             Use::Searches | Use::Results => self.total,
         }
     }
@@ -154,7 +156,7 @@ impl Budget {
             // A message must leave room in proportion to its size, so large ones cannot shut out small ones.
             Use::Requests => shared_grids + requests + bytes.saturating_mul(16).min(self.total / 16),
             Use::Inflated => shared_grids + requests,
-            Use::SharedGrids | Use::Searches | Use::Results => ledger[purpose as usize],
+            Use::SharedGrids | Use::Indexes | Use::Searches | Use::Results => ledger[purpose as usize],
         };
         held + bytes <= self.ceiling(purpose)
     }

@@ -29,7 +29,8 @@ impl Kernel for Search<'_> {
     fn run<V: Vector>(mut self) -> Self::Output {
         self.trail.wipe();
         let Some(levels) = self.label_levels::<V>()? else { return Ok(Solution::NO_ROUTE) };
-        let detours = self.search_back::<V>(label_of(levels))?;
+        let on_every_cell = |bit: u32| Block([u64::from(label_of(levels) >> bit & 1).wrapping_neg(); 4]);
+        let detours = self.search_back::<V>(&[0, 1].map(on_every_cell))?;
         let path = self.trace(self.walk.start.steps_to(self.walk.goal) + 2 * detours)?;
         let start = self.terrain.spot(self.walk.start);
         let at_start = u32::from(!start.is_in(&self.terrain.tiles[start.tile].safe));
@@ -112,22 +113,17 @@ impl Search<'_> {
         region.restart(terrain, self.walk.start, self.walk.goal);
         let mut level = 0;
         loop {
-            let has_goal = |region: &Region| goal.is_in(&region.marks[goal.tile].reached);
             let seeds_visited = region.visits() + region.pending();
-            while (region.visits() < seeds_visited || !has_goal(region)) && region.visit::<V>(terrain).is_some() {
+            while (region.visits() < seeds_visited || !region.has(goal)) && region.visit::<V>(terrain).is_some() {
                 if region.visits().is_multiple_of(CHECKPOINT_VISITS) {
                     self.supervisor.checkpoint()?;
                 }
             }
-            let label = label_of(level);
             for tile in region.front() {
-                let [low, high] = &mut self.trail.tracks[tile].label;
-                let new = V::load(&region.marks[tile].reached).without(V::load(low) | V::load(high));
-                *low = (V::load(low) | new & V::load(&label[0])).block();
-                *high = (V::load(high) | new & V::load(&label[1])).block();
+                region.stamp::<V, 2>(tile, &mut self.trail.tracks[tile].label, label_of(level));
                 self.trail.touched.push(tile);
             }
-            if has_goal(region) {
+            if region.has(goal) {
                 return Ok(Some(level));
             }
             if !region.take_rim::<V>(terrain) {
@@ -139,14 +135,14 @@ impl Search<'_> {
 
     /// Finds cells from the goal until the start is among them. Returns the detours that this took.
     #[inline(always)]
-    fn search_back<V: Vector>(&mut self, last_label: Pairs<Block>) -> Result<usize, Stopped> {
+    fn search_back<V: Vector>(&mut self, last_label: &Pairs<Block>) -> Result<usize, Stopped> {
         let terrain = self.terrain;
         let (start, goal) = (terrain.spot(self.walk.start), terrain.spot(self.walk.goal));
         self.trail.find_and_list(goal.tile, V::load(&goal.block()), Direction::Up);
         let (mut detours, mut visits) = (0, 0_usize);
         loop {
             while let Some(tile) = self.trail.pending.pop_newest() {
-                self.follow_free_moves::<V>(tile, &last_label);
+                self.follow_free_moves::<V>(tile, last_label);
                 if start.is_in(&self.trail.tracks[start.tile].found) {
                     return Ok(detours);
                 }
@@ -156,7 +152,7 @@ impl Search<'_> {
                 }
             }
             while let Some(tile) = self.trail.visited.pop_oldest() {
-                let moves = self.safest_moves::<V>(tile, &last_label);
+                let moves = self.safest_moves::<V>(tile, last_label);
                 let followed = V::load(&self.trail.tracks[tile].followed);
                 each_direction!(direction => {
                     let leaving = followed & moves[direction as usize];
@@ -248,9 +244,8 @@ impl Search<'_> {
 }
 
 #[inline(always)]
-fn label_of(level: u32) -> Pairs<Block> {
-    let label = u64::from(level % 3 + 1);
-    [Block([(label & 1).wrapping_neg(); 4]), Block([(label >> 1).wrapping_neg(); 4])]
+fn label_of(level: u32) -> u32 {
+    level % 3 + 1
 }
 
 /// Those `cells` of the tile at `corner` from which a step in `direction` gets nearer to `target`.

@@ -1,7 +1,7 @@
 //! The cells within some damage of one end, grown tile by tile and level by level.
 
 use super::supervisor::reallocate;
-use super::terrain::Terrain;
+use super::terrain::{Spot, Terrain};
 use super::vector::{Block, Direction, Vector, each_direction};
 use super::worklist::Worklist;
 use super::{Stopped, Supervisor};
@@ -12,10 +12,10 @@ pub(super) const CHECKPOINT_VISITS: usize = 4096;
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-pub(super) struct Marks {
-    pub reached: Block,
+struct Marks {
+    reached: Block,
     /// The reached cells, and every cell beside one whose tile has been visited since.
-    pub rim: Block,
+    rim: Block,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -28,7 +28,7 @@ enum Standing {
 
 #[derive(Default)]
 pub(super) struct Region {
-    pub marks: Vec<Marks>,
+    marks: Vec<Marks>,
     standing: Vec<Standing>,
     /// Tiles whose marks have changed at this level.
     front: Vec<u32>,
@@ -96,6 +96,26 @@ impl Region {
     pub fn borders<V: Vector>(&self, tile: usize, cells: V) -> bool {
         // The first test spares a cache miss until the two regions are close.
         self.standing[tile] != Standing::Untouched && cells.meets(V::load(&self.marks[tile].rim))
+    }
+
+    /// Writes `number`, a bit in each of `planes`, on the reached cells of `tile` that still have 0.
+    #[inline(always)]
+    pub fn stamp<V: Vector, const BITS: usize>(&self, tile: usize, planes: &mut [Block; BITS], number: u32) {
+        let mut blank = V::load(&self.marks[tile].reached);
+        for plane in planes.iter() {
+            blank = blank.without(V::load(plane));
+        }
+        for (bit, plane) in planes.iter_mut().enumerate() {
+            if number >> bit & 1 == 1 {
+                *plane = (V::load(plane) | blank).block();
+            }
+        }
+    }
+
+    /// Whether the cell at `spot` is reached.
+    #[inline(always)]
+    pub fn has(&self, spot: Spot) -> bool {
+        spot.is_in(&self.marks[spot.tile].reached)
     }
 
     /// Pays 1 health to step onto the whole rim. Returns false if there is none.

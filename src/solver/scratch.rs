@@ -1,5 +1,7 @@
 //! The buffers of the tile searches. Their size follows from the grid's alone, so it is agreed before a search.
 
+use std::ops::RangeInclusive;
+
 use super::cpu::Cpu;
 use super::path::{self, Trail};
 use super::region::Region;
@@ -42,7 +44,7 @@ impl Sizes {
 #[derive(Default)]
 pub(super) struct Scratch {
     pub sizes: Sizes,
-    from_start: Region,
+    pub from_start: Region,
     from_goal: Region,
     trail: Trail,
 }
@@ -60,20 +62,22 @@ impl Scratch {
         Ok(())
     }
 
+    /// `damage` is known to lie in this range, which starts at what the two ends cost.
     pub fn search(
         &mut self,
         cpu: Cpu,
         terrain: &Terrain,
         walk: Walk,
-        at_ends: u32,
+        damage: RangeInclusive<u32>,
         supervisor: &mut dyn Supervisor,
     ) -> Result<Solution, Stopped> {
         if walk.include_path {
             let (region, trail) = (&mut self.from_start, &mut self.trail);
             return cpu.run(path::Search { terrain, walk, region, trail, supervisor });
         }
+        let (at_ends, at_most) = damage.into_inner();
         let regions = [&mut self.from_start, &mut self.from_goal];
-        let between = cpu.run(tiles::Search { terrain, walk, regions, supervisor })?;
+        let between = cpu.run(tiles::Search { terrain, walk, ceiling: at_most - at_ends, regions, supervisor })?;
         Ok(Solution::without_path(between.map(|between| at_ends + between)))
     }
 }

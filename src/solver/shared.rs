@@ -1,12 +1,25 @@
 //! One grid, prepared for many queries.
 
 use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 
+use super::cpu::Cpu;
+use super::index::{Index, Verdict};
+use super::region::Region;
 use super::terrain::{Ground, Terrain};
 use super::{Stopped, Supervisor, board, strip, unsupervised};
 use crate::Grid;
+use crate::query::Walk;
+
+/// About what building the index costs, in one end's visits for each tile. It is built once the searches that it
+/// might have spared have cost as much, so even an index that never helps only about doubles the work.
+const INDEX_COST: usize = 24;
 
 /// A grid laid out once for many queries, which any number of threads may ask at the same time.
+///
+/// A short query costs the same on any size of grid. After enough long ones, one call builds an index of typically
+/// 1 to 3 bytes a cell, which on most real maps answers the least health without a search. No solution changes.
 ///
 /// ```
 /// use safewalk::{Position, Query, SharedGrid, Solver};
@@ -25,6 +38,9 @@ pub struct SharedGrid {
     pub(super) terrain: Terrain,
     /// The grid itself, if it suits a kernel that needs no tiles.
     pub(super) untiled: Option<Grid>,
+    pub(super) index: OnceLock<Index>,
+    avoidable_work: AtomicUsize,
+    builder: Mutex<()>,
 }
 
 impl SharedGrid {
@@ -39,7 +55,8 @@ impl SharedGrid {
         terrain.reserve(Terrain::tiles_for(grid));
         terrain.lay_out(grid, supervisor)?;
         let untiled = suits_untiled(grid).then(|| grid.detached());
-        Ok(Self { rows: grid.rows(), columns: grid.columns(), terrain, untiled })
+        let (index, avoidable_work, builder) = Default::default();
+        Ok(Self { rows: grid.rows(), columns: grid.columns(), terrain, untiled, index, avoidable_work, builder })
     }
 
     /// The memory that sharing `grid` takes.
@@ -47,9 +64,34 @@ impl SharedGrid {
         Terrain::tiles_for(grid) * size_of::<Ground>() + if suits_untiled(grid) { grid.bytes() } else { 0 }
     }
 
-    #[cfg(test)]
-    pub(super) fn for_test(grid: &Grid) -> Self {
-        Self { untiled: None, ..Self::new(grid) }
+    pub(super) fn verdict(&self, walk: Walk) -> Verdict {
+        self.index.get().map_or(Verdict::Unknown, |index| index.verdict(&self.terrain, walk))
+    }
+
+    pub(super) fn count_avoidable_work(&self, visits: usize) {
+        if self.index.get().is_none() {
+            self.avoidable_work.fetch_add(visits, Relaxed);
+        }
+    }
+
+    /// One thread builds, while the others go on without. If there is no room, the count of work starts again.
+    pub(super) fn index_if_due(
+        &self,
+        cpu: Cpu,
+        region: &mut Region,
+        supervisor: &mut dyn Supervisor,
+    ) -> Result<(), Stopped> {
+        if self.avoidable_work.load(Relaxed) >= INDEX_COST * self.terrain.tiles.len()
+            && let Ok(_alone) = self.builder.try_lock()
+        {
+            if self.index.get().is_none()
+                && let Some(index) = Index::new(cpu, &self.terrain, (self.rows, self.columns), region, supervisor)?
+            {
+                self.index.get_or_init(|| index);
+            }
+            self.avoidable_work.store(0, Relaxed);
+        }
+        Ok(())
     }
 }
 

@@ -4,6 +4,9 @@
 #[derive(Debug)]
 pub(crate) struct Stopped;
 
+/// Stands for memory that was granted, until it is dropped.
+pub(crate) type Receipt = Box<dyn Send + Sync>;
+
 /// The defaults allow everything.
 pub(crate) trait Supervisor {
     /// Called at least every millisecond or so of work.
@@ -19,6 +22,11 @@ pub(crate) trait Supervisor {
     /// Called before a path of `steps` is written out.
     fn hold_path(&mut self, _steps: usize) -> Result<(), Stopped> {
         Ok(())
+    }
+
+    /// Called before a part of a shared grid's index is built. Without a receipt, the solver does without that part.
+    fn lease_index(&mut self, _bytes: usize) -> Option<Receipt> {
+        Some(Box::new(()))
     }
 }
 

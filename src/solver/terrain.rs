@@ -98,6 +98,13 @@ impl Terrain {
         }
     }
 
+    /// Columns `64 * word..` of `row` in `plane`, the first in the high bit.
+    pub fn row_word(&self, row: usize, word: usize, plane: impl Fn(&Ground) -> &Block) -> u64 {
+        let tiles = &self.tiles[row / TILE * self.tiles_across..][4 * word..self.tiles_across];
+        let pieces = tiles.iter().zip([48, 32, 16, 0]).map(|(ground, shift)| plane(ground).row(row % TILE) << shift);
+        pieces.fold(0, |word, piece| word | piece)
+    }
+
     /// The position of a tile's top left cell.
     #[inline(always)]
     pub fn corner(&self, tile: usize) -> Position {

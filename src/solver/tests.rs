@@ -16,10 +16,33 @@ fn query(start: Place, goal: Place) -> Query {
     Query::new().start(Position::new(start.0, start.1)).goal(Position::new(goal.0, goal.1))
 }
 
-/// A shared grid is included because it sends even small grids through the tiles.
+/// Sends even a small grid through the tiles.
+fn tiled(grid: &Grid) -> SharedGrid {
+    let mut shared = SharedGrid::new(grid);
+    shared.untiled = None;
+    shared
+}
+
+fn indexed(grid: &Grid, cpu: Cpu) -> SharedGrid {
+    let shared = tiled(grid);
+    shared.count_avoidable_work(usize::MAX / 2);
+    unsupervised(|lenient| {
+        shared.index_if_due(cpu, &mut region::Region::new(shared.terrain.tiles.len(), lenient)?, lenient)
+    });
+    assert!(shared.index.get().is_some());
+    shared
+}
+
+/// Refuses an index, so that none is built in the middle of a test.
+fn solve_unindexed(solver: &mut Solver, grid: &SharedGrid, query: Query) -> Solution {
+    let walk = query.on_grid(grid.rows, grid.columns).unwrap();
+    solver.solve_shared_supervised(grid, walk, &mut Strict::stopping_at(usize::MAX)).unwrap()
+}
+
 fn check(solvers: &mut [Solver], map: &Map, ends: impl IntoIterator<Item = (Place, Place)>) {
     let grid = map.grid();
-    let tiled = SharedGrid::for_test(&grid);
+    let tiled = tiled(&grid);
+    let indexed: Vec<_> = solvers.iter().map(|solver| indexed(&grid, solver.cpu)).collect();
     for (start, goal) in ends {
         let query = query(start, goal);
         let context = || format!("{start:?} to {goal:?} on {}", map.text("/"));
@@ -27,10 +50,19 @@ fn check(solvers: &mut [Solver], map: &Map, ends: impl IntoIterator<Item = (Plac
         assert!(map.confirms(start, goal, first.min_health(), first.path()), "{first:?}, {}", context());
         assert_eq!(first.path().is_some(), first.min_health().is_some());
         let bare = Solution::without_path(first.damage);
-        for solver in solvers.iter_mut() {
-            assert_eq!(solver.solve(&grid, query).unwrap(), bare, "{solver:?}, {}", context());
-            assert_eq!(solver.solve_shared(&tiled, query).unwrap(), bare, "{solver:?}, {}", context());
-            assert_eq!(solver.solve_shared(&tiled, query.with_path()).unwrap(), first, "{solver:?}, {}", context());
+        for (solver, indexed) in solvers.iter_mut().zip(&indexed) {
+            for (query, expected) in [(query, &bare), (query.with_path(), &first)] {
+                let solutions = [
+                    solver.solve(&grid, query).unwrap(),
+                    solve_unindexed(solver, &tiled, query),
+                    solver.solve_shared(indexed, query).unwrap(),
+                ];
+                assert!(
+                    solutions.iter().all(|solution| solution == expected),
+                    "{solver:?}: {solutions:?}, {}",
+                    context()
+                );
+            }
         }
     }
 }
@@ -128,9 +160,22 @@ fn large_grids_where_the_ends_take_turns() {
 struct Strict {
     checkpoints: usize,
     max_bytes: usize,
+    /// The parts of an index that there is room for.
+    index_leases: usize,
+}
+
+impl Strict {
+    fn stopping_at(checkpoints: usize) -> Self {
+        Self { checkpoints, max_bytes: usize::MAX, index_leases: 0 }
+    }
 }
 
 impl Supervisor for Strict {
+    fn lease_index(&mut self, _bytes: usize) -> Option<Receipt> {
+        self.index_leases = self.index_leases.checked_sub(1)?;
+        Some(Box::new(()))
+    }
+
     fn checkpoint(&mut self) -> Result<(), Stopped> {
         self.checkpoints = self.checkpoints.checked_sub(1).ok_or(Stopped)?;
         Ok(())
@@ -150,7 +195,7 @@ fn a_search_stopped_anywhere_leaves_the_solver_sound() {
         let mut stops = 0;
         loop {
             let mut solver = Solver::new();
-            if solver.solve_supervised(&grid, walk, &mut Strict { checkpoints: stops, max_bytes: usize::MAX }).is_ok() {
+            if solver.solve_supervised(&grid, walk, &mut Strict::stopping_at(stops)).is_ok() {
                 break;
             }
             assert_eq!(solver.solve(&grid, query).unwrap(), expected);
@@ -168,7 +213,59 @@ fn buffers_from_an_earlier_problem_make_way() {
     let max_bytes = Sizes { terrain: tiles, ..Sizes::for_search(tiles, traced) }.bytes();
     let mut solver = Solver::new();
     for walk in [bare, traced, bare] {
-        let solution = solver.solve_supervised(&grid, walk, &mut Strict { checkpoints: usize::MAX, max_bytes });
+        let solution =
+            solver.solve_supervised(&grid, walk, &mut Strict { max_bytes, ..Strict::stopping_at(usize::MAX) });
         assert_eq!(solution.unwrap().min_health(), Some(400));
     }
+}
+
+#[test]
+fn cells_too_deep_for_the_index_are_searched_for() {
+    let map = Map::from_fn(20, 700, |_, column| u8::from(column >= 100));
+    assert!(indexed(&map.grid(), Cpu::fastest()).index.get().unwrap().has_hub());
+    let columns = [0, 352, 353, 354, 355, 699];
+    check(&mut solvers(), &map, columns.into_iter().flat_map(|from| columns.map(|to| ((3, from), (17, to)))));
+}
+
+#[test]
+fn the_index_waits_for_enough_work_and_has_a_hub_only_where_one_dominates() {
+    let (mut solver, rng) = (Solver::new(), &mut Rng::with_seed(4));
+    let maps = [
+        (patterns::city(rng, 300, WALL), true),
+        (patterns::random(rng, 300, 300, 0.3, 0.0), true),
+        (patterns::random(rng, 300, 300, 0.6, 0.1), false),
+    ];
+    for (map, has_hub) in maps {
+        let shared = SharedGrid::new(&map.grid());
+        for asked in 0..3000 {
+            assert!(asked > 1 || shared.index.get().is_none());
+            let ends = query(patterns::safe_place(rng, &map), patterns::safe_place(rng, &map));
+            solver.solve_shared(&shared, ends).unwrap();
+        }
+        assert_eq!(shared.index.get().unwrap().has_hub(), has_hub);
+    }
+}
+
+#[test]
+fn an_index_that_is_stopped_or_short_of_room_changes_no_answer() {
+    let rng = &mut Rng::with_seed(5);
+    let map = patterns::random(rng, 300, 300, 0.2, 0.1);
+    let (grid, walk) = (map.grid(), Query::new().on_grid(300, 300).unwrap());
+    let mut outcomes = std::collections::HashSet::new();
+    for (checkpoints, index_leases) in (0..30).map(|stop| (stop, 9)).chain((0..6).map(|room| (usize::MAX, room))) {
+        let (shared, mut solver) = (SharedGrid::new(&grid), Solver::new());
+        shared.count_avoidable_work(usize::MAX / 2);
+        let strict = &mut Strict { index_leases, ..Strict::stopping_at(checkpoints) };
+        let was_stopped = solver.solve_shared_supervised(&shared, walk, strict).is_err();
+        outcomes.insert((was_stopped, shared.index.get().map(index::Index::has_hub)));
+        for _ in 0..20 {
+            let ends = query(patterns::any_place(rng, &map), patterns::any_place(rng, &map));
+            assert_eq!(solve_unindexed(&mut solver, &shared, ends), solver.solve(&grid, ends).unwrap());
+        }
+    }
+    assert!(
+        [(true, None), (false, None), (false, Some(false)), (false, Some(true))]
+            .iter()
+            .all(|seen| outcomes.contains(seen))
+    );
 }

@@ -14,6 +14,8 @@ const TURN: usize = 64;
 pub(super) struct Search<'a> {
     pub terrain: &'a Terrain,
     pub walk: Walk,
+    /// A damage that some walk is known to achieve. The search need not go beyond it.
+    pub ceiling: u32,
     pub regions: [&'a mut Region; 2],
     pub supervisor: &'a mut dyn Supervisor,
 }
@@ -23,7 +25,7 @@ impl Kernel for Search<'_> {
 
     #[inline(always)]
     fn run<V: Vector>(self) -> Self::Output {
-        let Self { terrain, walk, regions: [mut mover, mut other], supervisor } = self;
+        let Self { terrain, walk, ceiling, regions: [mut mover, mut other], supervisor } = self;
         mover.restart(terrain, walk.start, walk.goal);
         other.restart(terrain, walk.goal, walk.start);
         let mut damage = 0;
@@ -34,6 +36,9 @@ impl Kernel for Search<'_> {
                     return Ok(None);
                 }
                 damage += 1;
+                if damage == ceiling {
+                    return Ok(Some(damage));
+                }
                 // Until all of these are visited, the other end could miss a contact and pay for one more level.
                 turn = mover.pending();
             }

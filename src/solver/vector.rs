@@ -80,6 +80,11 @@ impl Block {
     }
 
     #[inline(always)]
+    pub fn row(&self, row: usize) -> u64 {
+        self.0[row / 4] >> (row % 4 * TILE) & 0xFFFF
+    }
+
+    #[inline(always)]
     pub fn has(&self, row: usize, column: usize) -> bool {
         self.0[row / 4] >> (row % 4 * TILE + (TILE - 1 - column)) & 1 != 0
     }

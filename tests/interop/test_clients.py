@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import client
-from conftest import ROOT, run
+from conftest import BINARY, ROOT, run
 from safewalk.v1 import safewalk_pb2 as pb
 
 EXAMPLES = {
@@ -26,6 +26,11 @@ def test_example_prints_the_right_answers(serve, language):
         "solve: least health 1, path DDRRUURRDD",
         "batch: 10000 results, 2000 survivable with health 10",
     ]
+
+
+def test_python_example_asks_about_a_shared_map(serve):
+    # Each trip stands on the unsafe diagonal once.
+    assert run(*EXAMPLES["python"], serve().address).endswith("500 trips, with a least health of 1000 in all\n")
 
 
 def test_python_example_keeps_messages_within_count_and_size():
@@ -54,3 +59,12 @@ def test_metrics_pass_promtool(serve):
     page = server.metrics()
     assert "safewalk_call_duration_seconds_bucket" in page
     run("promtool", "check", "metrics", input=page)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+def test_console_sessions_print_what_is_written(page):
+    sessions = re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(sessions), re.MULTILINE)
+    assert steps
+    for command, expected in steps:
+        assert run("bash", "-c", f"PATH={BINARY.parent}:$PATH; {command}; true") == expected

@@ -116,3 +116,30 @@ async fn one_stream_reads_only_a_little_ahead() {
     until(|| server.metric("problems_total") > 30).await;
     assert!(server.memory("requests") < 3 << 20);
 }
+
+#[tokio::test]
+async fn an_index_is_counted_is_freed_with_its_stream_and_can_be_done_without() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let map = patterns::random(rng, 600, 600, 0.25, 0.1);
+    let queries: Vec<_> =
+        (0..5000).map(|_| between(patterns::any_place(rng, &map), patterns::any_place(rng, &map))).collect();
+    let mut answers = Vec::new();
+    for (budget, index_bytes) in
+        [("--memory-budget=1GiB", 600 * 600..usize::MAX), ("--memory-budget=2MiB", 0..(2 << 20) / 8)]
+    {
+        let server = Server::start(&[budget, "--max-message-size=1MiB"]);
+        let mut call = Connection::open(&server).await.call("SolveBatch", &[]).await;
+        call.send(frame(&sharing(bits(&map), queries.clone())));
+        until(|| server.metric("problems_total") == queries.len()).await;
+        assert!(index_bytes.contains(&server.memory("indexes")));
+        call.close();
+        answers.push(call.results().await.0);
+        server.until_idle().await;
+    }
+    assert_eq!(answers[0], answers[1]);
+    assert!(queries.iter().zip(&answers[0]).rev().take(10).all(|(query, result)| is_right(
+        &map,
+        query,
+        result.as_ref().unwrap()
+    )));
+}
