@@ -2,6 +2,7 @@
 
 mod brackets;
 mod cells;
+mod dialect;
 mod moving_ai;
 pub mod npy;
 pub mod object;
@@ -89,6 +90,10 @@ impl Input {
     pub fn read_walls(self, rules: Rules) -> anyhow::Result<Grid> {
         let name = self.name.clone();
         let stated = self.read([rules; 2])?;
+        let has_more = stated.health.is_some() || stated.start.or(stated.goal).is_some();
+        if has_more || (stated.walls.is_some() && stated.grid.is_some()) {
+            super::tell(format_args!("note: {name}: ignored all but its walls, as it is given as --walls"));
+        }
         stated.walls.or(stated.grid).with_context(|| format!("{name}: found no grid"))
     }
 }
@@ -147,7 +152,7 @@ fn decode(bytes: &[u8]) -> anyhow::Result<String> {
     let text = encoding_of(bytes).decode(bytes).0;
     if text.contains('\0') {
         bail!(
-            "this is a binary file, but not .npy, PNG, PGM or PBM (unpack an archive, or export a spreadsheet as CSV)"
+            "this is a binary file, but not .npy, PNG, PGM or PBM (save a picture as PNG or a sheet as CSV, or unpack it)"
         );
     }
     let text = text.replace("\r\n", "\n").replace('\r', "\n");

@@ -58,6 +58,7 @@ impl Parser<'_> {
 
     fn json_row(&mut self) -> Result<(), Fault> {
         loop {
+            self.usual_cells()?;
             match self.token()? {
                 Some(digit @ (b'0' | b'1')) if !self.number_goes_on() => self.grid.push(cell_of(digit))?,
                 Some(b']') if self.grid.position().column == 0 => return self.grid.end_row(),
@@ -69,6 +70,18 @@ impl Parser<'_> {
                 _ => return Err(self.unexpected("a comma or ] after a cell")),
             }
         }
+    }
+
+    /// Takes, with less ado, cells that a comma and at most one space follow.
+    fn usual_cells(&mut self) -> Result<(), Fault> {
+        // It stops short of the next question whether to go on.
+        let end = self.text.len().min(self.next | (STRETCH - 1));
+        let mut rest = self.text.as_bytes().get(self.next..end).unwrap_or_default();
+        while let [digit @ (b'0' | b'1'), b',', b' ', after @ ..] | [digit @ (b'0' | b'1'), b',', after @ ..] = rest {
+            self.grid.push(cell_of(*digit))?;
+            (rest, self.next) = (after, end - after.len());
+        }
+        Ok(())
     }
 
     fn number_goes_on(&self) -> bool {

@@ -94,6 +94,15 @@ fn what_is_skipped_is_mentioned() {
         ("\n2,3\n0,1,1\n0,0,1", "skipped line 2 as the size: '2,3'"),
         (",0,1,2\n7,0,1,1\n3,0,0,1", "skipped the first column as row labels"),
         (",0.0,1.0,2.0\n0.0,0,1,1\n1.0,0,0,1", "skipped the first column as row labels"),
+        ("\tA\tB\tC\n0\t0\t1\t1\n1\t0\t0\t1", "skipped the first column as row labels"),
+        ("   A  B  C\nx  0  1  1\ny  0  0  1", "skipped the first column as row labels"),
+        ("id,A,B,C\n0,0,1,1\n1,0,0,1", "skipped the first column as row labels"),
+        ("row,0,1,2\n0,0,1,1\n1,0,0,1", "skipped line 1 as column labels"),
+        (",2,3,5\n1,0,1,1\n4,0,0,1", "skipped line 1 as column labels"),
+        ("V1,V2,V3\n0,1,1\n0,0,1", "skipped line 1 as a title"),
+        ("# 2 3\n0 1 1\n0 0 1", "skipped line 1 as the size"),
+        ("0,1,1\n,,\n0,0,1", "skipped line 2, whose cells are all empty"),
+        ("max_health = 9, grid = [[0,1,1],[0,0,1]], start = (1,1)", "ignored `start =`"),
         ("0,1,1,\n0,0,1,", "skipped the columns at the side that are empty"),
         ("// exported\n```json\n{\"grid\":\"011/001\"}\n```", "skipped line 1: '// exported'"),
         ("2\n011\n001", "skipped line 1 as the size"),
@@ -114,16 +123,17 @@ fn what_is_skipped_is_mentioned() {
 
 #[test]
 fn a_first_line_that_can_be_a_row_is_one() {
-    for (file, flags, least) in [("1\n1", "", 3), ("1 1\n1 1", "", 4), ("2 2\n9 9\n9 9", "--threshold 2", 5)] {
-        let out = Folder::new().pipe(file, &format!("solve - {flags}")).quiet();
-        assert_eq!(out, format!("The least health that it takes is {least}.\n"));
+    for (file, least, is_doubtful) in [("1\n1", 3, false), ("1 1\n1 1", 4, false), ("2 2\n9 9\n9 9", 5, true)] {
+        let ran = Folder::new().pipe(file, "solve - --threshold 2");
+        assert_eq!(ran.out, format!("The least health that it takes is {least}.\n"));
+        assert_eq!(ran.err.contains("could be the size"), is_doubtful);
     }
 }
 
 #[test]
 fn a_faulty_file_is_refused_with_its_name_the_line_and_the_cause() {
     let grey = png(&patterns::checkerboard(2, 2), [255, 205], |image| image);
-    let cases: [(&[u8], &str); 25] = [
+    let cases: [(&[u8], &str); 33] = [
         (b"", "line 1: the file is empty"),
         (b",,\n,,\n", "line 1: the file has only empty cells"),
         (b"hello\nworld", "line 1: found 'hello' and no row of cells"),
@@ -131,6 +141,14 @@ fn a_faulty_file_is_refused_with_its_name_the_line_and_the_cause() {
         (b"0,1,0\r\n0,,0", "line 2: found an empty cell at row 1, column 1"),
         (b",1,0\n0,1,0\n1,1,0", "line 1: found an empty cell at row 0, column 0"),
         (b"0,1\n1,0\nthe end", "line 3: found 'the end' at row 2, column 0"),
+        (b"1\t\t\n\t1\t\n\t\t1", "line 1: found an empty cell at row 0, column 1"),
+        (b"nan nan nan\n0 1 0", "line 1: found 'nan'"),
+        (b"0,1,wall\n0,1,0", "line 1: found 'wall'"),
+        (b"S.#\n010", "line 1: found 'S.#'"),
+        (b"0100 top\n0100", "line 1: found 100"),
+        (b"0,1,,note\n0,1,,", "line 1: found an empty cell"),
+        (b"\"1,000\",0", "line 1: found '1,000', whose comma may be decimal or group thousands"),
+        (b"0,1\n1,0\n\x1A", "line 3: found '\\u{1a}'"),
         (b"0,x,0\n0,1,0", "line 1: found 'x' at row 0, column 1"),
         (b"0,1,1,oops\n0,1,0,0", "line 1: found 'oops' at row 0, column 3"),
         (b"01O1\n0101", "line 1: found 'O' at row 0, column 2"),
@@ -183,4 +201,11 @@ fn a_threshold_takes_numbers_from_it_upward_and_pixels_below_it() {
             Folder::new().pipe(file, "solve - --json --threshold 205 --invert").quiet().contains("\"min_health\":4")
         );
     }
+}
+
+#[test]
+fn a_narrow_float_that_equals_the_threshold_reaches_it() {
+    let mut file = npy(&[1, 1], ">f4", false, &[0]);
+    file.splice(file.len() - 4.., 0.7_f32.to_be_bytes());
+    assert!(Folder::new().pipe(file, "solve - --json --threshold 0.7").quiet().contains("\"min_health\":2"));
 }

@@ -22,7 +22,10 @@ pub fn read_file(text: &str, opening: usize, rules: Rules, notes: &mut Notes) ->
         let line = line_of(text, &after[offset..]);
         ensure!(!after[offset + 1..].trim_start().starts_with(['[', '0', '1']), "line {line}: found a second array");
     }
-    let health = [after, before].into_iter().find_map(health_in).map(|value| {
+    let value_of = |name| setting(name, after).or_else(|| setting(name, before));
+    let ends = ["start", "goal"].into_iter().filter(|end| value_of(end).is_some());
+    notes.extend(ends.map(|end| format!("ignored `{end} =`; give it as --{end}")));
+    let health = value_of("health").map(|value| {
         let problem =
             || format!("line {}: found health {}, expected a whole number", line_of(text, value), quoted(value));
         value.parse().with_context(problem).map(|health| (health, line_of(text, value)))
@@ -38,12 +41,14 @@ pub fn read_file(text: &str, opening: usize, rules: Rules, notes: &mut Notes) ->
     Ok(Stated { grid: Some(grid), health: health.map(|(health, _)| health), ..Stated::default() })
 }
 
-/// The word after `health =`.
-fn health_in(text: &str) -> Option<&str> {
+/// The word after `name =`.
+fn setting<'a>(name: &str, text: &'a str) -> Option<&'a str> {
     let lowercase = text.to_ascii_lowercase();
-    let value = lowercase
-        .match_indices("health")
-        .find_map(|(offset, word)| text[offset + word.len()..].trim_start().strip_prefix(['=', ':']))?;
+    let is_whole_word =
+        |&(offset, _): &(usize, &str)| !text[..offset].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+    let mut after_names =
+        lowercase.match_indices(name).filter(is_whole_word).map(|(offset, _)| &text[offset + name.len()..]);
+    let value = after_names.find_map(|after| after.trim_start().strip_prefix(['=', ':']))?;
     value.trim_start().split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | ')')).next()
 }
 
@@ -61,7 +66,7 @@ pub fn read_array(rest: &mut &str, rules: Rules) -> anyhow::Result<Grid> {
         } else if rest.starts_with("...") {
             layer.push_token("...")?;
         } else {
-            bail!("found {}, expected a row in brackets or quotes", quoted(take_token(rest)));
+            bail!("found {}, expected a row (put one pair of brackets around all the rows)", quoted(take_token(rest)));
         }
         layer.end_row()
     })?;

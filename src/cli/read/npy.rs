@@ -23,6 +23,7 @@ struct Format {
     is_column_major: bool,
     is_big_endian: bool,
     item_size: usize,
+    is_float: bool,
     /// From an item's bits, the least significant lowest.
     decode: fn(u64) -> f64,
 }
@@ -80,8 +81,9 @@ fn read_header(input: &mut impl Read, rules: Rules) -> anyhow::Result<(Format, O
         (TypeChar::Float, 8) => f64::from_bits,
         _ => bail!(NOT_NUMBERS),
     };
+    let (item_size, is_float) = (item.size_field() as usize, item.type_char() == TypeChar::Float);
     let (is_column_major, is_big_endian) = (header.order() == Order::Fortran, item.endianness() == Endianness::Big);
-    Ok((Format { rows, columns, is_column_major, is_big_endian, item_size: item.size_field() as usize, decode }, count))
+    Ok((Format { rows, columns, is_column_major, is_big_endian, item_size, is_float, decode }, count))
 }
 
 /// The header's parser trusts its length and recurses at each bracket, so both are bounded first.
@@ -113,7 +115,14 @@ impl Format {
 
 impl Packed {
     pub fn unpack(&self, rules: Rules) -> anyhow::Result<Grid> {
-        let Format { rows, columns, is_column_major, item_size, .. } = self.format;
+        let Format { rows, columns, is_column_major, item_size, is_float, .. } = self.format;
+        // A narrow float's 0.7 is less than 0.7, so the threshold is rounded as the cells were.
+        let threshold = rules.threshold.map(|threshold| match (is_float, item_size) {
+            (true, 2) => half::f16::from_f64(threshold).into(),
+            (true, 4) => (threshold as f32).into(),
+            _ => threshold,
+        });
+        let rules = Rules { threshold, ..rules };
         let mut layer = if self.is_thresholded { Layer::thresholded(rules) } else { Layer::new(rules) };
         for row in 0..rows {
             for column in 0..columns {
@@ -140,7 +149,9 @@ impl Stack {
             };
             file.rewind()?;
             let (format, count) = read_header(&mut file, rules)?;
-            let count = count.context("found one grid, expected a 3-D stack (for one grid, use `safewalk solve`)")?;
+            let count = count.context(
+                "found one grid, but FILE and --walls must both be 3-D stacks (`safewalk solve` takes single grids)",
+            )?;
             let data_start = file.stream_position()?;
             let whole = (file.metadata()?.len() - data_start) / format.grid_bytes() as u64;
             ensure!(whole >= count as u64, "the file is cut short: it has the bytes of {whole} of its {count} grids");

@@ -1,14 +1,19 @@
-//! Text and CSV: one row a line.
+//! Text and CSV: one row a line, below whatever title, size and labels there are.
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 
 use super::cells::{Layer, Value};
+use super::dialect::{Dialect, is_run_together};
 use super::{Notes, Rules};
 use crate::Grid;
 use crate::text::quoted;
 
-/// Labels that count 0, 1 could as well be cells. From 0, 1, 2 on they cannot.
+/// Labels that count 0, 1 could as well be cells. From three numbers on they cannot.
 const TELLING_LABELS: usize = 3;
+/// What programs write for a gap in the data.
+const GAPS: [&str; 6] = ["nan", "na", "n/a", "null", "none", "inf"];
+/// What people and pandas call a column of row labels.
+const INDEX_NAMES: [&str; 4] = ["id", "index", "row", "unnamed: 0"];
 
 #[derive(Clone, Copy)]
 struct Line<'a> {
@@ -16,179 +21,188 @@ struct Line<'a> {
     text: &'a str,
 }
 
-/// How the lines are cut into cells.
+/// Lines that are not blank, at least one.
 #[derive(Clone, Copy)]
-struct Dialect {
-    separator: char,
-    /// The empty columns that a spreadsheet writes before and after a grid that does not fill it.
-    margins: (usize, usize),
+struct Table<'a> {
+    rows: &'a [Line<'a>],
+    dialect: Dialect,
 }
 
 pub fn read(text: &str, rules: Rules, notes: &mut Notes) -> anyhow::Result<Grid> {
     if let Ok(grid) = Grid::from_text(text, rules.max_cells, &mut || true) {
         return Ok(rules.orient(grid));
     }
-    let lines = text.lines().zip(1..).map(|(text, number)| Line { number, text: text.trim() });
-    let lines: Vec<_> = lines.filter(|line| !line.text.trim_matches([',', ';', '\t', ' ', '"']).is_empty()).collect();
-    let last = lines.iter().rfind(|line| !line.text.contains(|c: char| c.is_alphabetic() && c != 'e'));
-    let last = last.or(lines.last()).context("line 1: the file has only empty cells")?;
-    let mut dialect = Dialect::of(last.text);
-    let width = dialect.cells(last.text).len();
+    let lines = text.lines().zip(1..).map(|(text, number)| Line { number, text });
+    let is_blank = |line: &Line<'_>| line.text.chars().all(|c| c.is_whitespace() || matches!(c, ',' | ';' | '"'));
+    let (blanks, lines): (Vec<_>, Vec<_>) = lines.partition(is_blank);
+    let (table, has_row_labels) = find_table(&lines, notes)?;
 
-    let titles = lines.iter().take_while(|line| dialect.is_title(line.text, width)).count();
-    if titles == lines.len() {
-        bail!("line {}: found {} and no row of cells after it", lines[0].number, quoted(lines[0].text));
-    }
-    let mut rows = &lines[titles..];
-    notes.extend(lines[..titles].iter().map(|line| line.skipped("a title")));
-    dialect.find_margins(rows);
-    if dialect.is_size(rows[0].text, &rows[1..]) {
-        notes.push(rows[0].skipped("the size"));
-        rows = &rows[1..];
-        dialect.find_margins(rows);
-    }
-    let mut has_corner = titles > 0 && dialect.heads_row_labels(lines[titles - 1].text, rows);
-    if dialect.is_column_labels(rows[0].text, &rows[1..]) {
-        notes.push(rows[0].skipped("column labels"));
-        has_corner = dialect.heads_row_labels(rows[0].text, &rows[1..]);
-        rows = &rows[1..];
-    }
-    let has_row_labels = has_corner || (rows.len() >= TELLING_LABELS && dialect.rows_count_up(rows));
+    let inside = table.rows[0].number..table.rows[table.rows.len() - 1].number;
+    let empty_rows = blanks.iter().filter(|line| inside.contains(&line.number) && line.text.contains([',', ';', '\t']));
+    notes.extend(empty_rows.map(|line| format!("skipped line {}, whose cells are all empty", line.number)));
     if has_row_labels {
         notes.push("skipped the first column as row labels".into());
     }
-
-    if dialect.margins != (0, 0) {
+    if table.dialect.margins != (0, 0) {
         notes.push("skipped the columns at the side that are empty in every row".into());
     }
 
     let mut layer = Layer::new(rules);
-    for line in rows {
-        let cells = dialect.cells(line.text);
-        let pushed = cells.iter().skip(usize::from(has_row_labels)).try_for_each(|cell| layer.push_token(cell));
+    for line in table.rows {
+        let cells = table.dialect.cells(line.text);
+        let pushed = cells.iter().skip(usize::from(has_row_labels)).try_for_each(|cell| {
+            ensure!(
+                is_clear(cell, table.dialect, rules),
+                "found {}, whose comma may be decimal or group thousands",
+                quoted(cell)
+            );
+            layer.push_token(cell)
+        });
         pushed.and_then(|()| layer.end_row()).with_context(|| format!("line {}", line.number))?;
     }
     layer.finish()
 }
 
+/// The lines that hold cells, and whether each begins with a label.
+fn find_table<'a>(lines: &'a [Line<'a>], notes: &mut Notes) -> anyhow::Result<(Table<'a>, bool)> {
+    let ends_in_cell = |line: &&Line<'_>| {
+        let cells = Dialect::of(line.text).cells(line.text);
+        cells.into_iter().rfind(|cell| !cell.is_empty()).and_then(Value::parse).is_some()
+    };
+    // A late line, since the first may be a title.
+    let model = lines.iter().rfind(ends_in_cell).or(lines.last()).context("line 1: the file has only empty cells")?;
+    let dialect = Dialect::of(model.text);
+    let model_width = dialect.around([model.text].into_iter()).cells(model.text).len();
+    let (titles, rows) =
+        lines.split_at(lines.iter().take_while(|line| is_title(line.text, dialect, model_width)).count());
+    let Some(mut table) = Table::new(rows, dialect) else {
+        bail!("line {}: found {} and no row of cells after it", lines[0].number, quoted(lines[0].text));
+    };
+    notes.extend(titles.iter().map(|line| line.skipped("a title")));
+
+    if let Some((first, below)) = table.split_first()
+        && below.has_size(first.text)
+    {
+        if !below.could_have_row(first.text) {
+            notes.push(first.skipped("the size"));
+            table = below;
+        } else if !below.is_plain(first.text) {
+            notes.push(format!("read line {} as a row, though it could be the size", first.number));
+        }
+    }
+    let mut has_row_labels = titles.last().is_some_and(|header| table.has_row_labels_under(header.text));
+    if let Some((first, below)) = table.split_first() {
+        let labels: Vec<_> = table.dialect.fields(first.text);
+        let heads_row_labels = below.has_row_labels_under(first.text);
+        if heads_row_labels || (labels.len() >= TELLING_LABELS && counts_up(labels)) {
+            notes.push(first.skipped("column labels"));
+            (table, has_row_labels) = (below, heads_row_labels);
+        }
+    }
+    Ok((table, has_row_labels || (table.rows.len() >= TELLING_LABELS && counts_up(table.first_column()))))
+}
+
 impl Line<'_> {
     fn skipped(&self, what: &str) -> String {
-        format!("skipped line {} as {what}: {}", self.number, quoted(self.text))
+        format!("skipped line {} as {what}: {}", self.number, quoted(self.text.trim()))
     }
 }
 
-impl Dialect {
-    /// Judged by a late line, since the first may be a title. A comma yields to the others, as it may be decimal.
-    fn of(line: &str) -> Self {
-        let separator = [';', '\t', ','].into_iter().find(|&separator| line.contains(separator));
-        Self { separator: separator.unwrap_or(' '), margins: (0, 0) }
+impl<'a> Table<'a> {
+    fn new(rows: &'a [Line<'a>], dialect: Dialect) -> Option<Self> {
+        (!rows.is_empty()).then(|| Self { rows, dialect: dialect.around(rows.iter().map(|row| row.text)) })
     }
 
-    fn fields(self, line: &str) -> Vec<&str> {
-        let mut is_quoted = false;
-        let fields = line.split(|c: char| {
-            is_quoted ^= c == '"';
-            !is_quoted && (c == self.separator || (self.separator == ' ' && c.is_whitespace()))
-        });
-        fields.filter(|field| self.separator != ' ' || !field.is_empty()).map(unquote).collect()
+    fn split_first(self) -> Option<(Line<'a>, Self)> {
+        Some((self.rows[0], Self::new(&self.rows[1..], self.dialect)?))
     }
 
-    fn cells(self, line: &str) -> Vec<&str> {
-        let fields = self.fields(line);
-        match *fields.get(self.margins.0..fields.len().saturating_sub(self.margins.1)).unwrap_or_default() {
-            [only] if is_run_together(only) => only.split_inclusive(|_| true).collect(),
-            ref cells => cells.to_vec(),
+    fn width(self) -> usize {
+        self.dialect.cells(self.rows[0].text).len()
+    }
+
+    /// Empty where a row has only one field.
+    fn first_column(self) -> impl Iterator<Item = &'a str> {
+        self.rows.iter().map(move |row| if let [first, _, ..] = *self.dialect.fields(row.text) { first } else { "" })
+    }
+
+    /// Whether `line` is this table's height, or its height and width in either order.
+    fn has_size(self, line: &str) -> bool {
+        let numbers = line.trim_start_matches('#').split([',', ';', '\t', ' ', '"']).filter(|part| !part.is_empty());
+        let Ok(numbers) = numbers.map(str::parse).collect::<Result<Vec<usize>, _>>() else { return false };
+        let (height, width) = (self.rows.len(), self.width());
+        numbers == [height, width] || numbers == [width, height] || numbers == [height]
+    }
+
+    fn is_plain(self, line: &str) -> bool {
+        self.dialect.cells(line).into_iter().all(|cell| Value::parse(cell).and_then(Value::plain).is_some())
+    }
+
+    fn could_have_row(self, line: &str) -> bool {
+        let cells = self.dialect.cells(line);
+        let has_other_values = || !line.starts_with('#') && !self.rows.iter().all(|row| self.is_plain(row.text));
+        cells.len() == self.width() && !cells.contains(&"") && (self.is_plain(line) || has_other_values())
+    }
+
+    /// Whether `header` labels every column but the first, as pandas and R write it.
+    fn has_row_labels_under(self, header: &str) -> bool {
+        let mut fields = self.dialect.fields(header);
+        let width = self.dialect.fields(self.rows[0].text).len();
+        // Where spaces align the columns, indentation is all that shows of the empty corner.
+        if self.dialect.separator == ' ' && header.starts_with(' ') && fields.len() + 1 == width {
+            fields.insert(0, "");
         }
-    }
-
-    fn find_margins(&mut self, rows: &[Line<'_>]) {
-        let mut margins = (usize::MAX, usize::MAX);
-        for row in rows {
-            let fields = self.fields(row.text);
-            margins.0 = margins.0.min(fields.iter().take_while(|field| field.is_empty()).count());
-            margins.1 = margins.1.min(fields.iter().rev().take_while(|field| field.is_empty()).count());
-            if margins == (0, 0) {
-                break;
+        let [corner, labels @ ..] = &fields[..] else { return false };
+        let is_corner = corner.is_empty() || INDEX_NAMES.contains(&&*corner.to_lowercase());
+        if !is_corner || labels.is_empty() || fields.len() != width {
+            return false;
+        }
+        let numbers: Option<Vec<_>> = labels.iter().map(|label| whole_number(label)).collect();
+        match numbers {
+            None => labels.iter().all(|label| is_name(label)),
+            Some(numbers) if numbers.len() >= TELLING_LABELS => numbers.is_sorted_by(|a, b| a < b),
+            // So few numbers could be a row that lacks its first cell, unless the rows are labelled alike.
+            Some(_) => {
+                let rows_count_alike = self.first_column().next() == Some(labels[0]) && counts_up(self.first_column());
+                counts_up(labels.iter().copied()) && (rows_count_alike || self.first_column().all(is_name))
             }
         }
-        self.margins = margins;
-    }
-
-    /// A line with words or with no cell at all, unless it looks like a row with a slip in it.
-    fn is_title(self, line: &str, width: usize) -> bool {
-        let not_words = ["true", "false", "nan", "na", "null", "none", "inf"];
-        let is_word = |run: &str| run.len() > 1 && !not_words.contains(&&*run.to_lowercase());
-        let cells = self.cells(line);
-        let values = cells.iter().filter(|cell| Value::parse(cell).is_some()).count();
-        let is_nearly_a_row = cells.len() == width && 3 * values > 2 * width;
-        !is_nearly_a_row && (values == 0 || line.split(|c: char| !c.is_alphabetic()).any(is_word))
-    }
-
-    /// One or two numbers that give the size of `rows`, and that cannot be a row like them.
-    fn is_size(self, line: &str, rows: &[Line<'_>]) -> bool {
-        let Some(first) = rows.first() else { return false };
-        let mut below = self;
-        below.find_margins(rows);
-        let (height, width) = (rows.len(), below.cells(first.text).len());
-        let numbers = line.split([',', ';', '\t', ' ', '"']).filter(|part| !part.is_empty());
-        let Ok(numbers) = numbers.map(str::parse).collect::<Result<Vec<usize>, _>>() else { return false };
-        let is_plain = |line| self.cells(line).iter().all(|cell| Value::parse(cell).and_then(Value::plain).is_some());
-        let can_be_row = || {
-            let cells = self.cells(line);
-            cells.len() == width
-                && !cells.contains(&"")
-                && (is_plain(line) || !rows.iter().all(|row| is_plain(row.text)))
-        };
-        (numbers == [height, width] || numbers == [width, height] || numbers == [height]) && !can_be_row()
-    }
-
-    fn is_column_labels(self, line: &str, rows: &[Line<'_>]) -> bool {
-        let fields = self.fields(line);
-        let labels = fields.iter().copied().filter(|label| !label.is_empty());
-        !rows.is_empty()
-            && counts_up(labels.clone())
-            && (labels.count() >= TELLING_LABELS || self.heads_row_labels(line, rows))
-    }
-
-    /// Whether `line` has a label for each column but the first, as pandas and R write it, and that column has labels.
-    fn heads_row_labels(self, line: &str, rows: &[Line<'_>]) -> bool {
-        let (head, first) = (self.cells(line), self.fields(rows[0].text));
-        let labels = head.strip_prefix(&[""]).unwrap_or(&head);
-        let is_name = |field: &str| !field.is_empty() && Value::parse(field).is_none();
-        let names_rows = || rows.iter().all(|row| self.fields(row.text).first().is_some_and(|field| is_name(field)));
-        // Without the empty corner, a one-word title over two columns would pass for labels.
-        let has_corner = head.first() == Some(&"");
-        let are_numbered = counts_up(labels.iter().copied());
-        // Under such a header the row labels may be anything, as in a data frame that was filtered.
-        let is_telling = labels.iter().all(|label| is_name(label)) || (are_numbered && labels.len() >= TELLING_LABELS);
-        let rows_agree = || names_rows() || (self.rows_count_up(rows) && labels.first() == first.first());
-        labels.len() + 1 == first.len() && ((has_corner && is_telling) || (are_numbered && rows_agree()))
-    }
-
-    fn rows_count_up(self, rows: &[Line<'_>]) -> bool {
-        counts_up(rows.iter().map(|row| match self.fields(row.text).get(self.margins.0..) {
-            Some(&[first, _, ..]) => first,
-            _ => "",
-        }))
     }
 }
 
-fn unquote(field: &str) -> &str {
-    field.trim().trim_matches(['"', '\'']).trim()
+/// A line of words, unless it looks like a row with a slip, a gap or a remark in it.
+fn is_title(line: &str, dialect: Dialect, width: usize) -> bool {
+    let cells = dialect.around([line].into_iter()).cells(line);
+    let values = cells.iter().filter(|cell| !cell.is_empty() && !is_name(cell)).count();
+    let starts_with_row = cells.get(..width).is_some_and(|start| !start.iter().any(|cell| is_name(cell)))
+        || (width > 1 && cells.first().is_some_and(|first| first.len() == width && is_run_together(first)));
+    if starts_with_row || (cells.len() == width && 3 * values >= 2 * width) {
+        return false;
+    }
+    let has_word =
+        cells.iter().any(|cell| is_name(cell) && cell.split(|c: char| !c.is_alphabetic()).any(|run| run.len() > 1));
+    let has_no_cell = if cells.len() > 1 { values == 0 } else { !line.contains(['0', '1', '#']) && values == 0 };
+    has_word || has_no_cell
 }
 
-/// Mostly digits and walls, and not one number such as `1.0`. A stray character is then reported by its column.
-fn is_run_together(field: &str) -> bool {
-    let cells = field.chars().filter(|&c| c.is_ascii_digit() || c == '#').count();
-    cells == field.len() || (2 * cells > field.len() && Value::parse(field).is_none())
+/// False for a comma that may group thousands. Without a threshold, only a decimal 0 or 1 gets through anyway.
+fn is_clear(cell: &str, dialect: Dialect, rules: Rules) -> bool {
+    let Some((whole, fraction)) = cell.split_once(',').filter(|_| Value::parse(cell).is_some()) else { return true };
+    let could_be_thousands = rules.threshold.is_some() && fraction.len() == 3 && whole != "0";
+    matches!(dialect.separator, ';' | '\t') && !could_be_thousands
+}
+
+fn is_name(field: &str) -> bool {
+    !field.is_empty() && Value::parse(field).is_none() && !GAPS.contains(&&*field.to_lowercase())
+}
+
+fn whole_number(field: &str) -> Option<i64> {
+    field.parse::<f64>().ok().filter(|number| number.fract() == 0.0).map(|number| number as i64)
 }
 
 /// Whether `labels` are 0, 1, 2 and so on, or 1, 2, 3.
-fn counts_up<'a>(labels: impl Iterator<Item = &'a str>) -> bool {
-    let mut labels = labels
-        .map(|label| label.parse::<f64>().ok().filter(|number| number.fract() == 0.0).map(|number| number as isize));
-    labels
-        .next()
-        .flatten()
-        .is_some_and(|first| matches!(first, 0 | 1) && labels.zip(first + 1..).all(|(label, next)| label == Some(next)))
+fn counts_up<'a>(labels: impl IntoIterator<Item = &'a str>) -> bool {
+    let mut numbers = labels.into_iter().map(whole_number);
+    let first = numbers.next().flatten().filter(|first| matches!(first, 0 | 1));
+    first.is_some_and(|first| numbers.zip(first + 1..).all(|(number, next)| number == Some(next)))
 }
