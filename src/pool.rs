@@ -15,7 +15,23 @@ use tokio::sync::oneshot;
 /// The short jobs that may start in a row while a long one waits.
 const MAX_OVERTAKES: usize = 32;
 
-type Job = Box<dyn FnOnce() + Send>;
+type Job = Box<dyn Work>;
+
+trait Work: Send {
+    fn is_wanted(&self) -> bool;
+    fn run(self: Box<Self>);
+}
+
+impl<T: Send, F: FnOnce() -> T + Send> Work for (F, oneshot::Sender<T>) {
+    fn is_wanted(&self) -> bool {
+        !self.1.is_closed()
+    }
+
+    fn run(self: Box<Self>) {
+        let (job, sender) = *self;
+        drop(sender.send(job()));
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
@@ -58,11 +74,7 @@ impl Pool {
     /// Dropping it before the job starts skips the job.
     pub fn run<T: Send + 'static>(&self, lane: Lane, job: impl FnOnce() -> T + Send + 'static) -> oneshot::Receiver<T> {
         let (sender, receiver) = oneshot::channel();
-        let job = Box::new(move || {
-            if !sender.is_closed() {
-                drop(sender.send(job()));
-            }
-        });
+        let job: Job = Box::new((job, sender));
         let mut queues = self.0.queues.lock();
         match lane {
             Lane::Short => queues.short.push_back(job),
@@ -79,6 +91,16 @@ impl Pool {
         if self.0.short_waiting.load(Relaxed) > 0 {
             let job = self.0.take_short(&mut self.0.queues.lock());
             job.into_iter().for_each(run_contained);
+        }
+    }
+
+    /// Frees what abandoned jobs hold, since their turn may be far off.
+    pub fn drop_unwanted_jobs(&self) {
+        let mut queues = self.0.queues.lock();
+        if queues.long.iter().any(|job| !job.is_wanted()) {
+            let unwanted: VecDeque<_>;
+            (queues.long, unwanted) = queues.long.drain(..).partition(|job| job.is_wanted());
+            drop((queues, unwanted));
         }
     }
 
@@ -130,7 +152,9 @@ impl Shared {
 
 /// The panic hook has reported a panic, and the job's receiver learns of it.
 fn run_contained(job: Job) {
-    drop(catch_unwind(AssertUnwindSafe(job)));
+    if job.is_wanted() {
+        drop(catch_unwind(AssertUnwindSafe(|| job.run())));
+    }
 }
 
 #[cfg(test)]

@@ -6,15 +6,20 @@
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
 use super::failure::Failure;
 use crate::Solver;
 
 /// How long work waits for memory that no running search is going to free.
-const PATIENCE: Duration = Duration::from_secs(5);
+pub const PATIENCE: Duration = Duration::from_secs(5);
+/// How long a search's claim outlives its latest try.
+const CLAIM_LIFE: Duration = Duration::from_secs(2);
+/// A search up to this size does not wait for a claim.
+const SMALL_SEARCH: usize = 1 << 20;
 /// A message up to this size does not queue behind a larger one.
-const SMALL_MESSAGE: usize = 64 << 10;
+pub const SMALL_MESSAGE: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
@@ -36,7 +41,7 @@ type Ledger = [usize; Use::LABELS.len()];
 /// Why memory is not to be had now.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shortage {
-    /// It will be, once running searches end.
+    /// It will be, once work that is under way ends.
     Passing,
     /// That depends on clients.
     Lasting,
@@ -44,11 +49,25 @@ pub enum Shortage {
 
 pub struct Budget {
     total: usize,
-    ledger: Mutex<Ledger>,
+    books: Mutex<Books>,
     /// Kept between jobs because fresh pages are slow, and dropped as soon as anyone is short.
     spare: Mutex<Vec<Workspace>>,
-    /// Lets the streams that wait to read go in order of arrival.
+    /// Lets the streams that wait to read go in order of arrival. Each holds a receiver of `waiting`.
     turnstile: tokio::sync::Mutex<()>,
+    waiting: watch::Sender<()>,
+}
+
+#[derive(Default)]
+struct Books {
+    ledger: Ledger,
+    /// The largest search that lately found no room, and when. Smaller ones leave room for it, or it could starve.
+    claim: Option<(usize, Instant)>,
+}
+
+impl Books {
+    fn claimed(&self) -> usize {
+        self.claim.filter(|(_, at)| at.elapsed() < CLAIM_LIFE).map_or(0, |(bytes, _)| bytes)
+    }
 }
 
 /// A solver and the lease for its buffers.
@@ -65,7 +84,8 @@ pub struct Lease {
 
 impl Budget {
     pub fn new(total: usize) -> Self {
-        Self { total, ledger: Mutex::default(), spare: Mutex::default(), turnstile: tokio::sync::Mutex::default() }
+        let (books, spare, turnstile, waiting) = Default::default();
+        Self { total, books, spare, turnstile, waiting }
     }
 
     /// The least budget that admits a message of this size and leaves room to answer it.
@@ -79,7 +99,7 @@ impl Budget {
 
     /// The bytes in use, in the order of [`Use::LABELS`].
     pub fn in_use(&self) -> Ledger {
-        *self.ledger.lock()
+        self.books.lock().ledger
     }
 
     /// The most that can ever be held for `purpose`.
@@ -103,13 +123,18 @@ impl Budget {
         lease.resize(bytes).map(|()| lease)
     }
 
+    /// A lease for a message of `bytes`, if there is room and it would overtake nobody.
+    pub fn admit_now(&'static self, bytes: usize) -> Option<Lease> {
+        let may_go = bytes <= SMALL_MESSAGE || self.waiting.receiver_count() == 0;
+        may_go.then(|| self.lease(Use::Requests, bytes).ok())?
+    }
+
     /// Waits until a message of `bytes` may be read.
     pub async fn admit(&'static self, bytes: usize) -> Result<Lease, Failure> {
-        if bytes <= SMALL_MESSAGE
-            && let Ok(lease) = self.lease(Use::Requests, bytes)
-        {
+        if let Some(lease) = self.admit_now(bytes) {
             return Ok(lease);
         }
+        let _counted = self.waiting.subscribe();
         let _turn = self.turnstile.lock().await;
         loop {
             if let Ok(lease) = self.lease(Use::Requests, bytes) {
@@ -129,36 +154,47 @@ impl Budget {
     }
 
     pub fn keep(&self, workspace: Workspace) {
-        if workspace.lease.bytes <= self.total / 4 {
+        if workspace.lease.bytes <= SMALL_SEARCH || self.books.lock().claimed() == 0 {
             self.spare.lock().push(workspace);
         }
     }
 
     fn take(&self, purpose: Use, bytes: usize) -> Result<(), Shortage> {
-        let mut ledger = self.ledger.lock();
-        if !self.is_within_share(&ledger, purpose, bytes) {
+        let mut books = self.books.lock();
+        self.check_share(&books.ledger, purpose, bytes)?;
+        let wanted = books.ledger.iter().sum::<usize>() + bytes;
+        if wanted - books.ledger[Use::Searches as usize] > self.total {
             return Err(Shortage::Lasting);
         }
-        let wanted = ledger.iter().sum::<usize>() + bytes;
-        if wanted > self.total {
-            let is_passing = wanted - ledger[Use::Searches as usize] <= self.total;
-            return Err(if is_passing { Shortage::Passing } else { Shortage::Lasting });
+        let mut ceiling = self.total;
+        if purpose == Use::Searches && bytes > SMALL_SEARCH {
+            match books.claimed() {
+                claimed if bytes < claimed => ceiling = ceiling.saturating_sub(claimed),
+                _ => books.claim = (wanted > ceiling).then(|| (bytes, Instant::now())),
+            }
         }
-        ledger[purpose as usize] += bytes;
+        if wanted > ceiling {
+            return Err(Shortage::Passing);
+        }
+        books.ledger[purpose as usize] += bytes;
         Ok(())
     }
 
-    fn is_within_share(&self, ledger: &Ledger, purpose: Use, bytes: usize) -> bool {
-        let shared_grids = ledger[Use::SharedGrids as usize];
-        let requests = ledger[Use::Requests as usize] + ledger[Use::Inflated as usize];
-        let held = match purpose {
-            Use::Requests if requests == 0 => shared_grids,
-            // A message must leave room in proportion to its size, so large ones cannot shut out small ones.
-            Use::Requests => shared_grids + requests + bytes.saturating_mul(16).min(self.total / 16),
-            Use::Inflated => shared_grids + requests,
-            Use::SharedGrids | Use::Indexes | Use::Searches | Use::Results => ledger[purpose as usize],
+    fn check_share(&self, ledger: &Ledger, purpose: Use, bytes: usize) -> Result<(), Shortage> {
+        let [requests, inflated, shared_grids, ..] = *ledger;
+        // A message must leave room in proportion to its size, so that large ones cannot shut out small ones.
+        let slack = self.ceiling(Use::Requests).checked_sub(shared_grids + bytes);
+        let headroom = |slack: usize| bytes.saturating_mul(16).min(self.total / 16).min(slack / 2);
+        let fits_with_requests = slack.is_some_and(|slack| requests + inflated + headroom(slack) <= slack);
+        let fits = match purpose {
+            Use::Requests => fits_with_requests,
+            Use::Inflated if inflated > 0 => return if fits_with_requests { Ok(()) } else { Err(Shortage::Passing) },
+            // Compressed messages may fill the share, so one at a time is inflated beyond it.
+            Use::Inflated => shared_grids + requests + bytes <= self.ceiling(purpose),
+            Use::SharedGrids | Use::Indexes => ledger[purpose as usize] + bytes <= self.ceiling(purpose),
+            Use::Searches | Use::Results => true,
         };
-        held + bytes <= self.ceiling(purpose)
+        if fits { Ok(()) } else { Err(Shortage::Lasting) }
     }
 }
 
@@ -186,7 +222,7 @@ impl Lease {
 
     pub fn shrink_to(&mut self, bytes: usize) {
         if bytes < self.bytes {
-            self.budget.ledger.lock()[self.purpose as usize] -= self.bytes - bytes;
+            self.budget.books.lock().ledger[self.purpose as usize] -= self.bytes - bytes;
             self.bytes = bytes;
         }
     }
@@ -244,6 +280,36 @@ mod tests {
         let _held = [budget.lease(Use::Requests, 600), budget.lease(Use::Searches, 500)];
         assert!(budget.lease(Use::Searches, 1000).err() == Some(Shortage::Passing));
         assert!(budget.lease(Use::Searches, 1001).err() == Some(Shortage::Lasting));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn smaller_searches_make_way_for_one_that_found_no_room_until_it_stops_trying() {
+        let budget: &Budget = Box::leak(Box::new(Budget::new(100 << 20)));
+        let search = |mebibytes: usize| budget.lease(Use::Searches, mebibytes << 20);
+        for large_one_returns in [true, false] {
+            let running = search(30);
+            assert!(running.is_ok() && search(80).is_err());
+            drop(running);
+            assert!(search(30).is_err() && search(1).is_ok());
+            if large_one_returns {
+                assert!(search(80).is_ok());
+            } else {
+                sleep(CLAIM_LIFE).await;
+            }
+        }
+        assert!(search(30).is_ok());
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn only_a_small_message_overtakes_a_waiting_stream() {
+        let budget: &Budget = Box::leak(Box::new(Budget::new(200 << 20)));
+        let held = budget.admit_now(50 << 20).unwrap();
+        let waiting = tokio::spawn(budget.admit(80 << 20));
+        tokio::task::yield_now().await;
+        assert!(budget.admit_now(1 << 20).is_none());
+        let _small = budget.admit_now(SMALL_MESSAGE).unwrap();
+        drop(held);
+        assert!(waiting.await.unwrap().is_ok());
     }
 
     #[tokio::test(start_paused = true)]

@@ -121,7 +121,7 @@ impl Call {
             self.finish(outbox, &outcome);
             drop((crew, self));
             // A client that writes everything before it reads would otherwise never get as far as the status.
-            if matches!(outcome, Err(Failure::StalledReading)) {
+            if outcome.is_err_and(|failure| !matches!(failure, Failure::Cancelled | Failure::ShuttingDown)) {
                 inbox.discard_rest().await;
             }
         });

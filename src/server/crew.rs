@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 use tokio::time::sleep_until;
 
 use super::Service;
-use super::budget::{Retries, Shortage};
+use super::budget::{PATIENCE, Retries, Shortage};
 use super::call::Method;
 use super::failure::Failure;
 use super::overseer::{Halt, Overseer};
@@ -51,12 +51,14 @@ impl Crew {
         lane: Lane,
         job: impl FnOnce(Overseer) -> Result<T, Halt> + Clone + Send + 'static,
     ) -> Result<T, Failure> {
-        let mut retries = Retries::default();
+        let (mut retries, began) = (Retries::default(), Instant::now());
+        let is_refused =
+            |shortage| self.method == Method::Solve && (shortage == Shortage::Lasting || began.elapsed() > PATIENCE);
         loop {
             match self.start(lane, job.clone()).await.map_err(|_| Failure::Bug)? {
                 Ok(done) => return Ok(done),
                 Err(Halt::Failed(failure)) => return Err(failure),
-                Err(Halt::Short(Shortage::Lasting)) if self.method == Method::Solve => return Err(Failure::NoMemory),
+                Err(Halt::Short(shortage)) if is_refused(shortage) => return Err(Failure::NoMemory),
                 Err(Halt::Short(shortage)) => sleep_until(retries.after(shortage)?).await,
             }
         }
@@ -66,5 +68,6 @@ impl Crew {
 impl Drop for Crew {
     fn drop(&mut self) {
         self.is_cancelled.store(true, Relaxed);
+        self.service.pool.drop_unwanted_jobs();
     }
 }

@@ -74,10 +74,11 @@ impl Inbox {
         }
     }
 
-    pub async fn content(&mut self, prefix: Prefix) -> Result<Vec<u8>, Failure> {
-        let mut content = Vec::with_capacity(prefix.length);
-        self.read(&mut content, prefix.length).await?;
-        Ok(content)
+    /// Reads on until `content` has `length` bytes.
+    pub async fn fill_to(&mut self, content: &mut Vec<u8>, length: usize) -> Result<(), Failure> {
+        let missing = length - content.len();
+        content.reserve_exact(missing);
+        self.read(content, missing).await
     }
 
     /// Reads and drops all further input, for a bounded time.

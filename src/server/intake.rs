@@ -4,17 +4,16 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use flate2::bufread::MultiGzDecoder;
+use flate2::read::MultiGzDecoder;
 use tokio::sync::{mpsc, watch};
 
-use super::budget::{Lease, Use};
+use super::budget::{Lease, SMALL_MESSAGE, Use};
 use super::crew::{Crew, lane_for};
 use super::failure::Failure;
-use super::inbox::Inbox;
+use super::inbox::{Inbox, Prefix};
 use super::job::{self, Resident};
 use super::overseer::{Halt, Overseer};
 use super::requests::Requests;
-use crate::pool::Lane;
 
 /// A stream may always hold this much. Beyond it, it reads only enough to keep the workers busy.
 const READ_AHEAD: usize = 1 << 20;
@@ -50,9 +49,10 @@ pub async fn read_only_message(crew: &Crew, inbox: &mut Inbox) -> Result<Bytes, 
     if !inbox.has_more_promptly().await? {
         return Err(not_one);
     }
-    let prefix = inbox.prefix().await?;
-    let lease = crew.service.budget.lease(Use::Requests, prefix.length).map_err(|_| Failure::NoMemory)?;
-    let message = Message { content: inbox.content(prefix).await?, _lease: lease, stream: None };
+    let (prefix, mut content) = read_beginning(inbox).await?;
+    let lease = crew.service.budget.admit_now(prefix.length).ok_or(Failure::NoMemory)?;
+    inbox.fill_to(&mut content, prefix.length).await?;
+    let message = Message { content, _lease: lease, stream: None };
     if inbox.has_more_promptly().await? {
         return Err(not_one);
     }
@@ -79,7 +79,8 @@ pub async fn read_stream(crew: &Crew, inbox: &mut Inbox, inputs: mpsc::Unbounded
             }
             if has_shared_grid {
                 let message = requests.clone();
-                let shared = crew.run(Lane::Long, move |overseer| job::share(overseer, &message)).await?;
+                let shared =
+                    crew.run(lane_for(message.bytes()), move |overseer| job::share(overseer, &message)).await?;
                 drop(inputs.send(Input::Shared(Arc::new(shared))));
             }
             drop(inputs.send(Input::Requests(requests)));
@@ -96,7 +97,7 @@ async fn read_next(crew: &Crew, inbox: &mut Inbox, held: &watch::Sender<Held>) -
     if !inbox.has_more().await? {
         return Ok(None);
     }
-    let prefix = inbox.prefix().await?;
+    let (prefix, mut content) = read_beginning(inbox).await?;
     let (workers, budget) = (crew.service.config.workers.get(), &crew.service.budget);
     let may_read = |held: &Held| {
         held.bytes < READ_AHEAD.min(budget.total() / 16)
@@ -106,7 +107,8 @@ async fn read_next(crew: &Crew, inbox: &mut Inbox, held: &watch::Sender<Held>) -
         drop(held.subscribe().wait_for(may_read).await);
     }
     let lease = budget.admit((prefix.length + MESSAGE_OVERHEAD).min(crew.service.config.max_message_size)).await?;
-    let mut message = Message { content: inbox.content(prefix).await?, _lease: lease, stream: None };
+    inbox.fill_to(&mut content, prefix.length).await?;
+    let mut message = Message { content, _lease: lease, stream: None };
     if prefix.is_compressed {
         message = inflate(crew, message).await?;
     }
@@ -115,12 +117,18 @@ async fn read_next(crew: &Crew, inbox: &mut Inbox, held: &watch::Sender<Held>) -
     Ok(Some(Bytes::from_owner(message)))
 }
 
+/// A little of a message comes before its lease, so that merely announcing one holds nobody up.
+async fn read_beginning(inbox: &mut Inbox) -> Result<(Prefix, Vec<u8>), Failure> {
+    let (prefix, mut content) = (inbox.prefix().await?, Vec::new());
+    inbox.fill_to(&mut content, prefix.length.min(SMALL_MESSAGE)).await?;
+    Ok((prefix, content))
+}
+
 async fn inflate(crew: &Crew, message: Message) -> Result<Message, Failure> {
     let compressed = Bytes::from_owner(message);
     // The length that the last gzip member claims. It is a good guess, but only a guess.
     let claimed = compressed.last_chunk().map_or(0, |length| u32::from_le_bytes(*length) as usize);
-    // Even a few bytes can inflate to a lot.
-    let lane = lane_for(claimed.max(compressed.len() * 32));
+    let lane = lane_for(claimed.max(compressed.len()));
     crew.run(lane, move |overseer| inflate_on_worker(&overseer, &compressed, claimed)).await
 }
 
@@ -130,15 +138,15 @@ fn inflate_on_worker(overseer: &Overseer, compressed: &[u8], claimed: usize) -> 
     let mut capacity = if claimed <= limit && compressed.len() + claimed <= room { claimed } else { 0 };
     loop {
         let lease = budget.lease(Use::Inflated, capacity + MESSAGE_OVERHEAD)?;
-        let mut decoder = MultiGzDecoder::new(compressed);
+        let mut decoder = MultiGzDecoder::new(WhileWanted { rest: compressed, overseer });
         let (mut content, mut length) = (Vec::with_capacity(capacity), 0);
         loop {
-            overseer.check()?;
             // What does not fit is only counted, so a bomb takes no memory.
             let step = match capacity.saturating_sub(length) as u64 {
                 0 => io::copy(&mut (&mut decoder).take(INFLATE_STEP), &mut io::sink()).map(|count| count as usize),
                 free => (&mut decoder).take(free.min(INFLATE_STEP)).read_to_end(&mut content),
             };
+            overseer.check()?;
             match step.map_err(|error| Failure::undecodable(format_args!("bad gzip: {error}")))? {
                 0 => break,
                 count if length + count > limit => return Err(Failure::MessageTooLarge { limit }.into()),
@@ -153,6 +161,19 @@ fn inflate_on_worker(overseer: &Overseer, compressed: &[u8], claimed: usize) -> 
             return Err(Failure::NeverFits { needed: compressed.len() + length, limit: room }.into());
         }
         capacity = length;
+    }
+}
+
+/// Input that ends when its call does. The decoder can read any amount of it without giving a byte back.
+struct WhileWanted<'a> {
+    rest: &'a [u8],
+    overseer: &'a Overseer,
+}
+
+impl Read for WhileWanted<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.overseer.check().map_err(io::Error::other)?;
+        self.rest.read(buffer)
     }
 }
 

@@ -30,6 +30,12 @@ pub struct Resident {
     lease: Lease,
 }
 
+impl Resident {
+    pub fn bytes(&self) -> usize {
+        self.lease.bytes()
+    }
+}
+
 /// What became of a job's requests.
 pub struct Progress {
     pub replies: Replies,
@@ -44,7 +50,7 @@ pub struct Progress {
 pub fn solve(overseer: Overseer, request: Bytes) -> Result<Replies, Halt> {
     let mut worker = Worker::new(overseer, None);
     let answered = worker.overseer.results.resize(RESULTS_ROOM).map_err(Halt::from).and_then(|()| {
-        let response = worker.answer(request)?;
+        let response = worker.answer(request.len(), request)?;
         worker.replies.begin_message();
         Ok(worker.replies.append(|bytes| response.encode(bytes))?)
     });
@@ -64,7 +70,7 @@ pub fn solve_batch(overseer: Overseer, mut unanswered: VecDeque<Requests>, share
 /// Lays out the shared grid of a stream's first message.
 pub fn share(mut overseer: Overseer, message: &Requests) -> Result<Resident, Halt> {
     let budget = &overseer.service.budget;
-    overseer.begin_request(message.bytes(), 0)?;
+    overseer.begin_request(message.bytes(), message.bytes())?;
     let mut grid = proto::Grid::default();
     for part in message.shared_grid_parts() {
         grid.merge(part).map_err(Failure::undecodable)?;
@@ -120,7 +126,7 @@ impl<'a> Worker<'a> {
             if has_replies && (self.replies.bytes.len() + LARGE_RESULT > PIECE || began.elapsed() > TIME_SLICE) {
                 break;
             }
-            let outcome = match self.answer(request) {
+            let outcome = match self.answer(requests.message_bytes, request) {
                 Ok(response) => Outcome::Response(response),
                 Err(Halt::Failed(failure)) if failure.is_about_one_request() => {
                     self.overseer.service.metrics.count_failure(&failure);
@@ -141,8 +147,9 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn answer(&mut self, request: Bytes) -> Result<SolveResponse, Halt> {
-        let answer = catch_unwind(AssertUnwindSafe(|| self.try_to_answer(request))).unwrap_or(Err(Failure::Bug.into()));
+    fn answer(&mut self, message_bytes: usize, request: Bytes) -> Result<SolveResponse, Halt> {
+        let answer = catch_unwind(AssertUnwindSafe(|| self.try_to_answer(message_bytes, request)))
+            .unwrap_or(Err(Failure::Bug.into()));
         match &answer {
             Ok(response) if response.no_route => self.tally.no_route += 1,
             Ok(_) => self.tally.route += 1,
@@ -157,9 +164,9 @@ impl<'a> Worker<'a> {
         answer
     }
 
-    fn try_to_answer(&mut self, request: Bytes) -> Result<SolveResponse, Halt> {
+    fn try_to_answer(&mut self, message_bytes: usize, request: Bytes) -> Result<SolveResponse, Halt> {
         let Self { solver, overseer, shared, .. } = self;
-        overseer.begin_request(request.len(), shared.map_or(0, |shared| shared.lease.bytes()))?;
+        overseer.begin_request(request.len(), message_bytes + shared.map_or(0, Resident::bytes))?;
         let request = SolveRequest::decode(request).map_err(Failure::undecodable)?;
         #[cfg(test)]
         super::tests::inject_fault(&request, overseer)?;

@@ -44,7 +44,7 @@ pub struct Overseer {
     pub scratch: Lease,
     pub results: Lease,
     decoded: Lease,
-    /// The memory of the current request and its shared grid, which it cannot do without.
+    /// The memory of the current request's message and shared grid, which it cannot do without.
     input_bytes: usize,
     /// The part of `scratch` that earlier problems left, which it may not need.
     inherited_bytes: usize,
@@ -58,10 +58,10 @@ impl Overseer {
         Self { service, is_cancelled, lane, scratch, results, decoded, input_bytes: 0, inherited_bytes: 0, halt: None }
     }
 
-    /// Prepares to decode a request of `request_bytes`, which copies any text in it.
-    pub fn begin_request(&mut self, request_bytes: usize, shared_bytes: usize) -> Result<(), Halt> {
+    /// Prepares to decode `request_bytes`, which copies any text in them. `input_bytes` stay in memory meanwhile.
+    pub fn begin_request(&mut self, request_bytes: usize, input_bytes: usize) -> Result<(), Halt> {
         self.check()?;
-        (self.input_bytes, self.inherited_bytes) = (request_bytes + shared_bytes, self.scratch.bytes());
+        (self.input_bytes, self.inherited_bytes) = (input_bytes, self.scratch.bytes());
         self.hold_decoded(request_bytes)
     }
 

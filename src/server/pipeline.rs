@@ -16,7 +16,6 @@ use super::job::{self, Progress, Resident, TIME_SLICE};
 use super::outbox::Replies;
 use super::overseer::Halt;
 use super::requests::{Allowance, Requests};
-use crate::pool::Lane;
 
 /// Handing over a job costs as much as several small problems, so jobs are as large as a time slice allows.
 const MAX_JOB_REQUESTS: usize = 4096;
@@ -106,8 +105,8 @@ impl<'a> Pipeline<'a> {
                 return;
             }
             let requests = self.take_requests(index);
-            let bytes = requests.iter().map(Requests::bytes).sum();
-            let lane = if self.shared.is_some() { Lane::Long } else { lane_for(bytes) };
+            let bytes: usize = requests.iter().map(Requests::bytes).sum();
+            let lane = lane_for(bytes + self.shared.as_deref().map_or(0, Resident::bytes));
             let shared = self.shared.clone();
             let job = self.crew.start(lane, move |overseer| job::solve_batch(overseer, requests, shared.as_deref()));
             self.parts.insert(index, Part::Running(job));

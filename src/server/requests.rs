@@ -17,6 +17,8 @@ const SHARED_GRID_FIELD: usize = 2;
 #[derive(Clone)]
 pub struct Requests {
     fields: Bytes,
+    /// The length of the whole message, all of which stays in memory for as long as any part does.
+    pub message_bytes: usize,
 }
 
 impl Requests {
@@ -36,7 +38,7 @@ impl Requests {
             has_shared_grid |= field.number == SHARED_GRID_FIELD;
             offset = field.content.end;
         }
-        Ok((Self { fields: message }, has_shared_grid))
+        Ok((Self { message_bytes: message.len(), fields: message }, has_shared_grid))
     }
 
     pub fn bytes(&self) -> usize {
@@ -74,7 +76,7 @@ impl Requests {
                 break;
             }
         }
-        Self { fields: self.fields.split_to(end) }
+        Self { fields: self.fields.split_to(end), ..*self }
     }
 
     fn fields(&self) -> impl Iterator<Item = Field> {

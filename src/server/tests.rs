@@ -1,9 +1,12 @@
 //! Faults of our own, which no input can cause, so they are injected. The rest is tested through the binary.
 
+use std::time::Duration;
+
 use clap::Parser;
 use tonic::Code;
 use tonic::transport::Channel;
 
+use super::budget::Use;
 use super::overseer::{Halt, Overseer};
 use super::{Config, Server};
 use crate::proto::safe_walk_service_client::SafeWalkServiceClient;
@@ -19,7 +22,7 @@ pub fn inject_fault(request: &SolveRequest, overseer: &Overseer) -> Result<(), H
     assert_ne!(request.health, Some(PANICS), "on purpose");
     while request.health == Some(NEVER_ENDS) {
         overseer.check()?;
-        std::thread::sleep(std::time::Duration::from_millis(1));
+        std::thread::sleep(Duration::from_millis(1));
     }
     Ok(())
 }
@@ -61,13 +64,13 @@ async fn start() -> Running {
     }
 }
 
-async fn until_busy_workers(service: &super::Service, count: usize) {
+async fn until(condition: impl Fn() -> bool) {
     let waiting = async {
-        while service.pool.busy_workers() != count {
-            tokio::time::sleep(std::time::Duration::from_millis(2)).await;
+        while !condition() {
+            tokio::time::sleep(Duration::from_millis(2)).await;
         }
     };
-    tokio::time::timeout(std::time::Duration::from_mins(1), waiting).await.expect("the workers never got there");
+    tokio::time::timeout(Duration::from_mins(1), waiting).await.expect("the condition never came true");
 }
 
 #[tokio::test]
@@ -91,7 +94,7 @@ async fn a_panic_fails_only_its_own_request() {
 async fn a_stream_whose_task_dies_does_not_end_ok() {
     use http_body_util::BodyExt;
 
-    let (outbox, body) = super::outbox::open(std::time::Duration::MAX);
+    let (outbox, body) = super::outbox::open(Duration::MAX);
     drop(outbox);
     let trailers = body.collect().await.unwrap().trailers().cloned().unwrap();
     assert_eq!(tonic::Status::from_header_map(&trailers).unwrap().code(), Code::Internal);
@@ -110,21 +113,37 @@ async fn a_small_call_passes_an_endless_one_and_a_cancel_stops_that() {
                 drop(other.solve(endless_request()).await);
             }
         });
-        until_busy_workers(service, 1).await;
+        until(|| service.pool.busy_workers() == 1).await;
         assert_eq!(client.solve(request(2)).await.unwrap().into_inner().min_health, 2);
         endless.abort();
-        until_busy_workers(service, 0).await;
+        until(|| service.pool.busy_workers() == 0).await;
     }
+}
+
+#[tokio::test]
+async fn a_call_cancelled_in_the_queue_frees_its_request_at_once() {
+    let Running { service, client, stop: _stop, .. } = start().await;
+    let call =
+        |mut client: SafeWalkServiceClient<Channel>| tokio::spawn(async move { client.solve(endless_request()).await });
+    let requests_held = || service.budget.in_use()[Use::Requests as usize] / 100_000;
+    let running = call(client.clone());
+    until(|| service.pool.busy_workers() == 1).await;
+    let queued = call(client.clone());
+    until(|| requests_held() == 2).await;
+    tokio::time::sleep(Duration::from_millis(100)).await;
+    queued.abort();
+    until(|| requests_held() == 1).await;
+    running.abort();
 }
 
 #[tokio::test]
 async fn work_that_outlasts_the_drain_is_stopped_and_ends_unavailable() {
     let Running { service, mut client, stop, serving } = start().await;
     let endless = tokio::spawn(async move { client.solve(endless_request()).await });
-    until_busy_workers(service, 1).await;
+    until(|| service.pool.busy_workers() == 1).await;
     drop(stop);
     let status = endless.await.unwrap().unwrap_err();
     assert_eq!((status.code(), status.message()), (Code::Unavailable, "the server is shutting down: retry"));
-    until_busy_workers(service, 0).await;
+    until(|| service.pool.busy_workers() == 0).await;
     serving.await.unwrap().unwrap();
 }

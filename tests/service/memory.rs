@@ -16,10 +16,10 @@ fn small_server() -> Server {
     Server::start(&["--memory-budget=8MiB", "--max-message-size=3MiB", "--workers=3"])
 }
 
-/// Takes most of the share for requests, by announcing a message and never sending it.
+/// Takes most of the share for requests, by beginning a message and never ending it.
 async fn hog(server: &Server) -> Call {
     let mut call = Connection::open(server).await.call("SolveBatch", &[]).await;
-    call.send(prefix(false, 3 << 20));
+    call.send(prefix(false, 3 << 20)).send(vec![0; 100_000]);
     until(|| server.memory("requests") >= 3 << 20).await;
     call
 }
@@ -45,7 +45,7 @@ async fn streams_that_together_need_far_more_all_finish() {
     let mut streams = JoinSet::new();
     for index in 0..16 {
         let mut client = server.client().await;
-        if index % 2 == 0 {
+        if index % 4 != 0 {
             client = client.send_compressed(CompressionEncoding::Gzip);
         }
         // Only one of these searches fits at a time.
@@ -142,4 +142,27 @@ async fn an_index_is_counted_is_freed_with_its_stream_and_can_be_done_without() 
         query,
         result.as_ref().unwrap()
     )));
+}
+
+#[tokio::test]
+async fn announcing_a_message_takes_nothing() {
+    let server = small_server();
+    let connection = Connection::open(&server).await;
+    let mut announcers = Vec::new();
+    for method in ["Solve", "SolveBatch"].repeat(20) {
+        announcers.push(connection.call(method, &[]).await);
+        announcers.last_mut().unwrap().send(prefix(false, 3 << 20));
+    }
+    until(|| server.metric("open_calls") == announcers.len()).await;
+    server.client().await.solve(request(cells(&patterns::all_unsafe(1000, 1000)))).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_problem_that_cannot_fit_beside_its_own_message_is_not_told_to_retry() {
+    let server = small_server();
+    let (tight, ballast) = (request(square(2720, || 0)), request(cells(&patterns::all_unsafe(1000, 1000))));
+    let (alone, _) = batch(&mut server.client().await, [message([tight.clone()])]).await;
+    let (packed, end) = batch(&mut server.client().await, [message([tight, ballast])]).await;
+    assert!(alone[0].is_ok() && packed[1].is_ok() && end.code() == Code::Ok);
+    assert_eq!(packed[0].as_ref().unwrap_err().code, Code::ResourceExhausted as i32);
 }

@@ -134,7 +134,7 @@ async fn waiting_for_the_server_is_no_stall() {
     let connection = Connection::open(&server).await;
     for _ in 0..3 {
         let mut hog = connection.call("SolveBatch", &[]).await;
-        hog.send(crate::support::raw::prefix(false, 4 << 20));
+        hog.send(crate::support::raw::prefix(false, 4 << 20)).send(vec![0; 100_000]);
         tokio::spawn(hog.end());
     }
     until(|| server.metric("open_calls") == 3).await;
@@ -152,6 +152,16 @@ async fn a_client_that_only_writes_is_let_go_and_then_learns_why() {
     let (results, end) = call.results().await;
     assert!(min_healths(&results).iter().all(|&least| least == 1001) && !results.is_empty());
     assert_status(&end, Code::ResourceExhausted, "read while you send");
+}
+
+#[tokio::test]
+async fn a_client_that_writes_on_after_a_bad_message_gets_to_the_status_too() {
+    let server = Server::start(&[]);
+    let mut call = Connection::open(&server).await.call("SolveBatch", &[]).await;
+    call.send(frame(&message(vec![with_path(numbered(1000)); 70]))).send(vec![9; 2 << 20]);
+    call.flush().await;
+    let (results, end) = call.results().await;
+    assert_eq!((results.len(), end.code()), (70, Code::ResourceExhausted));
 }
 
 #[tokio::test]
