@@ -100,8 +100,13 @@ async fn results_that_are_not_read_hold_up_the_work_instead_of_piling_up() {
     let queries = vec![with_path(between((0, 0), (0, 19_999))); 1000];
     let mut call = Connection::open(&server).await.call("SolveBatch", &[]).await;
     call.send(frame(&sharing(text(&"0".repeat(20_000)), queries))).close();
-    until(|| server.memory("results") > 0 && server.metric("busy_workers") == 0).await;
-    assert!(server.metric("problems_total") * 20_000 < BUDGET / 4);
+    until(|| server.memory("results") > 0).await;
+    let mut answered = 0;
+    while answered < server.metric("problems_total") {
+        answered = server.metric("problems_total");
+        tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+    }
+    assert!(answered * 20_000 < BUDGET / 4);
     assert_eq!(server.client().await.solve(numbered(1)).await.unwrap().into_inner().min_health, 2);
     let (results, end) = call.results().await;
     assert_eq!((results.len(), end.code()), (1000, Code::Ok));
