@@ -12,6 +12,13 @@
 //! assert_eq!(solution.path(), Some("DDRRUURRDD"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! A [`Solver`] takes a [`Grid`] and a [`Query`], and gives a [`Solution`]. For many queries on one map, make a
+//! [`SharedGrid`]. That is the whole API: the default feature `cli` only adds the binary, so a library user turns
+//! default features off.
+
+// Data goes one way: bytes become a `grid` and a `query`, the `pool` runs the `solver` on them, and the `server` or
+// the `cli` writes the solution out.
 
 // Without the server, the hooks through which it supervises a search have no caller.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]

@@ -130,16 +130,13 @@ impl Solver {
         at_ends: u32,
         supervisor: &mut dyn Supervisor,
     ) -> Result<Option<Solution>, Stopped> {
-        let damage = if walk.include_path {
+        if walk.include_path {
             return Ok(None);
-        } else if let Ok(between) = self.cpu.run(board::Search { board: &mut self.board, grid, walk }) {
-            between.map(|between| at_ends + between)
-        } else if let Some(strip) = Strip::new(grid, walk) {
-            strip.damage(supervisor)?
-        } else {
-            return Ok(None);
-        };
-        Ok(Some(Solution::without_path(damage)))
+        }
+        if let Ok(between) = self.cpu.run(board::Search { board: &mut self.board, grid, walk }) {
+            return Ok(Some(Solution::without_path(between.map(|between| at_ends + between))));
+        }
+        Strip::new(grid, walk).map(|strip| strip.damage(supervisor).map(Solution::without_path)).transpose()
     }
 
     /// Grows the buffers to `needed`. If memory is short, gives up what earlier problems left.

@@ -62,7 +62,7 @@ impl Scratch {
         Ok(())
     }
 
-    /// `damage` is known to lie in this range, which starts at what the two ends cost.
+    /// `damage` is the range that the answer is known to lie in. It starts at what the two ends cost.
     pub fn search(
         &mut self,
         cpu: Cpu,
