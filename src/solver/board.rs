@@ -13,6 +13,8 @@ use crate::{Grid, Position};
 const SIDE: usize = 64;
 /// The rounds without a new level after which a grid counts as winding. Tiles follow a corridor faster.
 const MAX_ROUNDS_A_LEVEL: usize = 14;
+/// The rounds without a new level after which it is worth looking whether the grid is a maze.
+const FIRST_LOOK: usize = 3;
 /// The rounds after which tiles take over in any case. Random grids stay far below it.
 const MAX_ROUNDS: usize = 160;
 
@@ -138,7 +140,8 @@ fn grow_to_barrier<V: Vector>(bands: &mut [Band]) -> Result<Option<u32>, Unsuite
         // Only the rim proves a level complete. A sweep that gains nothing does not.
         if !rim.passable.is_empty() {
             rounds_at_level += 1;
-            if rounds_at_level == MAX_ROUNDS_A_LEVEL {
+            if rounds_at_level == MAX_ROUNDS_A_LEVEL || (rounds_at_level == FIRST_LOOK && is_all_corridors::<V>(bands))
+            {
                 break;
             }
             continue;
@@ -156,6 +159,17 @@ fn grow_to_barrier<V: Vector>(bands: &mut [Band]) -> Result<Option<u32>, Unsuite
         (levels, rounds_at_level) = (levels + 1, 0);
     }
     Err(Unsuited)
+}
+
+/// Whether no four safe cells make a square, leaving aside those that span two lanes.
+#[inline(always)]
+fn is_all_corridors<V: Vector>(bands: &[Band]) -> bool {
+    let mut squares = V::empty();
+    for pair in bands.windows(2) {
+        let stacked = V::load(&pair[0].safe) & V::load(&pair[1].safe);
+        squares = squares | stacked & stacked.shift_lanes(Direction::Left);
+    }
+    squares.is_empty()
 }
 
 /// Takes what is passable of the rim, and carries it down and a little to the right.
