@@ -26,7 +26,7 @@ impl Parser<'_> {
     fn character_rows(&mut self) -> Result<(), Fault> {
         loop {
             match self.byte()? {
-                Some(digit @ (b'0' | b'1')) => self.grid.push(cell_of(digit))?,
+                Some(digit @ b'0'..=b'1') => self.grid.push(cell_of(digit))?,
                 Some(b'#') => self.grid.push(Cell::Wall)?,
                 Some(b'/' | b'\n') => self.grid.end_row()?,
                 Some(b'\r') if self.text[self.next..].starts_with('\n') => {}
@@ -60,7 +60,7 @@ impl Parser<'_> {
         loop {
             self.usual_cells()?;
             match self.token()? {
-                Some(digit @ (b'0' | b'1')) if !self.number_goes_on() => self.grid.push(cell_of(digit))?,
+                Some(digit @ b'0'..=b'1') if !self.number_goes_on() => self.grid.push(cell_of(digit))?,
                 Some(b']') if self.grid.position().column == 0 => return self.grid.end_row(),
                 _ => return Err(self.unexpected("0 or 1")),
             }
@@ -77,7 +77,7 @@ impl Parser<'_> {
         // It stops short of the next question whether to go on.
         let end = self.text.len().min(self.next | (STRETCH - 1));
         let mut rest = self.text.as_bytes().get(self.next..end).unwrap_or_default();
-        while let [digit @ (b'0' | b'1'), b',', b' ', after @ ..] | [digit @ (b'0' | b'1'), b',', after @ ..] = rest {
+        while let [digit @ b'0'..=b'1', b',', b' ', after @ ..] | [digit @ b'0'..=b'1', b',', after @ ..] = rest {
             self.grid.push(cell_of(*digit))?;
             (rest, self.next) = (after, end - after.len());
         }
@@ -123,6 +123,7 @@ impl Parser<'_> {
     }
 }
 
+/// Digits are matched as a range, as a test for each would be a branch that random cells mispredict.
 fn cell_of(digit: u8) -> Cell {
     if digit == b'1' { Cell::Unsafe } else { Cell::Safe }
 }

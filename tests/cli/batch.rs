@@ -44,6 +44,21 @@ fn each_line_gets_one_line_and_a_bad_one_its_own_error() {
 }
 
 #[test]
+fn an_array_ends_where_json_says_that_it_does() {
+    let good = [
+        r#"{ "grid" : [[0],[1]] , "walls":[[0],[0]],"id":[[2]] }"#,
+        r#"{"grid":[[0],"1"],"id":[[2]]}"#,
+        r#"{"grid":[[0],["1"]],"id":[[2]]}"#,
+    ];
+    for line in good {
+        assert_eq!(Folder::new().pipe(line, "batch -").quiet(), "{\"id\":[[2]],\"min_health\":2,\"no_route\":false}\n");
+    }
+    for line in [r#"{"grid":[[0]],[[1]]}"#, r#"{"grid":[[0]]}{[[1]]}"#, r#"{"grid":[[0]],}"#, r#"{"grid":[[0]]} 1"#] {
+        Folder::new().pipe(line, "batch -").assert_fails(1, "1 of 1 problems are faulty");
+    }
+}
+
+#[test]
 fn flags_are_defaults_that_a_line_overrides() {
     let folder = Folder::new();
     folder.write("grid", "000\n111").write("walls", "010\n000");

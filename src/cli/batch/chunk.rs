@@ -61,15 +61,13 @@ impl Run {
                 (Some((line - 1).to_string()), unpack())
             }
             // Files that were joined end to end have a byte order mark at each seam.
-            Content::Json(text) => {
-                match serde_json::from_slice::<Object<'_>>(text.strip_prefix(BOM).unwrap_or(text).trim_ascii_end()) {
-                    Ok(object) => {
-                        unknown_keys.extend(object.unknown_keys().map(|key| (line, key.to_owned())));
-                        (object.id().map(str::to_owned), object.read(self.rules).map_err(|(error, _)| error))
-                    }
-                    Err(error) => (None, Err(anyhow!(syntax_error(&error)))),
+            Content::Json(text) => match Object::parse(text.strip_prefix(BOM).unwrap_or(text).trim_ascii_end()) {
+                Ok(object) => {
+                    unknown_keys.extend(object.unknown_keys().map(|key| (line, key.to_owned())));
+                    (object.id().map(str::to_owned), object.read(self.rules).map_err(|(error, _)| error))
                 }
-            }
+                Err(error) => (None, Err(anyhow!(syntax_error(&error)))),
+            },
         };
         Entry { line, id, problem: stated.and_then(|stated| self.with_defaults(&stated)) }
     }

@@ -15,13 +15,13 @@ use crate::{Grid, Position};
 const KEYS: [&str; 6] = ["id", "grid", "walls", "health", "start", "goal"];
 
 /// The keys and their values, unread and in order. A map would hide a key that is given twice.
-pub struct Object<'a>(Vec<(String, &'a RawValue)>);
+pub struct Object<'a>(Vec<(String, &'a str)>);
 
 /// A fault, and the part of the text at which it is.
 pub type Located<'a> = (anyhow::Error, &'a str);
 
 pub fn read_file(text: &str, rules: [Rules; 2], notes: &mut Notes) -> anyhow::Result<Stated> {
-    let object: Object<'_> = serde_json::from_str(text).map_err(|error| {
+    let object = Object::parse(text.as_bytes()).map_err(|error| {
         let hint =
             if error.to_string().starts_with("trailing char") { " (for JSON Lines, use `safewalk batch`)" } else { "" };
         anyhow!("line {}: {}{hint}", error.line(), syntax_error(&error))
@@ -42,6 +42,31 @@ pub fn syntax_error(error: &serde_json::Error) -> String {
 }
 
 impl<'a> Object<'a> {
+    pub fn parse(text: &'a [u8]) -> serde_json::Result<Self> {
+        str::from_utf8(text).ok().and_then(Self::parse_quickly).map_or_else(|| serde_json::from_slice(text), Ok)
+    }
+
+    /// serde takes longer to step over an array of digits than all else takes, and the grid's reader checks it
+    /// anyway. So this goes member by member and only finds where such an array ends. Faults are left to serde.
+    fn parse_quickly(text: &'a str) -> Option<Self> {
+        fn take<'a, T: Deserialize<'a>>(rest: &'a str) -> Option<(T, &'a str)> {
+            let mut values = serde_json::Deserializer::from_str(rest).into_iter();
+            Some((values.next()?.ok()?, &rest[values.byte_offset()..]))
+        }
+        let (mut members, mut rest) = (Vec::new(), text.trim_ascii().strip_prefix('{')?);
+        loop {
+            let (key, after_key) = take::<String>(rest)?;
+            let value = after_key.trim_ascii_start().strip_prefix(':')?.trim_ascii_start();
+            let digits = matches!(&*key, "grid" | "walls").then(|| split_digit_array(value)).flatten();
+            let (value, after) = digits.or_else(|| take::<&RawValue>(value).map(|(raw, after)| (raw.get(), after)))?;
+            members.push((key, value));
+            match after.trim_ascii_start() {
+                "}" => return Some(Self(members)),
+                more => rest = more.strip_prefix(',')?,
+            }
+        }
+    }
+
     pub fn id(&self) -> Option<&'a str> {
         self.values("id").next()
     }
@@ -64,7 +89,7 @@ impl<'a> Object<'a> {
     }
 
     fn values(&self, name: &str) -> impl Iterator<Item = &'a str> {
-        self.0.iter().filter(move |(key, _)| key.trim().eq_ignore_ascii_case(name)).map(|(_, value)| value.get())
+        self.0.iter().filter(move |(key, _)| key.trim().eq_ignore_ascii_case(name)).map(|&(_, value)| value)
     }
 
     /// A null counts as no value. `read` may move its argument to the fault.
@@ -82,6 +107,13 @@ impl<'a> Object<'a> {
     }
 }
 
+/// An array of rows with no string or object in it, and what follows.
+fn split_digit_array(text: &str) -> Option<(&str, &str)> {
+    let before_next_string = &text[..text.find('"').unwrap_or(text.len())];
+    let length = before_next_string.rfind("]]").filter(|_| text.starts_with("[["))? + 2;
+    Some(text.split_at(length))
+}
+
 fn layer(value: &mut &str, rules: Rules) -> anyhow::Result<Grid> {
     let is_string = value.starts_with('"');
     let text = if is_string { Cow::Owned(serde_json::from_str(value)?) } else { Cow::Borrowed(*value) };
@@ -92,7 +124,11 @@ fn layer(value: &mut &str, rules: Rules) -> anyhow::Result<Grid> {
     match Grid::from_text(&text, rules.max_cells, &mut || true) {
         Ok(grid) => Ok(rules.orient(grid)),
         Err(error) if is_string => Err(explain(*error.fault)),
-        Err(_) => brackets::read_array(value, rules),
+        Err(_) => {
+            let grid = brackets::read_array(value, rules)?;
+            ensure!(value.is_empty(), "found {} after the array", quoted(value));
+            Ok(grid)
+        }
     }
 }
 
@@ -126,8 +162,8 @@ impl<'de> Visitor<'de> for Object<'de> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
-        while let Some(entry) = entries.next_entry()? {
-            self.0.push(entry);
+        while let Some((key, value)) = entries.next_entry::<_, &RawValue>()? {
+            self.0.push((key, value.get()));
         }
         Ok(self)
     }
