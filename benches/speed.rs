@@ -125,7 +125,7 @@ fn shared_rows() -> [SharedRow; 6] {
         SharedRow {
             include_path: true,
             ends: near_ends,
-            ..row("the same, two steps apart", walled_city, 20_000, 300.0)
+            ..row("city, buildings walls, with the path, two steps apart", walled_city, 20_000, 300.0)
         },
     ]
 }
