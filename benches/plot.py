@@ -20,7 +20,7 @@ def main() -> None:
     axes.set_xlabel("the textbook's CPU time in-process, over the server's whole CPU time")
     axes.margins(x=0.08, y=0.01)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
+    figure.legend(loc="outside upper right", ncols=2, frameon=False)
     figure.savefig(DOCS / "speed.svg", metadata={"Date": None, "Creator": None})
 
 
