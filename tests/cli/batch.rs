@@ -128,7 +128,8 @@ fn a_pipe_is_answered_line_by_line_and_a_closed_one_ends_the_run_quietly() {
         assert!(output.read_line(&mut String::new()).unwrap() > 0);
     }
     drop(output);
-    drop(input.write_all(mixed_lines(10).as_bytes()));
+    // A process that another test is starting holds the pipe open for a moment, so one write may not be enough.
+    while input.write_all(mixed_lines(10).as_bytes()).is_ok() {}
     assert_eq!(
         Ran::from(process.wait_with_output().unwrap()),
         Ran { status: 1, out: String::new(), err: String::new() }
