@@ -43,7 +43,7 @@ use crate::proto::SERVICE_NAME;
 use crate::text::shown;
 pub use auth::Tokens;
 use budget::Budget;
-pub use config::{Config, available_cpus, cell_count, duration};
+pub use config::{Config, DEFAULT_MAX_CELLS, available_cpus, cell_count, duration};
 use metrics::Metrics;
 use router::Router;
 pub use throttle::Throttle;

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use proptest::prelude::*;
 use safewalk::{Cell, Grid, GridError, Position, Query, Solver};
 use support::oracle::{Map, UNSAFE, WALL};
-use support::{patterns, seeded};
+use support::{patterns, seeding::seeded};
 
 fn cells_of(grid: &Grid) -> (usize, usize, Vec<u8>) {
     let map = Map::from_fn(grid.rows(), grid.columns(), |row, column| match grid.get(Position::new(row, column)) {

@@ -7,7 +7,7 @@ use clap::Args;
 use super::read::Rules;
 use super::remote::RemoteOptions;
 use crate::Position;
-use crate::server::cell_count;
+use crate::server::{DEFAULT_MAX_CELLS, cell_count};
 
 #[derive(Args)]
 pub struct Options {
@@ -44,7 +44,7 @@ pub struct Options {
     invert_walls: bool,
 
     /// The most cells in one grid
-    #[arg(long, value_name = "N", default_value = "268435456", value_parser = cell_count)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_CELLS, value_parser = cell_count)]
     max_cells: usize,
 
     #[command(flatten)]

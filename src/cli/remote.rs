@@ -229,11 +229,12 @@ fn pack(problems: &[&Problem]) -> Vec<SolveBatchRequest> {
     for Problem { grid, walk } in problems {
         let (grid, start, goal) = (grid.as_ref().map(to_wire), position(walk.start), position(walk.goal));
         let request = SolveRequest { grid, health: None, start, goal, include_path: walk.include_path };
-        bytes += request.encoded_len();
+        let length = request.encoded_len();
+        bytes += length;
         match messages.last_mut() {
             Some(message) if bytes <= MESSAGE_BYTES => message.requests.push(request),
             _ => {
-                bytes = request.encoded_len();
+                bytes = length;
                 messages.push(SolveBatchRequest { requests: vec![request], shared_grid: None });
             }
         }

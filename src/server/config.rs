@@ -10,6 +10,9 @@ use bytesize::ByteSize;
 use super::budget::Budget;
 use crate::grid::MAX_CELLS;
 
+/// 16384 x 16384.
+pub const DEFAULT_MAX_CELLS: usize = 1 << 28;
+
 #[derive(clap::Args)]
 pub struct Config {
     /// Where to serve gRPC; port 0 picks a free one
@@ -21,7 +24,7 @@ pub struct Config {
     pub workers: NonZeroUsize,
 
     /// The most cells in one grid
-    #[arg(long, env = "SAFEWALK_MAX_CELLS", value_name = "N", default_value = "268435456", value_parser = cell_count)]
+    #[arg(long, env = "SAFEWALK_MAX_CELLS", value_name = "N", default_value_t = DEFAULT_MAX_CELLS, value_parser = cell_count)]
     pub max_cells: usize,
 
     /// The largest request message, also once decompressed

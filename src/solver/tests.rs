@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::Position;
 use crate::testing::oracle::{Map, Place, WALL};
-use crate::testing::{patterns, seeded};
+use crate::testing::{patterns, seeding::seeded};
 
 fn solvers() -> Vec<Solver> {
     Cpu::available().map(|cpu| Solver { cpu, ..Solver::portable() }).collect()

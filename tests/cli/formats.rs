@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use crate::Folder;
 use crate::files::{json, labelled, npy, png, table, utf16};
 use crate::support::oracle::{Map, UNSAFE};
-use crate::support::{patterns, seeded};
+use crate::support::{patterns, seeding::seeded};
 
 const DIGITS: [&str; 2] = ["0", "1"];
 

@@ -7,13 +7,8 @@ pub mod patterns;
 pub mod pki;
 #[cfg(feature = "cli")]
 pub mod raw;
+pub mod seeding;
 #[cfg(feature = "cli")]
 pub mod server;
 #[cfg(feature = "cli")]
 pub mod wire;
-
-use proptest::test_runner::{Config, RngSeed};
-
-pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(3286), failure_persistence: None, ..Config::default() }
-}

@@ -181,7 +181,7 @@ fn is_title(line: &str, dialect: Dialect, width: usize) -> bool {
     }
     let has_word =
         cells.iter().any(|cell| is_name(cell) && cell.split(|c: char| !c.is_alphabetic()).any(|run| run.len() > 1));
-    let has_no_cell = if cells.len() > 1 { values == 0 } else { !line.contains(['0', '1', '#']) && values == 0 };
+    let has_no_cell = values == 0 && (cells.len() > 1 || !line.contains(['0', '1', '#']));
     has_word || has_no_cell
 }
 

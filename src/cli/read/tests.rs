@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::testing::seeded;
+use crate::testing::seeding::seeded;
 
 const SAMPLES: [&[u8]; 12] = [
     b"Level one\r\n2 3\r\n0 1 0\r\n1 # 0\r\n",

@@ -1,0 +1,7 @@
+//! Property tests that try the same cases on every run.
+
+use proptest::test_runner::{Config, RngSeed};
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(3286), failure_persistence: None, ..Config::default() }
+}
