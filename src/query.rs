@@ -1,6 +1,6 @@
 //! What is asked about a grid, and the answer.
 
-use crate::Position;
+use crate::grid::Position;
 
 /// A walk to solve. By default it runs from the top left to the bottom right, and no path is traced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,7 +33,7 @@ impl Query {
     }
 
     /// Fixes both ends on a grid of this size.
-    pub(crate) fn on_grid(self, rows: usize, columns: usize) -> Result<Walk, QueryError> {
+    pub(crate) fn resolve(self, rows: usize, columns: usize) -> Result<ResolvedQuery, QueryError> {
         let start = self.start.unwrap_or_default();
         let goal = self.goal.unwrap_or(Position::new(rows - 1, columns - 1));
         for (field, found) in [("start", start), ("goal", goal)] {
@@ -41,13 +41,13 @@ impl Query {
                 return Err(QueryError { field, found, rows, columns });
             }
         }
-        Ok(Walk { start, goal, include_path: self.include_path })
+        Ok(ResolvedQuery { start, goal, include_path: self.include_path })
     }
 }
 
 /// A query whose ends are known to lie in the grid.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Walk {
+pub(crate) struct ResolvedQuery {
     pub start: Position,
     pub goal: Position,
     pub include_path: bool,

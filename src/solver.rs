@@ -1,41 +1,32 @@
 //! Breadth-first search by damage level on bit planes. `docs/solver.md` explains it, and why it is exact.
 
-mod board;
-mod components;
-mod cpu;
-mod index;
-mod path;
-mod region;
-mod scratch;
+mod kernels;
+mod limits;
+mod plan;
 mod shared;
-mod strip;
-mod supervisor;
-mod terrain;
+mod simd;
 #[cfg(test)]
 mod tests;
-mod tiles;
-mod vector;
-mod worklist;
 
 use std::fmt;
 
-use crate::query::Walk;
-use crate::{Cell, Grid, Query, QueryError, Solution};
-use board::Board;
-use cpu::Cpu;
-use index::Verdict;
-use scratch::{Scratch, Sizes};
+use crate::grid::Grid;
+use crate::query::{Query, QueryError, ResolvedQuery, Solution};
+use kernels::board::{self, Board, TooWinding};
+use kernels::buffers::{Buffers, Sizes};
+use kernels::tiled_grid::TiledGrid;
+pub(crate) use limits::{Limits, Receipt, Stopped, unlimited};
+pub(crate) use plan::Map;
+use plan::{Plan, plan};
 pub use shared::SharedGrid;
-use strip::Strip;
-pub(crate) use supervisor::{Receipt, Stopped, Supervisor, unsupervised};
-use terrain::Terrain;
+use simd::Cpu;
 
 /// Solves grids, one at a time. It keeps its buffers between calls, so give each thread one and reuse it.
 pub struct Solver {
     cpu: Cpu,
     board: Box<Board>,
-    terrain: Terrain,
-    scratch: Scratch,
+    tiled: TiledGrid,
+    buffers: Buffers,
 }
 
 impl Solver {
@@ -48,7 +39,7 @@ impl Solver {
     /// A solver that uses no optional CPU feature. Its answers and paths are the same.
     #[must_use]
     pub fn portable() -> Self {
-        Self { cpu: Cpu::PORTABLE, board: Box::default(), terrain: Terrain::default(), scratch: Scratch::default() }
+        Self { cpu: Cpu::PORTABLE, board: Box::default(), tiled: TiledGrid::default(), buffers: Buffers::default() }
     }
 
     /// Answers `query` on `grid`.
@@ -57,8 +48,8 @@ impl Solver {
     ///
     /// If the start or the goal is outside the grid.
     pub fn solve(&mut self, grid: &Grid, query: Query) -> Result<Solution, QueryError> {
-        let walk = query.on_grid(grid.rows(), grid.columns())?;
-        Ok(unsupervised(|supervisor| self.solve_supervised(grid, walk, supervisor)))
+        let query = query.resolve(grid.rows(), grid.columns())?;
+        Ok(unlimited(|limits| self.solve_within(Map::Plain(grid), query, limits)))
     }
 
     /// Answers `query` on a grid that was laid out in advance. The solution is the one that [`Self::solve`] gives.
@@ -67,99 +58,79 @@ impl Solver {
     ///
     /// If the start or the goal is outside the grid.
     pub fn solve_shared(&mut self, grid: &SharedGrid, query: Query) -> Result<Solution, QueryError> {
-        let walk = query.on_grid(grid.rows, grid.columns)?;
-        Ok(unsupervised(|supervisor| self.solve_shared_supervised(grid, walk, supervisor)))
+        let query = query.resolve(grid.rows, grid.columns)?;
+        Ok(unlimited(|limits| self.solve_within(Map::Shared(grid), query, limits)))
     }
 
-    pub(crate) fn solve_supervised(
+    pub(crate) fn solve_within(
         &mut self,
-        grid: &Grid,
-        walk: Walk,
-        supervisor: &mut dyn Supervisor,
+        map: Map<'_>,
+        query: ResolvedQuery,
+        limits: &mut dyn Limits,
     ) -> Result<Solution, Stopped> {
-        let Some(at_ends) = damage_at_ends(walk, grid.get(walk.start), grid.get(walk.goal)) else {
-            return Ok(Solution::NO_ROUTE);
+        let damage = match plan(map, query) {
+            Plan::Known(damage) => damage,
+            Plan::Board { grid, at_ends } => {
+                match self.cpu.run(board::Search { board: &mut self.board, grid, query }) {
+                    Ok(between) => between.map(|between| at_ends + between),
+                    Err(TooWinding) => self.damage_on_tiles(map, query, at_ends, u32::MAX, limits)?,
+                }
+            }
+            Plan::Strip(strip) => strip.damage(limits)?,
+            Plan::Tiles { at_ends, at_most } => self.damage_on_tiles(map, query, at_ends, at_most, limits)?,
+            Plan::Path => {
+                self.prepare_tiles(map, query, limits)?;
+                return self.buffers.find_path(self.cpu, map.tiled().unwrap_or(&self.tiled), query, limits);
+            }
         };
-        if let Some(solution) = self.solve_untiled(grid, walk, at_ends, supervisor)? {
-            return Ok(solution);
-        }
-        let tiles = Terrain::tiles_for(grid);
-        self.make_room(Sizes { terrain: tiles, ..Sizes::for_search(tiles, walk) }, supervisor)?;
-        self.terrain.lay_out(grid, supervisor)?;
-        self.scratch.search(self.cpu, &self.terrain, walk, at_ends..=u32::MAX, supervisor)
+        Ok(Solution::without_path(damage))
     }
 
-    pub(crate) fn solve_shared_supervised(
-        &mut self,
-        grid: &SharedGrid,
-        walk: Walk,
-        supervisor: &mut dyn Supervisor,
-    ) -> Result<Solution, Stopped> {
-        let terrain = &grid.terrain;
-        let Some(at_ends) = damage_at_ends(walk, Some(terrain.cell(walk.start)), Some(terrain.cell(walk.goal))) else {
-            return Ok(Solution::NO_ROUTE);
-        };
-        let at_most = match grid.verdict(walk) {
-            Verdict::NoRoute => return Ok(Solution::NO_ROUTE),
-            // The path must not depend on the index, so its search gets no help.
-            _ if walk.include_path => u32::MAX,
-            Verdict::Exactly(damage) => return Ok(Solution::without_path(Some(damage))),
-            Verdict::AtMost(damage) if damage == at_ends => return Ok(Solution::without_path(Some(damage))),
-            Verdict::AtMost(damage) => damage,
-            Verdict::Unknown => u32::MAX,
-        };
-        if let Some(untiled) = &grid.untiled
-            && let Some(solution) = self.solve_untiled(untiled, walk, at_ends, supervisor)?
-        {
-            return Ok(solution);
-        }
-        self.make_room(Sizes::for_search(terrain.tiles.len(), walk), supervisor)?;
-        grid.index_if_due(self.cpu, &mut self.scratch.from_start, supervisor)?;
-        let solution = self.scratch.search(self.cpu, terrain, walk, at_ends..=at_most, supervisor)?;
-        if solution.path.is_none() {
-            grid.count_avoidable_work(self.scratch.from_start.visits());
-        }
-        Ok(solution)
+    /// The memory that the buffers take.
+    pub(crate) fn bytes(&self) -> usize {
+        self.buffers.sizes.bytes()
     }
 
-    /// Tries the kernels that read the grid as it is stored.
-    fn solve_untiled(
+    fn damage_on_tiles(
         &mut self,
-        grid: &Grid,
-        walk: Walk,
+        map: Map<'_>,
+        query: ResolvedQuery,
         at_ends: u32,
-        supervisor: &mut dyn Supervisor,
-    ) -> Result<Option<Solution>, Stopped> {
-        if walk.include_path {
-            return Ok(None);
+        at_most: u32,
+        limits: &mut dyn Limits,
+    ) -> Result<Option<u32>, Stopped> {
+        self.prepare_tiles(map, query, limits)?;
+        let tiled = map.tiled().unwrap_or(&self.tiled);
+        let between = self.buffers.find_damage(self.cpu, tiled, query, at_most - at_ends, limits)?;
+        if let Map::Shared(shared) = map {
+            shared.count_avoidable_work(self.buffers.from_start.visits());
         }
-        if let Ok(between) = self.cpu.run(board::Search { board: &mut self.board, grid, walk }) {
-            return Ok(Some(Solution::without_path(between.map(|between| at_ends + between))));
-        }
-        Strip::new(grid, walk).map(|strip| strip.damage(supervisor).map(Solution::without_path)).transpose()
+        Ok(between.map(|between| at_ends + between))
     }
 
-    /// Grows the buffers to `needed`. If memory is short, gives up what earlier problems left.
-    fn make_room(&mut self, needed: Sizes, supervisor: &mut dyn Supervisor) -> Result<(), Stopped> {
-        let held = self.scratch.sizes;
-        let mut wanted = held.max(needed);
-        if wanted == held {
+    fn prepare_tiles(&mut self, map: Map<'_>, query: ResolvedQuery, limits: &mut dyn Limits) -> Result<(), Stopped> {
+        match map {
+            Map::Plain(grid) => {
+                let tiles = TiledGrid::tiles_for(grid);
+                self.grow_buffers(Sizes { tiled: tiles, ..Sizes::for_search(tiles, query) }, limits)?;
+                self.tiled.lay_out(grid, limits)
+            }
+            Map::Shared(shared) => {
+                self.grow_buffers(Sizes::for_search(shared.tiled.tiles.len(), query), limits)?;
+                shared.index_if_due(self.cpu, &mut self.buffers.from_start, limits)
+            }
+        }
+    }
+
+    fn grow_buffers(&mut self, needed: Sizes, limits: &mut dyn Limits) -> Result<(), Stopped> {
+        let wanted = self.buffers.sizes.max(needed);
+        if wanted == self.buffers.sizes {
             return Ok(());
         }
-        if supervisor.hold_scratch(wanted.bytes()).is_err() {
-            (self.terrain, self.scratch) = Default::default();
-            wanted = needed;
-            supervisor.hold_scratch(wanted.bytes())?;
-        }
-        self.terrain.reserve(wanted.terrain);
-        self.scratch.resize(wanted, supervisor)
+        limits.hold_buffers(wanted.bytes())?;
+        self.tiled.reserve(wanted.tiled);
+        self.buffers.resize(wanted, limits)
     }
-}
-
-/// What start and goal cost between them, or `None` if either is a wall.
-fn damage_at_ends(walk: Walk, start: Option<Cell>, goal: Option<Cell>) -> Option<u32> {
-    let (start, goal) = (start?.damage()?, goal?.damage()?);
-    Some(if walk.start == walk.goal { start } else { start + goal })
 }
 
 impl Default for Solver {

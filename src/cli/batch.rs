@@ -17,7 +17,7 @@ use tokio::sync::oneshot;
 
 use super::engine::Engine;
 use super::options::Options;
-use super::read::{Input, Stated, combine, npy};
+use super::read::{Input, ProblemInput, combine, npy};
 use super::{remote, tell};
 use crate::pool::{Lane, Pool};
 use crate::server::available_cpus;
@@ -107,7 +107,7 @@ fn prepare(
     if let Some(walls) = walls {
         defaults.walls = Some(walls.read_walls(options.wall_rules())?);
     }
-    let defaults = Stated {
+    let defaults = ProblemInput {
         health: options.health.or(defaults.health),
         start: options.start.or(defaults.start),
         goal: options.goal.or(defaults.goal),

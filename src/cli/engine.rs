@@ -3,14 +3,14 @@
 use std::cell::RefCell;
 
 use super::remote::{Remote, RemoteOptions};
-use crate::query::Walk;
-use crate::solver::unsupervised;
+use crate::query::ResolvedQuery;
+use crate::solver::{Map, unlimited};
 use crate::{Grid, SharedGrid, Solution, Solver};
 
 pub struct Problem {
     /// Absent if the problem is on the run's shared grid.
     pub grid: Option<Grid>,
-    pub walk: Walk,
+    pub walk: ResolvedQuery,
 }
 
 pub enum Engine {
@@ -42,8 +42,8 @@ impl Engine {
         SOLVER.with_borrow_mut(|solver| {
             for &Problem { grid, walk } in problems {
                 solutions.push(match (grid, shared) {
-                    (Some(grid), _) => unsupervised(|lenient| solver.solve_supervised(grid, *walk, lenient)),
-                    (None, Some(grid)) => unsupervised(|lenient| solver.solve_shared_supervised(grid, *walk, lenient)),
+                    (Some(grid), _) => unlimited(|lenient| solver.solve_within(Map::Plain(grid), *walk, lenient)),
+                    (None, Some(grid)) => unlimited(|lenient| solver.solve_within(Map::Shared(grid), *walk, lenient)),
                     (None, None) => anyhow::bail!("a problem has no grid"),
                 });
             }

@@ -26,7 +26,7 @@ const MAX_NOTES: usize = 20;
 
 /// What a file or a line of JSON says about a problem. In either layer, 1 reads as unsafe and `#` as a wall.
 #[derive(Default)]
-pub struct Stated {
+pub struct ProblemInput {
     pub grid: Option<Grid>,
     pub walls: Option<Grid>,
     pub health: Option<u32>,
@@ -74,7 +74,7 @@ impl Input {
     }
 
     /// Reads the one problem in it, and tells the user what was passed over.
-    pub fn read(self, rules: [Rules; 2]) -> anyhow::Result<Stated> {
+    pub fn read(self, rules: [Rules; 2]) -> anyhow::Result<ProblemInput> {
         let (name, mut notes) = (self.name.clone(), Notes::new());
         let stated = read(&self.head.clone(), self.into_reader(), rules, &mut notes);
         for note in notes.iter().take(MAX_NOTES) {
@@ -99,17 +99,17 @@ impl Input {
 }
 
 /// `rules` are those for the unsafe layer and for the walls.
-fn read(head: &[u8], input: impl Read, rules: [Rules; 2], notes: &mut Notes) -> anyhow::Result<Stated> {
+fn read(head: &[u8], input: impl Read, rules: [Rules; 2], notes: &mut Notes) -> anyhow::Result<ProblemInput> {
     let grid = match head {
         npy::MAGIC => npy::read_grid(input, rules[0])?,
         [0x89, b'P', b'N', b'G', ..] => picture::read_png(&read_all(input, rules[0])?, rules[0])?,
         [b'P', b'1'..=b'6', b' ' | b'\t' | b'\r' | b'\n', ..] => picture::read_pnm(BufReader::new(input), rules[0])?,
         _ => return read_text(&decode(&read_all(input, rules[0])?)?, rules, notes),
     };
-    Ok(Stated { grid: Some(grid), ..Stated::default() })
+    Ok(ProblemInput { grid: Some(grid), ..ProblemInput::default() })
 }
 
-fn read_text(text: &str, rules: [Rules; 2], notes: &mut Notes) -> anyhow::Result<Stated> {
+fn read_text(text: &str, rules: [Rules; 2], notes: &mut Notes) -> anyhow::Result<ProblemInput> {
     let content = text.trim_start();
     ensure!(!content.is_empty(), "line 1: the file is empty");
     let grid = if let Some(first) = text.lines().position(|line| line.trim_start().starts_with('{')) {
@@ -130,7 +130,7 @@ fn read_text(text: &str, rules: [Rules; 2], notes: &mut Notes) -> anyhow::Result
     } else {
         table::read(text, rules[0], notes)?
     };
-    Ok(Stated { grid: Some(grid), ..Stated::default() })
+    Ok(ProblemInput { grid: Some(grid), ..ProblemInput::default() })
 }
 
 /// Bounded, so that endless input is refused too.

@@ -1,11 +1,11 @@
 //! What the terminal's sketch and the picture both show.
 
-use crate::query::Walk;
+use crate::query::ResolvedQuery;
 use crate::{Grid, Position};
 
 pub struct Scene<'a> {
     pub grid: &'a Grid,
-    pub walk: Walk,
+    pub walk: ResolvedQuery,
     pub path: Option<&'a str>,
 }
 

@@ -8,10 +8,10 @@ use anyhow::Context;
 
 use super::engine::{Engine, Problem};
 use super::options::Options;
-use super::read::{Input, Stated, combine};
+use super::read::{Input, ProblemInput, combine};
 use super::scene::Scene;
 use super::{answer, picture, sketch};
-use crate::query::Walk;
+use crate::query::ResolvedQuery;
 use crate::text::shown;
 use crate::{Cell, Grid, Query, Solution};
 
@@ -48,7 +48,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let is_sketched = !json && sketch::fits_terminal(&grid);
     let include_path = options.path || picture.is_some() || is_sketched;
     let query = Query { start: options.start.or(stated.start), goal: options.goal.or(stated.goal), include_path };
-    let walk = query.on_grid(grid.rows(), grid.columns())?;
+    let walk = query.resolve(grid.rows(), grid.columns())?;
 
     let (engine, mut solutions) = (Engine::new(&options.remote, None)?, Vec::new());
     engine.solve(&[&Problem { grid: Some(grid.clone()), walk }], &mut solutions)?;
@@ -73,7 +73,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn read_problem(Arguments { file, options, .. }: &Arguments) -> anyhow::Result<(Grid, Stated)> {
+fn read_problem(Arguments { file, options, .. }: &Arguments) -> anyhow::Result<(Grid, ProblemInput)> {
     let [grid_input, wall_input] = [file, &options.walls].map(|path| path.as_deref().map(Input::open).transpose());
     let (grid_input, wall_input) = (grid_input?, wall_input?);
     let names: Vec<_> = grid_input.iter().chain(&wall_input).map(|input| input.name.clone()).collect();
@@ -85,7 +85,7 @@ fn read_problem(Arguments { file, options, .. }: &Arguments) -> anyhow::Result<(
     Ok((grid, stated))
 }
 
-fn words(grid: &Grid, walk: Walk, solution: &Solution, health: Option<u32>) -> String {
+fn words(grid: &Grid, walk: ResolvedQuery, solution: &Solution, health: Option<u32>) -> String {
     let Some(least) = solution.min_health() else {
         let ends = [("start", walk.start), ("goal", walk.goal)];
         return match ends.into_iter().find(|&(_, at)| grid.get(at) == Some(Cell::Wall)) {

@@ -1,6 +1,9 @@
 //! Builds a grid cell by cell, for input whose size is not known in advance.
 
-use super::{Cell, Fault, Grid, Plane, Position};
+use super::cells::{Cell, Grid};
+use super::error::Fault;
+use super::plane::Plane;
+use super::position::Position;
 
 pub(crate) struct GridBuilder {
     hazards: Vec<u8>,

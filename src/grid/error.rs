@@ -1,6 +1,7 @@
 //! Why some bytes are not a grid.
 
-use super::{Packing, Position};
+use super::packing::Packing;
+use super::position::Position;
 
 /// Input that is not a grid. The message names the field, the place, what was found and what was expected.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -2,7 +2,8 @@
 
 use bytes::Bytes;
 
-use super::{Grid, Plane};
+use super::cells::Grid;
+use super::plane::Plane;
 
 impl Grid {
     /// The wire's `bits` and `walls`.

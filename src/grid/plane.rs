@@ -2,31 +2,9 @@
 
 use bytes::Bytes;
 
-use super::{Fault, GridError, Position};
-
-/// The two binary encodings.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Packing {
-    Cells,
-    Bits,
-}
-
-impl Packing {
-    pub fn length(self, rows: usize, columns: usize) -> usize {
-        match self {
-            Self::Cells => rows * columns,
-            Self::Bits => rows * columns.div_ceil(8),
-        }
-    }
-
-    fn check_length(self, rows: usize, columns: usize, found: usize) -> Result<(), Fault> {
-        if found == self.length(rows, columns) {
-            Ok(())
-        } else {
-            Err(Fault::Length { packing: self, rows, columns, found })
-        }
-    }
-}
+use super::error::{Fault, GridError};
+use super::packing::Packing;
+use super::position::Position;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Plane {
@@ -41,7 +19,7 @@ impl Plane {
     }
 
     pub(super) fn from_bits(field: &'static str, rows: usize, columns: usize, bits: Bytes) -> Result<Self, GridError> {
-        Packing::Bits.check_length(rows, columns, bits.len()).map_err(|fault| fault.in_field(field))?;
+        check_length(Packing::Bits, rows, columns, bits.len()).map_err(|fault| fault.in_field(field))?;
         let row_length = columns.div_ceil(8);
         let padding = (1u8 << (row_length * 8 - columns)) - 1;
         let strays = || bits.chunks_exact(row_length).map(|row| row[row_length - 1] & padding);
@@ -61,7 +39,7 @@ impl Plane {
         columns: usize,
         cells: &[u8],
     ) -> Result<Self, GridError> {
-        Packing::Cells.check_length(rows, columns, cells.len()).map_err(|fault| fault.in_field(field))?;
+        check_length(Packing::Cells, rows, columns, cells.len()).map_err(|fault| fault.in_field(field))?;
         // The fold has no early exit, so it is vectorised; the search runs only for the message.
         if cells.iter().fold(0, |all, cell| all | cell) > 1
             && let Some(index) = cells.iter().position(|&cell| cell > 1)
@@ -101,6 +79,10 @@ impl Plane {
     pub(super) fn word(&self, row: usize, word: usize) -> u64 {
         word_at(&self.bytes, row * self.row_length + word * 8)
     }
+}
+
+fn check_length(packing: Packing, rows: usize, columns: usize, found: usize) -> Result<(), Fault> {
+    if found == packing.length(rows, columns) { Ok(()) } else { Err(Fault::Length { packing, rows, columns, found }) }
 }
 
 /// The mask of a word's first `count` columns.

@@ -1,11 +1,30 @@
 //! The text encoding: a JSON array of rows, or one character a cell.
 
-use super::{Cell, Fault, Grid, GridBuilder};
+use std::str::FromStr;
+
+use super::builder::GridBuilder;
+use super::cells::{Cell, Grid, MAX_CELLS};
+use super::error::{Fault, GridError};
 
 /// The bytes read between two questions whether to go on.
 const STRETCH: usize = 1 << 18;
 
-pub(super) fn parse(text: &str, max_cells: usize, go_on: &mut dyn FnMut() -> bool) -> Result<Grid, Fault> {
+impl Grid {
+    /// Reads text of at most `max_cells`, asking `go_on` every so often whether the grid is still wanted.
+    pub(crate) fn from_text(text: &str, max_cells: usize, go_on: &mut dyn FnMut() -> bool) -> Result<Self, GridError> {
+        parse(text, max_cells, go_on).map_err(|fault| fault.in_field("text"))
+    }
+}
+
+impl FromStr for Grid {
+    type Err = GridError;
+
+    fn from_str(text: &str) -> Result<Self, GridError> {
+        Self::from_text(text, MAX_CELLS, &mut || true)
+    }
+}
+
+fn parse(text: &str, max_cells: usize, go_on: &mut dyn FnMut() -> bool) -> Result<Grid, Fault> {
     let mut parser = Parser { text: text.trim_ascii(), next: 0, grid: GridBuilder::new(max_cells), go_on };
     if parser.text.starts_with('[') {
         parser.json_rows()?;

@@ -85,7 +85,7 @@ pub fn share(mut overseer: Overseer, message: &Requests) -> Result<Resident, Hal
         // The streams that hold the other grids may stay open for ever.
         Shortage::Lasting => Failure::NoMemory.into(),
     })?;
-    let grid = SharedGrid::supervised(&grid, &mut overseer).map_err(|stopped| overseer.reason(stopped))?;
+    let grid = SharedGrid::within(&grid, &mut overseer).map_err(|stopped| overseer.reason(stopped))?;
     Ok(Resident { grid, lease })
 }
 
@@ -175,11 +175,17 @@ impl<'a> Worker<'a> {
         let solution = match (request.grid, shared) {
             (Some(grid), _) => {
                 let grid = overseer.unpack("grid", grid)?;
-                solver.solve_supervised(&grid, query.on_grid(grid.rows(), grid.columns()).map_err(outside)?, overseer)
+                solver.solve_within(
+                    crate::solver::Map::Plain(&grid),
+                    query.resolve(grid.rows(), grid.columns()).map_err(outside)?,
+                    overseer,
+                )
             }
-            (None, Some(Resident { grid, .. })) => {
-                solver.solve_shared_supervised(grid, query.on_grid(grid.rows, grid.columns).map_err(outside)?, overseer)
-            }
+            (None, Some(Resident { grid, .. })) => solver.solve_within(
+                crate::solver::Map::Shared(grid),
+                query.resolve(grid.rows, grid.columns).map_err(outside)?,
+                overseer,
+            ),
             (None, None) => {
                 let message = "grid: found none, expected one (only a stream with a shared_grid may leave it out)";
                 return Err(Failure::Invalid(message.into()).into());

@@ -8,7 +8,7 @@ use super::failure::Failure;
 use super::outbox::PIECE;
 use super::{Service, wire};
 use crate::pool::Lane;
-use crate::solver::{Receipt, Stopped, Supervisor};
+use crate::solver::{Limits, Receipt, Stopped};
 use crate::{Grid, proto};
 
 /// What a job leases for its results before it starts. Only a large result needs more.
@@ -110,17 +110,17 @@ impl Overseer {
     }
 }
 
-impl Supervisor for Overseer {
+impl Limits for Overseer {
     fn checkpoint(&mut self) -> Result<(), Stopped> {
         self.note(self.check().map_err(Halt::from))
     }
 
-    fn hold_scratch(&mut self, bytes: usize) -> Result<(), Stopped> {
+    fn hold_buffers(&mut self, bytes: usize) -> Result<(), Stopped> {
         let held = self.check_fits(self.decoded.bytes() + bytes).and_then(|()| Ok(self.scratch.resize(bytes)?));
         self.note(held)
     }
 
-    fn lease_index(&mut self, bytes: usize) -> Option<Receipt> {
+    fn hold_index(&mut self, bytes: usize) -> Option<Receipt> {
         Some(Box::new(self.service.budget.lease(Use::Indexes, bytes).ok()?))
     }
 

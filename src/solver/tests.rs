@@ -3,8 +3,10 @@
 use fastrand::Rng;
 use proptest::prelude::*;
 
+use super::kernels::region::Region;
+use super::shared::index::Index;
 use super::*;
-use crate::Position;
+use crate::grid::Position;
 use crate::testing::oracle::{Map, Place, WALL};
 use crate::testing::{patterns, seeding::seeded};
 
@@ -26,17 +28,15 @@ fn tiled(grid: &Grid) -> SharedGrid {
 fn indexed(grid: &Grid, cpu: Cpu) -> SharedGrid {
     let shared = tiled(grid);
     shared.count_avoidable_work(usize::MAX / 2);
-    unsupervised(|lenient| {
-        shared.index_if_due(cpu, &mut region::Region::new(shared.terrain.tiles.len(), lenient)?, lenient)
-    });
+    unlimited(|limits| shared.index_if_due(cpu, &mut Region::new(shared.tiled.tiles.len(), limits)?, limits));
     assert!(shared.index.get().is_some());
     shared
 }
 
 /// Refuses an index, so that none is built in the middle of a test.
 fn solve_unindexed(solver: &mut Solver, grid: &SharedGrid, query: Query) -> Solution {
-    let walk = query.on_grid(grid.rows, grid.columns).unwrap();
-    solver.solve_shared_supervised(grid, walk, &mut Strict::stopping_at(usize::MAX)).unwrap()
+    let query = query.resolve(grid.rows, grid.columns).unwrap();
+    solver.solve_within(super::Map::Shared(grid), query, &mut Strict::stopping_at(usize::MAX)).unwrap()
 }
 
 fn check(solvers: &mut [Solver], map: &Map, ends: impl IntoIterator<Item = (Place, Place)>) {
@@ -156,22 +156,21 @@ fn large_grids_where_the_ends_take_turns() {
     }
 }
 
-/// Stops the work at its `checkpoints`th checkpoint, and refuses scratch over `max_bytes`.
+/// Stops the work at its `checkpoints`th checkpoint.
 struct Strict {
     checkpoints: usize,
-    max_bytes: usize,
     /// The parts of an index that there is room for.
     index_leases: usize,
 }
 
 impl Strict {
     fn stopping_at(checkpoints: usize) -> Self {
-        Self { checkpoints, max_bytes: usize::MAX, index_leases: 0 }
+        Self { checkpoints, index_leases: 0 }
     }
 }
 
-impl Supervisor for Strict {
-    fn lease_index(&mut self, _bytes: usize) -> Option<Receipt> {
+impl Limits for Strict {
+    fn hold_index(&mut self, _bytes: usize) -> Option<Receipt> {
         self.index_leases = self.index_leases.checked_sub(1)?;
         Some(Box::new(()))
     }
@@ -180,10 +179,6 @@ impl Supervisor for Strict {
         self.checkpoints = self.checkpoints.checked_sub(1).ok_or(Stopped)?;
         Ok(())
     }
-
-    fn hold_scratch(&mut self, bytes: usize) -> Result<(), Stopped> {
-        if bytes <= self.max_bytes { Ok(()) } else { Err(Stopped) }
-    }
 }
 
 #[test]
@@ -191,31 +186,17 @@ fn a_search_stopped_anywhere_leaves_the_solver_sound() {
     let grid = patterns::random(&mut Rng::with_seed(3), 500, 500, 0.8, 0.0).grid();
     for query in [Query::new(), Query::new().with_path()] {
         let expected = Solver::new().solve(&grid, query).unwrap();
-        let walk = query.on_grid(500, 500).unwrap();
+        let resolved = query.resolve(500, 500).unwrap();
         let mut stops = 0;
         loop {
             let mut solver = Solver::new();
-            if solver.solve_supervised(&grid, walk, &mut Strict::stopping_at(stops)).is_ok() {
+            if solver.solve_within(super::Map::Plain(&grid), resolved, &mut Strict::stopping_at(stops)).is_ok() {
                 break;
             }
             assert_eq!(solver.solve(&grid, query).unwrap(), expected);
             stops += 1;
         }
         assert!(stops > 3, "only {stops} checkpoints");
-    }
-}
-
-#[test]
-fn buffers_from_an_earlier_problem_make_way() {
-    let grid = patterns::all_unsafe(200, 200).grid();
-    let [bare, traced] = [Query::new(), Query::new().with_path()].map(|query| query.on_grid(200, 200).unwrap());
-    let tiles = Terrain::tiles_for(&grid);
-    let max_bytes = Sizes { terrain: tiles, ..Sizes::for_search(tiles, traced) }.bytes();
-    let mut solver = Solver::new();
-    for walk in [bare, traced, bare] {
-        let solution =
-            solver.solve_supervised(&grid, walk, &mut Strict { max_bytes, ..Strict::stopping_at(usize::MAX) });
-        assert_eq!(solution.unwrap().min_health(), Some(400));
     }
 }
 
@@ -250,14 +231,14 @@ fn the_index_waits_for_enough_work_and_has_a_hub_only_where_one_dominates() {
 fn an_index_that_is_stopped_or_short_of_room_changes_no_answer() {
     let rng = &mut Rng::with_seed(5);
     let map = patterns::random(rng, 300, 300, 0.2, 0.1);
-    let (grid, walk) = (map.grid(), Query::new().on_grid(300, 300).unwrap());
+    let (grid, corners) = (map.grid(), Query::new().resolve(300, 300).unwrap());
     let mut outcomes = std::collections::HashSet::new();
     for (checkpoints, index_leases) in (0..30).map(|stop| (stop, 9)).chain((0..6).map(|room| (usize::MAX, room))) {
         let (shared, mut solver) = (SharedGrid::new(&grid), Solver::new());
         shared.count_avoidable_work(usize::MAX / 2);
         let strict = &mut Strict { index_leases, ..Strict::stopping_at(checkpoints) };
-        let was_stopped = solver.solve_shared_supervised(&shared, walk, strict).is_err();
-        outcomes.insert((was_stopped, shared.index.get().map(index::Index::has_hub)));
+        let was_stopped = solver.solve_within(super::Map::Shared(&shared), corners, strict).is_err();
+        outcomes.insert((was_stopped, shared.index.get().map(Index::has_hub)));
         for _ in 0..20 {
             let ends = query(patterns::any_place(rng, &map), patterns::any_place(rng, &map));
             assert_eq!(solve_unindexed(&mut solver, &shared, ends), solver.solve(&grid, ends).unwrap());

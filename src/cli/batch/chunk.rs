@@ -8,12 +8,12 @@ use crate::Query;
 use crate::cli::answer;
 use crate::cli::engine::{Engine, Problem};
 use crate::cli::read::object::{Object, syntax_error};
-use crate::cli::read::{Rules, Stated, combine};
+use crate::cli::read::{ProblemInput, Rules, combine};
 
 /// What holds for every line.
 pub struct Run {
     pub engine: Engine,
-    pub defaults: Stated,
+    pub defaults: ProblemInput,
     /// The rows and columns of the grid that the defaults make.
     pub shared_size: Option<(usize, usize)>,
     /// For the unsafe layer and for the walls.
@@ -56,7 +56,11 @@ impl Run {
             Content::Layers { grid, walls } => {
                 let unpack = || {
                     let walls = walls.as_ref().map(|walls| walls.unpack(self.rules[1]).context("walls")).transpose()?;
-                    Ok(Stated { grid: Some(grid.unpack(self.rules[0]).context("grid")?), walls, ..Stated::default() })
+                    Ok(ProblemInput {
+                        grid: Some(grid.unpack(self.rules[0]).context("grid")?),
+                        walls,
+                        ..ProblemInput::default()
+                    })
                 };
                 (Some((line - 1).to_string()), unpack())
             }
@@ -72,7 +76,7 @@ impl Run {
         Entry { line, id, problem: stated.and_then(|stated| self.with_defaults(&stated)) }
     }
 
-    fn with_defaults(&self, own: &Stated) -> anyhow::Result<(Problem, Option<u32>)> {
+    fn with_defaults(&self, own: &ProblemInput) -> anyhow::Result<(Problem, Option<u32>)> {
         let defaults = &self.defaults;
         let grid = match (&own.grid, &own.walls) {
             (None, None) => None,
@@ -87,7 +91,7 @@ impl Run {
             goal: own.goal.or(defaults.goal),
             include_path: self.include_path,
         };
-        Ok((Problem { grid, walk: query.on_grid(rows, columns)? }, own.health.or(defaults.health)))
+        Ok((Problem { grid, walk: query.resolve(rows, columns)? }, own.health.or(defaults.health)))
     }
 
     fn solve(&self, entries: &[Entry], lines: &mut String) -> anyhow::Result<()> {

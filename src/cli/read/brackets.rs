@@ -3,7 +3,7 @@
 use anyhow::{Context, bail, ensure};
 
 use super::cells::Layer;
-use super::{Notes, Rules, Stated, line_of};
+use super::{Notes, ProblemInput, Rules, line_of};
 use crate::Grid;
 use crate::text::quoted;
 
@@ -15,7 +15,7 @@ pub fn find_opening(text: &str) -> Option<usize> {
     of_rows.or_else(|| brackets.next().filter(|&offset| text[..offset].trim().is_empty()).filter(starts_with_cells))
 }
 
-pub fn read_file(text: &str, opening: usize, rules: Rules, notes: &mut Notes) -> anyhow::Result<Stated> {
+pub fn read_file(text: &str, opening: usize, rules: Rules, notes: &mut Notes) -> anyhow::Result<ProblemInput> {
     let (before, mut after) = text.split_at(opening);
     let grid = read_array(&mut after, rules).with_context(|| format!("line {}", line_of(text, after)))?;
     if let Some(offset) = after.find('[') {
@@ -38,7 +38,7 @@ pub fn read_file(text: &str, opening: usize, rules: Rules, notes: &mut Notes) ->
             notes.push(format!("skipped line {number}: {}", quoted(line)));
         }
     }
-    Ok(Stated { grid: Some(grid), health: health.map(|(health, _)| health), ..Stated::default() })
+    Ok(ProblemInput { grid: Some(grid), health: health.map(|(health, _)| health), ..ProblemInput::default() })
 }
 
 /// The word after `name =`.

@@ -8,7 +8,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::cells::explain;
-use super::{Notes, Rules, Stated, brackets, line_of};
+use super::{Notes, ProblemInput, Rules, brackets, line_of};
 use crate::text::quoted;
 use crate::{Grid, Position};
 
@@ -20,7 +20,7 @@ pub struct Object<'a>(Vec<(String, &'a str)>);
 /// A fault, and the part of the text at which it is.
 pub type Located<'a> = (anyhow::Error, &'a str);
 
-pub fn read_file(text: &str, rules: [Rules; 2], notes: &mut Notes) -> anyhow::Result<Stated> {
+pub fn read_file(text: &str, rules: [Rules; 2], notes: &mut Notes) -> anyhow::Result<ProblemInput> {
     let object = Object::parse(text.as_bytes()).map_err(|error| {
         let hint =
             if error.to_string().starts_with("trailing char") { " (for JSON Lines, use `safewalk batch`)" } else { "" };
@@ -77,9 +77,9 @@ impl<'a> Object<'a> {
     }
 
     /// `rules` are those for the unsafe layer and for the walls.
-    pub fn read(&self, [grid_rules, wall_rules]: [Rules; 2]) -> Result<Stated, Located<'a>> {
+    pub fn read(&self, [grid_rules, wall_rules]: [Rules; 2]) -> Result<ProblemInput, Located<'a>> {
         self.field("id", |_| Ok(()))?;
-        Ok(Stated {
+        Ok(ProblemInput {
             grid: self.field("grid", |value| layer(value, grid_rules))?,
             walls: self.field("walls", |value| layer(value, wall_rules))?,
             health: self.field("health", |value| health(value))?,

@@ -20,7 +20,7 @@ const SAMPLES: [&[u8]; 12] = [
     b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0\x3a\x7e\x9b\x55\0\0\0\nIDATx\x9cc`\0\0\0\x02\0\x01H\xaf\xa4q\0\0\0\0IEND\xaeB`\x82",
 ];
 
-fn read_bytes(bytes: &[u8], threshold: Option<f64>) -> anyhow::Result<Stated> {
+fn read_bytes(bytes: &[u8], threshold: Option<f64>) -> anyhow::Result<ProblemInput> {
     let rules = Rules { threshold, invert: threshold.is_some(), max_cells: 1000 };
     read(&bytes[..bytes.len().min(npy::MAGIC.len())], bytes, [rules; 2], &mut Notes::new())
 }

@@ -5,14 +5,12 @@
 //! exact damage of any walk with an end in the hub, and a ceiling for all others.
 
 use super::components::Components;
-use super::cpu::{Cpu, Kernel};
-use super::region::{CHECKPOINT_VISITS, Region};
-use super::supervisor::{Receipt, reallocate};
-use super::terrain::Terrain;
-use super::vector::{Block, Vector};
-use super::{Stopped, Supervisor};
-use crate::query::Walk;
-use crate::{Cell, Position};
+use crate::grid::{Cell, Position};
+use crate::query::ResolvedQuery;
+use crate::solver::kernels::region::{CHECKPOINT_VISITS, Region};
+use crate::solver::kernels::tiled_grid::TiledGrid;
+use crate::solver::limits::{Limits, Receipt, Stopped, reallocate};
+use crate::solver::simd::{Block, Cpu, Kernel, Vector};
 
 /// The cells looked at to find the hub.
 const SAMPLES: usize = 4096;
@@ -23,7 +21,7 @@ const DEPTH_BITS: usize = 8;
 /// For each cell of a tile, 1 more than its damage from the hub, a bit in each plane. 0 is too far, or cut off.
 type Depths = [Block; DEPTH_BITS];
 
-pub(super) struct Index {
+pub struct Index {
     /// Absent if all open cells are connected.
     open: Option<Components>,
     hub: Option<Hub>,
@@ -36,7 +34,7 @@ struct Hub {
 }
 
 /// What the index knows of a walk's damage.
-pub(super) enum Verdict {
+pub enum Verdict {
     NoRoute,
     Exactly(u32),
     AtMost(u32),
@@ -47,35 +45,35 @@ impl Index {
     /// Builds the parts that help on this map. Returns `None` if there is no room even to find out which do.
     pub fn new(
         cpu: Cpu,
-        terrain: &Terrain,
+        tiled: &TiledGrid,
         size: (usize, usize),
         region: &mut Region,
-        supervisor: &mut dyn Supervisor,
+        limits: &mut dyn Limits,
     ) -> Result<Option<Self>, Stopped> {
-        let Some(open) = Components::new(terrain, size, |ground| &ground.open, supervisor)? else { return Ok(None) };
+        let Some(open) = Components::new(tiled, size, |tile| &tile.open, limits)? else { return Ok(None) };
         let open = (!open.is_connected()).then_some(open);
         let mut index = Self { open, hub: None };
-        if let Some(safe) = Components::new(terrain, size, |ground| &ground.safe, supervisor)?
-            && let Some(origin) = find_hub(terrain, size, &safe)
-            && let Some(receipt) = supervisor.lease_index(terrain.tiles.len() * size_of::<Depths>())
+        if let Some(safe) = Components::new(tiled, size, |tile| &tile.safe, limits)?
+            && let Some(origin) = find_hub(tiled, size, &safe)
+            && let Some(receipt) = limits.hold_index(tiled.tiles.len() * size_of::<Depths>())
         {
-            let depths = cpu.run(Sounding { terrain, origin, region, supervisor })?;
+            let depths = cpu.run(HubDistances { tiled, origin, region, limits })?;
             index.hub = Some(Hub { safe, depths, _receipt: receipt });
         }
         Ok(Some(index))
     }
 
     /// Neither end may be a wall.
-    pub fn verdict(&self, terrain: &Terrain, Walk { start, goal, .. }: Walk) -> Verdict {
+    pub fn verdict(&self, tiled: &TiledGrid, ResolvedQuery { start, goal, .. }: ResolvedQuery) -> Verdict {
         if self.open.as_ref().is_some_and(|open| open.of(start) != open.of(goal)) {
             return Verdict::NoRoute;
         }
         let Some(hub) = &self.hub else { return Verdict::Unknown };
-        let is_safe = |at| terrain.cell(at) == Cell::Safe;
+        let is_safe = |at| tiled.cell(at) == Cell::Safe;
         if is_safe(start) && is_safe(goal) && hub.safe.of(start) == hub.safe.of(goal) {
             return Verdict::Exactly(0);
         }
-        match (hub.depth(terrain, start), hub.depth(terrain, goal)) {
+        match (hub.depth(tiled, start), hub.depth(tiled, goal)) {
             (Some(0), Some(depth)) | (Some(depth), Some(0)) => Verdict::Exactly(depth),
             (Some(from_start), Some(from_goal)) => Verdict::AtMost(from_start + from_goal),
             _ => Verdict::Unknown,
@@ -89,55 +87,55 @@ impl Index {
 }
 
 impl Hub {
-    fn depth(&self, terrain: &Terrain, at: Position) -> Option<u32> {
-        let spot = terrain.spot(at);
-        self.depths[spot.tile]
+    fn depth(&self, tiled: &TiledGrid, at: Position) -> Option<u32> {
+        let cell = tiled.locate(at);
+        self.depths[cell.tile]
             .iter()
-            .rfold(0, |number, plane| number << 1 | u32::from(spot.is_in(plane)))
+            .rfold(0, |number, plane| number << 1 | u32::from(cell.is_in(plane)))
             .checked_sub(1)
     }
 }
 
 /// A cell of the safe component that dominates, if one does.
-fn find_hub(terrain: &Terrain, (rows, columns): (usize, usize), safe: &Components) -> Option<Position> {
+fn find_hub(tiled: &TiledGrid, (rows, columns): (usize, usize), safe: &Components) -> Option<Position> {
     // Multiples of the golden ratio spread evenly, and fall into step with no pattern.
     let cells = (rows * columns) as u128;
     let scattered = (0..SAMPLES.min(rows * columns) as u64).map(|sample| sample.wrapping_mul(0x9E37_79B9_7F4A_7C15));
     let indices = scattered.map(|fraction| ((u128::from(fraction) * cells) >> 64) as usize);
     let places = indices.map(|index| Position::new(index / columns, index % columns));
-    let mut samples: Vec<_> = places.filter(|&at| terrain.cell(at) == Cell::Safe).map(|at| (safe.of(at), at)).collect();
+    let mut samples: Vec<_> = places.filter(|&at| tiled.cell(at) == Cell::Safe).map(|at| (safe.of(at), at)).collect();
     samples.sort_unstable_by_key(|&(component, _)| component);
     let largest = samples.chunk_by(|a, b| a.0 == b.0).max_by_key(|group| group.len())?;
     (largest.len() * DOMINANCE >= samples.len()).then_some(largest[0].1)
 }
 
 /// Measures every cell's damage from `origin`.
-struct Sounding<'a> {
-    terrain: &'a Terrain,
+struct HubDistances<'a> {
+    tiled: &'a TiledGrid,
     origin: Position,
     region: &'a mut Region,
-    supervisor: &'a mut dyn Supervisor,
+    limits: &'a mut dyn Limits,
 }
 
-impl Kernel for Sounding<'_> {
+impl Kernel for HubDistances<'_> {
     type Output = Result<Vec<Depths>, Stopped>;
 
     #[inline(always)]
     fn run<V: Vector>(self) -> Self::Output {
-        let Self { terrain, origin, region, supervisor } = self;
+        let Self { tiled, origin, region, limits } = self;
         let mut depths = Vec::new();
-        reallocate(&mut depths, terrain.tiles.len(), supervisor)?;
-        region.restart(terrain, origin, origin);
+        reallocate(&mut depths, tiled.tiles.len(), limits)?;
+        region.restart(tiled, origin, origin);
         for number in 1..1 << DEPTH_BITS {
-            while region.visit::<V>(terrain).is_some() {
+            while region.visit::<V>(tiled).is_some() {
                 if region.visits().is_multiple_of(CHECKPOINT_VISITS) {
-                    supervisor.checkpoint()?;
+                    limits.checkpoint()?;
                 }
             }
             for tile in region.front() {
                 region.stamp::<V, DEPTH_BITS>(tile, &mut depths[tile], number);
             }
-            if !region.take_rim::<V>(terrain) {
+            if !region.take_rim::<V>(tiled) {
                 break;
             }
         }

@@ -1,12 +1,12 @@
 //! A grid cut into tiles of 16 x 16 cells, which searches only read.
 
-use super::vector::{Block, Direction, TILE, Vector};
-use super::{Stopped, Supervisor};
-use crate::{Cell, Grid, Position};
+use crate::grid::{Cell, Grid, Position};
+use crate::solver::limits::{Limits, Stopped};
+use crate::solver::simd::{Block, Direction, TILE, Vector};
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-pub(super) struct Ground {
+pub struct Tile {
     /// The cells that can be stood on.
     pub open: Block,
     /// The open cells that cost nothing.
@@ -16,20 +16,20 @@ pub(super) struct Ground {
 /// Tiles lie row after row, and need no border. Each row of tiles ends in at least one closed column, which
 /// stops a step off either side, and a step off the top or bottom lands on one last, closed tile.
 #[derive(Default)]
-pub(super) struct Terrain {
-    pub tiles: Vec<Ground>,
+pub struct TiledGrid {
+    pub tiles: Vec<Tile>,
     tiles_across: usize,
 }
 
 /// One cell, by its tile and its place in that tile.
 #[derive(Clone, Copy)]
-pub(super) struct Spot {
+pub struct TileCell {
     pub tile: usize,
     pub row: usize,
     pub column: usize,
 }
 
-impl Spot {
+impl TileCell {
     pub fn block(self) -> Block {
         Block::cell(self.row, self.column)
     }
@@ -40,7 +40,7 @@ impl Spot {
     }
 }
 
-impl Terrain {
+impl TiledGrid {
     pub fn tiles_for(grid: &Grid) -> usize {
         grid.rows().div_ceil(TILE) * tiles_across(grid) + 1
     }
@@ -53,7 +53,7 @@ impl Terrain {
         }
     }
 
-    pub fn lay_out(&mut self, grid: &Grid, supervisor: &mut dyn Supervisor) -> Result<(), Stopped> {
+    pub fn lay_out(&mut self, grid: &Grid, limits: &mut dyn Limits) -> Result<(), Stopped> {
         self.tiles_across = tiles_across(grid);
         self.tiles.clear();
         let mut checked = 0;
@@ -67,21 +67,21 @@ impl Terrain {
                 };
                 let hazards = cut_four_tiles(|row| grid.hazard_word((top + row).min(grid.rows() - 1), word));
                 let four =
-                    open.into_iter().zip(hazards).map(|(open, hazards)| Ground { open, safe: open.without(hazards) });
+                    open.into_iter().zip(hazards).map(|(open, hazards)| Tile { open, safe: open.without(hazards) });
                 self.tiles.extend(four.take(self.tiles_across - first));
                 if self.tiles.len() - checked > 8192 {
                     checked = self.tiles.len();
-                    supervisor.checkpoint()?;
+                    limits.checkpoint()?;
                 }
             }
         }
-        self.tiles.push(Ground::default());
+        self.tiles.push(Tile::default());
         Ok(())
     }
 
     #[inline(always)]
-    pub fn spot(&self, at: Position) -> Spot {
-        Spot {
+    pub fn locate(&self, at: Position) -> TileCell {
+        TileCell {
             tile: at.row / TILE * self.tiles_across + at.column / TILE,
             row: at.row % TILE,
             column: at.column % TILE,
@@ -89,9 +89,9 @@ impl Terrain {
     }
 
     pub fn cell(&self, at: Position) -> Cell {
-        let spot = self.spot(at);
-        let ground = &self.tiles[spot.tile];
-        match (spot.is_in(&ground.open), spot.is_in(&ground.safe)) {
+        let cell = self.locate(at);
+        let tile = &self.tiles[cell.tile];
+        match (cell.is_in(&tile.open), cell.is_in(&tile.safe)) {
             (false, _) => Cell::Wall,
             (true, false) => Cell::Unsafe,
             (true, true) => Cell::Safe,
@@ -99,9 +99,9 @@ impl Terrain {
     }
 
     /// Columns `64 * word..` of `row` in `plane`, the first in the high bit.
-    pub fn row_word(&self, row: usize, word: usize, plane: impl Fn(&Ground) -> &Block) -> u64 {
+    pub fn row_word(&self, row: usize, word: usize, plane: impl Fn(&Tile) -> &Block) -> u64 {
         let tiles = &self.tiles[row / TILE * self.tiles_across..][4 * word..self.tiles_across];
-        let pieces = tiles.iter().zip([48, 32, 16, 0]).map(|(ground, shift)| plane(ground).row(row % TILE) << shift);
+        let pieces = tiles.iter().zip([48, 32, 16, 0]).map(|(tile, shift)| plane(tile).row(row % TILE) << shift);
         pieces.fold(0, |word, piece| word | piece)
     }
 

@@ -1,7 +1,7 @@
 //! A queue that holds each tile at most once, so that its size is known in advance.
 
 #[derive(Default)]
-pub(super) struct Worklist {
+pub struct Worklist {
     /// A ring whose length is a power of two, with at least one slot to spare.
     slots: Vec<u32>,
     is_listed: Vec<bool>,

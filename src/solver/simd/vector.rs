@@ -4,10 +4,10 @@ use std::array;
 use std::ops::{BitAnd, BitOr, BitXor};
 
 /// The side of a tile, in cells.
-pub(super) const TILE: usize = 16;
+pub const TILE: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Direction {
+pub enum Direction {
     Up,
     Down,
     Left,
@@ -30,12 +30,12 @@ macro_rules! each_direction {
     }};
     (@ $direction:ident => $body:expr; $($name:ident)*) => {
         $({
-            let $direction = $crate::solver::vector::Direction::$name;
+            let $direction = $crate::solver::simd::Direction::$name;
             $body;
         })*
     };
 }
-pub(super) use each_direction;
+pub(crate) use each_direction;
 
 /// Four 64-bit lanes, as they lie in memory.
 ///
@@ -43,7 +43,7 @@ pub(super) use each_direction;
 /// In both, a row's first column is its highest bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C, align(32))]
-pub(super) struct Block(pub [u64; 4]);
+pub struct Block(pub [u64; 4]);
 
 /// The lowest bit of each of a lane's four tile rows.
 const EACH_ROW: u64 = 0x0001_0001_0001_0001;
@@ -101,7 +101,7 @@ impl Block {
 }
 
 /// A [`Block`] in registers: a set of cells.
-pub(super) trait Vector: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> {
+pub trait Vector: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> {
     fn load(block: &Block) -> Self;
     fn block(self) -> Block;
     fn without(self, other: Self) -> Self;

@@ -3,20 +3,19 @@
 //! Some safest walk never passes beside itself, since the shortcut would cost no more. In four lanes such a
 //! walk has no room to double back, so one pass from end to end finds it.
 
-use super::{Stopped, Supervisor};
-use crate::grid::Span;
-use crate::query::Walk;
-use crate::{Grid, Position};
+use crate::grid::{Grid, Position, Span};
+use crate::query::ResolvedQuery;
+use crate::solver::limits::{Limits, Stopped};
 
 const MAX_LANES: usize = 4;
 /// The cost of a wall: above any real damage, and small enough that a wall at every cell still sums in a `u64`.
 const BLOCKED: u64 = 1 << 31;
 
-pub(super) fn is_narrow(grid: &Grid) -> bool {
+pub fn is_narrow(grid: &Grid) -> bool {
     grid.rows().min(grid.columns()) <= MAX_LANES
 }
 
-pub(super) struct Strip<'a> {
+pub struct Strip<'a> {
     grid: &'a Grid,
     runs_down: bool,
     lanes: usize,
@@ -25,11 +24,11 @@ pub(super) struct Strip<'a> {
 }
 
 impl<'a> Strip<'a> {
-    pub fn new(grid: &'a Grid, walk: Walk) -> Option<Self> {
+    pub fn new(grid: &'a Grid, query: ResolvedQuery) -> Option<Self> {
         let runs_down = grid.columns() < grid.rows();
         let place = |Position { row, column }| if runs_down { (row, column) } else { (column, row) };
         let (length, lanes) = place(Position::new(grid.rows(), grid.columns()));
-        let (start, goal) = (place(walk.start), place(walk.goal));
+        let (start, goal) = (place(query.start), place(query.goal));
         let ends = [start.min(goal), start.max(goal)];
         // Three lanes are room enough to turn around behind an end.
         let cannot_turn = lanes <= 2 || (ends[0].0 == 0 && ends[1].0 == length - 1);
@@ -37,17 +36,17 @@ impl<'a> Strip<'a> {
     }
 
     /// The damage of the whole walk, or `None` if there is no route.
-    pub fn damage(&self, supervisor: &mut dyn Supervisor) -> Result<Option<u32>, Stopped> {
+    pub fn damage(&self, limits: &mut dyn Limits) -> Result<Option<u32>, Stopped> {
         let damage = match self.lanes {
-            1 => self.sweep::<1>(supervisor),
-            2 => self.sweep::<2>(supervisor),
-            3 => self.sweep::<3>(supervisor),
-            _ => self.sweep::<MAX_LANES>(supervisor),
+            1 => self.sweep::<1>(limits),
+            2 => self.sweep::<2>(limits),
+            3 => self.sweep::<3>(limits),
+            _ => self.sweep::<MAX_LANES>(limits),
         }?;
         Ok((damage < BLOCKED).then_some(damage as u32))
     }
 
-    fn sweep<const LANES: usize>(&self, supervisor: &mut dyn Supervisor) -> Result<u64, Stopped> {
+    fn sweep<const LANES: usize>(&self, limits: &mut dyn Limits) -> Result<u64, Stopped> {
         let [(first, first_lane), (last, last_lane)] = self.ends;
         let mut damage = [BLOCKED; LANES];
         damage[first_lane] = 0;
@@ -65,7 +64,7 @@ impl<'a> Strip<'a> {
                 }
             }
             if word % 1024 == 1023 {
-                supervisor.checkpoint()?;
+                limits.checkpoint()?;
             }
         }
         Ok(damage[last_lane])

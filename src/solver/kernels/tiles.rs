@@ -1,23 +1,22 @@
 //! The least damage on a grid of any size: one region grows from each end until they touch.
 
-use super::cpu::Kernel;
 use super::region::{CHECKPOINT_VISITS, Region};
-use super::terrain::Terrain;
-use super::vector::Vector;
-use super::{Stopped, Supervisor};
-use crate::query::Walk;
+use super::tiled_grid::TiledGrid;
+use crate::query::ResolvedQuery;
+use crate::solver::limits::{Limits, Stopped};
+use crate::solver::simd::{Kernel, Vector};
 
 /// The visits that one end makes before the other may have a turn.
 const TURN: usize = 64;
 
 /// Finds the damage between the two ends, or `None` if there is no route.
-pub(super) struct Search<'a> {
-    pub terrain: &'a Terrain,
-    pub walk: Walk,
+pub struct Search<'a> {
+    pub tiled: &'a TiledGrid,
+    pub query: ResolvedQuery,
     /// A damage that some walk is known to achieve. The search need not go beyond it.
     pub ceiling: u32,
     pub regions: [&'a mut Region; 2],
-    pub supervisor: &'a mut dyn Supervisor,
+    pub limits: &'a mut dyn Limits,
 }
 
 impl Kernel for Search<'_> {
@@ -25,14 +24,14 @@ impl Kernel for Search<'_> {
 
     #[inline(always)]
     fn run<V: Vector>(self) -> Self::Output {
-        let Self { terrain, walk, ceiling, regions: [mut mover, mut other], supervisor } = self;
-        mover.restart(terrain, walk.start, walk.goal);
-        other.restart(terrain, walk.goal, walk.start);
+        let Self { tiled, query, ceiling, regions: [mut mover, mut other], limits } = self;
+        mover.restart(tiled, query.start, query.goal);
+        other.restart(tiled, query.goal, query.start);
         let mut damage = 0;
         loop {
             let mut turn = TURN;
             if mover.pending() == 0 {
-                if !mover.take_rim::<V>(terrain) {
+                if !mover.take_rim::<V>(tiled) {
                     return Ok(None);
                 }
                 damage += 1;
@@ -43,12 +42,12 @@ impl Kernel for Search<'_> {
                 turn = mover.pending();
             }
             for _ in 0..turn {
-                let Some((tile, reached)) = mover.visit::<V>(terrain) else { break };
+                let Some((tile, reached)) = mover.visit::<V>(tiled) else { break };
                 if other.borders(tile, reached) {
                     return Ok(Some(damage));
                 }
                 if mover.visits().is_multiple_of(CHECKPOINT_VISITS) {
-                    supervisor.checkpoint()?;
+                    limits.checkpoint()?;
                 }
             }
             if mover.visits() > other.visits() {

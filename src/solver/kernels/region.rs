@@ -1,14 +1,13 @@
 //! The cells within some damage of one end, grown tile by tile and level by level.
 
-use super::supervisor::reallocate;
-use super::terrain::{Spot, Terrain};
-use super::vector::{Block, Direction, Vector, each_direction};
+use super::tiled_grid::{TileCell, TiledGrid};
 use super::worklist::Worklist;
-use super::{Stopped, Supervisor};
-use crate::Position;
+use crate::grid::Position;
+use crate::solver::limits::{Limits, Stopped, reallocate};
+use crate::solver::simd::{Block, Direction, Vector, each_direction};
 
 /// The visits between two checkpoints.
-pub(super) const CHECKPOINT_VISITS: usize = 4096;
+pub const CHECKPOINT_VISITS: usize = 4096;
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
@@ -19,7 +18,7 @@ struct Marks {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Standing {
+enum TileState {
     #[default]
     Untouched,
     Behind,
@@ -27,9 +26,9 @@ enum Standing {
 }
 
 #[derive(Default)]
-pub(super) struct Region {
+pub struct Region {
     marks: Vec<Marks>,
-    standing: Vec<Standing>,
+    states: Vec<TileState>,
     /// Tiles whose marks have changed at this level.
     front: Vec<u32>,
     touched: Vec<u32>,
@@ -39,39 +38,39 @@ pub(super) struct Region {
     target: Position,
     visits: usize,
     /// The count of visits at which this level turns from breadth first to depth first.
-    patience: usize,
+    depth_first_from: usize,
 }
 
 impl Region {
     pub const BYTES_PER_TILE: usize = size_of::<Marks>() + 1 + 2 * size_of::<u32>() + Worklist::BYTES_PER_TILE;
 
-    pub fn new(tiles: usize, supervisor: &mut dyn Supervisor) -> Result<Self, Stopped> {
+    pub fn new(tiles: usize, limits: &mut dyn Limits) -> Result<Self, Stopped> {
         let mut region = Self {
-            standing: vec![Standing::Untouched; tiles],
+            states: vec![TileState::Untouched; tiles],
             front: Vec::with_capacity(tiles),
             touched: Vec::with_capacity(tiles),
             pending: Worklist::new(tiles),
             ..Self::default()
         };
-        reallocate(&mut region.marks, tiles, supervisor)?;
+        reallocate(&mut region.marks, tiles, limits)?;
         Ok(region)
     }
 
     /// Starts again from the one cell `origin`, wiping only what the last search touched.
     #[inline(always)]
-    pub fn restart(&mut self, terrain: &Terrain, origin: Position, target: Position) {
+    pub fn restart(&mut self, tiled: &TiledGrid, origin: Position, target: Position) {
         self.pending.clear();
         self.front.clear();
         for tile in self.touched.drain(..) {
             self.marks[tile as usize] = Marks::default();
-            self.standing[tile as usize] = Standing::Untouched;
+            self.states[tile as usize] = TileState::Untouched;
         }
-        let spot = terrain.spot(origin);
-        self.marks[spot.tile] = Marks { reached: spot.block(), rim: spot.block() };
-        self.pending.push(spot.tile);
-        join_front(&mut self.standing, &mut self.front, &mut self.touched, spot.tile);
+        let cell = tiled.locate(origin);
+        self.marks[cell.tile] = Marks { reached: cell.block(), rim: cell.block() };
+        self.pending.push(cell.tile);
+        join_front(&mut self.states, &mut self.front, &mut self.touched, cell.tile);
         (self.target, self.visits) = (target, 0);
-        self.renew_patience();
+        self.begin_level();
     }
 
     #[inline(always)]
@@ -95,7 +94,7 @@ impl Region {
     #[inline(always)]
     pub fn borders<V: Vector>(&self, tile: usize, cells: V) -> bool {
         // The first test spares a cache miss until the two regions are close.
-        self.standing[tile] != Standing::Untouched && cells.meets(V::load(&self.marks[tile].rim))
+        self.states[tile] != TileState::Untouched && cells.meets(V::load(&self.marks[tile].rim))
     }
 
     /// Writes `number`, a bit in each of `planes`, on the reached cells of `tile` that still have 0.
@@ -112,65 +111,65 @@ impl Region {
         }
     }
 
-    /// Whether the cell at `spot` is reached.
+    /// Whether `cell` is reached.
     #[inline(always)]
-    pub fn has(&self, spot: Spot) -> bool {
-        spot.is_in(&self.marks[spot.tile].reached)
+    pub fn has(&self, cell: TileCell) -> bool {
+        cell.is_in(&self.marks[cell.tile].reached)
     }
 
     /// Pays 1 health to step onto the whole rim. Returns false if there is none.
     ///
     /// The tiles that gained cells are the next to be visited.
     #[inline(always)]
-    pub fn take_rim<V: Vector>(&mut self, terrain: &Terrain) -> bool {
-        let (front, marks, standing) = (&mut self.front[..], &mut self.marks[..], &mut self.standing[..]);
+    pub fn take_rim<V: Vector>(&mut self, tiled: &TiledGrid) -> bool {
+        let (front, marks, states) = (&mut self.front[..], &mut self.marks[..], &mut self.states[..]);
         let mut kept = 0;
         for index in 0..front.len() {
             let tile = front[index] as usize;
             let marks = &mut marks[tile];
-            let reached = V::load(&marks.rim) & V::load(&terrain.tiles[tile].open);
+            let reached = V::load(&marks.rim) & V::load(&tiled.tiles[tile].open);
             let gained = !reached.without(V::load(&marks.reached)).is_empty();
             marks.reached = reached.block();
-            standing[tile] = if gained { Standing::OnFront } else { Standing::Behind };
+            states[tile] = if gained { TileState::OnFront } else { TileState::Behind };
             front[kept] = tile as u32;
             kept += usize::from(gained);
         }
         self.front.truncate(kept);
         self.pending.refill(&self.front);
-        self.renew_patience();
+        self.begin_level();
         kept > 0
     }
 
     /// Floods the safe cells of one pending tile. Returns that tile and its reached cells.
     #[inline(always)]
-    pub fn visit<V: Vector>(&mut self, terrain: &Terrain) -> Option<(usize, V)> {
-        let depth_first = self.visits >= self.patience;
+    pub fn visit<V: Vector>(&mut self, tiled: &TiledGrid) -> Option<(usize, V)> {
+        let depth_first = self.visits >= self.depth_first_from;
         let tile = if depth_first { self.pending.pop_newest() } else { self.pending.pop_oldest() }?;
         self.visits += 1;
         let waiting = self.pending();
 
         // With one length for both, `neighbour` proves all bounds at once.
-        let ground = &terrain.tiles[..];
-        let marks = &mut self.marks[..ground.len()];
+        let tiles = &tiled.tiles[..];
+        let marks = &mut self.marks[..tiles.len()];
         let rim = V::load(&marks[tile].rim);
-        let passable = V::load(&ground[tile].safe) | V::load(&marks[tile].reached);
+        let passable = V::load(&tiles[tile].safe) | V::load(&marks[tile].reached);
         let (reached, around) = flood(rim & passable, passable);
         marks[tile] = Marks { reached: reached.block(), rim: (rim | around).block() };
 
         each_direction!(direction => {
-            let neighbour = terrain.neighbour(tile, direction);
+            let neighbour = tiled.neighbour(tile, direction);
             let rim = &mut marks[neighbour].rim;
             let added = reached.spill(direction).without(V::load(rim));
             if !added.is_empty() {
                 *rim = (V::load(rim) | added).block();
-                self.pending.push_if(neighbour, added.meets(V::load(&ground[neighbour].safe)));
-                if self.standing[neighbour] != Standing::OnFront {
-                    join_front(&mut self.standing, &mut self.front, &mut self.touched, neighbour);
+                self.pending.push_if(neighbour, added.meets(V::load(&tiles[neighbour].safe)));
+                if self.states[neighbour] != TileState::OnFront {
+                    join_front(&mut self.states, &mut self.front, &mut self.touched, neighbour);
                 }
             }
         });
         if depth_first {
-            self.pending.put_nearest_last(waiting, |tile| terrain.remoteness(tile, self.target));
+            self.pending.put_nearest_last(waiting, |tile| tiled.remoteness(tile, self.target));
         }
         Some((tile, reached))
     }
@@ -178,8 +177,8 @@ impl Region {
     /// Breadth first visits a tile least often, but a level that keeps growing is a large safe area, and heading
     /// straight for the other end may skip most of it.
     #[inline(always)]
-    fn renew_patience(&mut self) {
-        self.patience = self.visits + 4 * self.pending() + 8;
+    fn begin_level(&mut self) {
+        self.depth_first_from = self.visits + 4 * self.pending() + 8;
     }
 }
 
@@ -204,8 +203,8 @@ fn with_neighbours<V: Vector>(cells: V) -> V {
 }
 
 #[inline(always)]
-fn join_front(standing: &mut [Standing], front: &mut Vec<u32>, touched: &mut Vec<u32>, tile: usize) {
-    if std::mem::replace(&mut standing[tile], Standing::OnFront) == Standing::Untouched {
+fn join_front(states: &mut [TileState], front: &mut Vec<u32>, touched: &mut Vec<u32>, tile: usize) {
+    if std::mem::replace(&mut states[tile], TileState::OnFront) == TileState::Untouched {
         touched.push(tile as u32);
     }
     front.push(tile as u32);

@@ -4,22 +4,20 @@
 //! among the safest. A second search runs back from the goal over those moves alone. For it a step toward the
 //! start is free and a step away is a detour, so the fewest detours are the fewest steps.
 
-use super::cpu::Kernel;
 use super::region::{CHECKPOINT_VISITS, Region};
-use super::supervisor::reallocate;
-use super::terrain::Terrain;
-use super::vector::{Block, Direction, TILE, Vector, each_direction};
+use super::tiled_grid::TiledGrid;
 use super::worklist::Worklist;
-use super::{Stopped, Supervisor};
-use crate::query::Walk;
-use crate::{Position, Solution};
+use crate::grid::{Position, Step};
+use crate::query::{ResolvedQuery, Solution};
+use crate::solver::limits::{Limits, Stopped, reallocate};
+use crate::solver::simd::{Block, Direction, Kernel, TILE, Vector, each_direction};
 
-pub(super) struct Search<'a> {
-    pub terrain: &'a Terrain,
-    pub walk: Walk,
+pub struct Search<'a> {
+    pub tiled: &'a TiledGrid,
+    pub query: ResolvedQuery,
     pub region: &'a mut Region,
-    pub trail: &'a mut Trail,
-    pub supervisor: &'a mut dyn Supervisor,
+    pub buffers: &'a mut PathBuffers,
+    pub limits: &'a mut dyn Limits,
 }
 
 impl Kernel for Search<'_> {
@@ -27,13 +25,13 @@ impl Kernel for Search<'_> {
 
     #[inline(always)]
     fn run<V: Vector>(mut self) -> Self::Output {
-        self.trail.wipe();
+        self.buffers.wipe();
         let Some(levels) = self.label_levels::<V>()? else { return Ok(Solution::NO_ROUTE) };
         let on_every_cell = |bit: u32| Block([u64::from(label_of(levels) >> bit & 1).wrapping_neg(); 4]);
         let detours = self.search_back::<V>(&[0, 1].map(on_every_cell))?;
-        let path = self.trace(self.walk.start.steps_to(self.walk.goal) + 2 * detours)?;
-        let start = self.terrain.spot(self.walk.start);
-        let at_start = u32::from(!start.is_in(&self.terrain.tiles[start.tile].safe));
+        let path = self.trace(self.query.start.steps_to(self.query.goal) + 2 * detours)?;
+        let start = self.tiled.locate(self.query.start);
+        let at_start = u32::from(!start.is_in(&self.tiled.tiles[start.tile].safe));
         Ok(Solution { damage: Some(at_start + levels), path: Some(path) })
     }
 }
@@ -43,7 +41,7 @@ type Pairs<T> = [T; 2];
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-struct Tracks {
+struct PathMarks {
     /// 1, 2 or 3 by the cell's level, or 0 if the first search did not get there.
     label: Pairs<Block>,
     /// The cells that the second search has found, and of those, the ones that it has moved on from.
@@ -54,22 +52,22 @@ struct Tracks {
 }
 
 #[derive(Default)]
-pub(super) struct Trail {
-    tracks: Vec<Tracks>,
+pub struct PathBuffers {
+    marks: Vec<PathMarks>,
     pending: Worklist,
     /// Tiles visited since the last detour.
     visited: Worklist,
     touched: Worklist,
 }
 
-impl Trail {
-    pub const BYTES_PER_TILE: usize = size_of::<Tracks>() + 3 * Worklist::BYTES_PER_TILE;
+impl PathBuffers {
+    pub const BYTES_PER_TILE: usize = size_of::<PathMarks>() + 3 * Worklist::BYTES_PER_TILE;
 
-    pub fn new(tiles: usize, supervisor: &mut dyn Supervisor) -> Result<Self, Stopped> {
+    pub fn new(tiles: usize, limits: &mut dyn Limits) -> Result<Self, Stopped> {
         let list = || Worklist::new(tiles);
-        let mut trail = Self { tracks: Vec::new(), pending: list(), visited: list(), touched: list() };
-        reallocate(&mut trail.tracks, tiles, supervisor)?;
-        Ok(trail)
+        let mut buffers = Self { marks: Vec::new(), pending: list(), visited: list(), touched: list() };
+        reallocate(&mut buffers.marks, tiles, limits)?;
+        Ok(buffers)
     }
 
     #[inline(always)]
@@ -77,17 +75,17 @@ impl Trail {
         self.pending.clear();
         self.visited.clear();
         while let Some(tile) = self.touched.pop_oldest() {
-            self.tracks[tile] = Tracks::default();
+            self.marks[tile] = PathMarks::default();
         }
     }
 
     /// Records those of `cells` that are new as found by a move in `direction`.
     #[inline(always)]
     fn find<V: Vector>(&mut self, tile: usize, cells: V, direction: Direction) -> bool {
-        let tracks = &mut self.tracks[tile];
-        let new = cells.without(V::load(&tracks.found));
-        tracks.found = (V::load(&tracks.found) | new).block();
-        for (bit, plane) in tracks.came_by.iter_mut().enumerate() {
+        let marks = &mut self.marks[tile];
+        let new = cells.without(V::load(&marks.found));
+        marks.found = (V::load(&marks.found) | new).block();
+        for (bit, plane) in marks.came_by.iter_mut().enumerate() {
             if direction as usize >> bit & 1 == 1 {
                 *plane = (V::load(plane) | new).block();
             }
@@ -108,25 +106,25 @@ impl Search<'_> {
     /// Labels every level below the goal's, and the unsafe cells of its own. Returns the goal's level.
     #[inline(always)]
     fn label_levels<V: Vector>(&mut self) -> Result<Option<u32>, Stopped> {
-        let (terrain, region) = (self.terrain, &mut *self.region);
-        let goal = terrain.spot(self.walk.goal);
-        region.restart(terrain, self.walk.start, self.walk.goal);
+        let (tiled, region) = (self.tiled, &mut *self.region);
+        let goal = tiled.locate(self.query.goal);
+        region.restart(tiled, self.query.start, self.query.goal);
         let mut level = 0;
         loop {
             let seeds_visited = region.visits() + region.pending();
-            while (region.visits() < seeds_visited || !region.has(goal)) && region.visit::<V>(terrain).is_some() {
+            while (region.visits() < seeds_visited || !region.has(goal)) && region.visit::<V>(tiled).is_some() {
                 if region.visits().is_multiple_of(CHECKPOINT_VISITS) {
-                    self.supervisor.checkpoint()?;
+                    self.limits.checkpoint()?;
                 }
             }
             for tile in region.front() {
-                region.stamp::<V, 2>(tile, &mut self.trail.tracks[tile].label, label_of(level));
-                self.trail.touched.push(tile);
+                region.stamp::<V, 2>(tile, &mut self.buffers.marks[tile].label, label_of(level));
+                self.buffers.touched.push(tile);
             }
             if region.has(goal) {
                 return Ok(Some(level));
             }
-            if !region.take_rim::<V>(terrain) {
+            if !region.take_rim::<V>(tiled) {
                 return Ok(None);
             }
             level += 1;
@@ -136,32 +134,32 @@ impl Search<'_> {
     /// Finds cells from the goal until the start is among them. Returns the detours that this took.
     #[inline(always)]
     fn search_back<V: Vector>(&mut self, last_label: &Pairs<Block>) -> Result<usize, Stopped> {
-        let terrain = self.terrain;
-        let (start, goal) = (terrain.spot(self.walk.start), terrain.spot(self.walk.goal));
-        self.trail.find_and_list(goal.tile, V::load(&goal.block()), Direction::Up);
+        let tiled = self.tiled;
+        let (start, goal) = (tiled.locate(self.query.start), tiled.locate(self.query.goal));
+        self.buffers.find_and_list(goal.tile, V::load(&goal.block()), Direction::Up);
         let (mut detours, mut visits) = (0, 0_usize);
         loop {
-            while let Some(tile) = self.trail.pending.pop_newest() {
+            while let Some(tile) = self.buffers.pending.pop_newest() {
                 self.follow_free_moves::<V>(tile, last_label);
-                if start.is_in(&self.trail.tracks[start.tile].found) {
+                if start.is_in(&self.buffers.marks[start.tile].found) {
                     return Ok(detours);
                 }
                 visits += 1;
                 if visits.is_multiple_of(CHECKPOINT_VISITS) {
-                    self.supervisor.checkpoint()?;
+                    self.limits.checkpoint()?;
                 }
             }
-            while let Some(tile) = self.trail.visited.pop_oldest() {
+            while let Some(tile) = self.buffers.visited.pop_oldest() {
                 let moves = self.safest_moves::<V>(tile, last_label);
-                let followed = V::load(&self.trail.tracks[tile].followed);
+                let followed = V::load(&self.buffers.marks[tile].followed);
                 each_direction!(direction => {
                     let leaving = followed & moves[direction as usize];
-                    let is_new = self.trail.find(tile, leaving.step(direction), direction);
-                    self.trail.pending.push_if(tile, is_new);
-                    self.trail.find_and_list(terrain.neighbour(tile, direction), leaving.spill(direction), direction);
+                    let is_new = self.buffers.find(tile, leaving.step(direction), direction);
+                    self.buffers.pending.push_if(tile, is_new);
+                    self.buffers.find_and_list(tiled.neighbour(tile, direction), leaving.spill(direction), direction);
                 });
             }
-            assert!(self.trail.pending.len() > 0, "the labels lead back to the start");
+            assert!(self.buffers.pending.len() > 0, "the labels lead back to the start");
             detours += 1;
         }
     }
@@ -169,13 +167,13 @@ impl Search<'_> {
     /// Follows the moves toward the start as far as they go in `tile`, and one step beyond.
     #[inline(always)]
     fn follow_free_moves<V: Vector>(&mut self, tile: usize, last_label: &Pairs<Block>) {
-        let (terrain, start) = (self.terrain, self.walk.start);
+        let (tiled, start) = (self.tiled, self.query.start);
         let mut moves = self.safest_moves::<V>(tile, last_label);
-        let corner = terrain.corner(tile);
+        let corner = tiled.corner(tile);
         each_direction!(direction => {
             moves[direction as usize] = keep_approaching(moves[direction as usize], corner, direction, start);
         });
-        let mut cells = V::load(&self.trail.tracks[tile].found);
+        let mut cells = V::load(&self.buffers.marks[tile].found);
         loop {
             let before = cells;
             each_direction!(direction => cells = cells | (before & moves[direction as usize]).step(direction));
@@ -184,28 +182,28 @@ impl Search<'_> {
             }
         }
         // Free moves form no cycle, so any of them that leads to a cell may count as the one that found it.
-        let waiting = self.trail.pending.len();
+        let waiting = self.buffers.pending.len();
         each_direction!(direction => {
             let leaving = cells & moves[direction as usize];
-            self.trail.find(tile, leaving.step(direction), direction);
-            self.trail.find_and_list(terrain.neighbour(tile, direction), leaving.spill(direction), direction);
+            self.buffers.find(tile, leaving.step(direction), direction);
+            self.buffers.find_and_list(tiled.neighbour(tile, direction), leaving.spill(direction), direction);
         });
-        self.trail.pending.put_nearest_last(waiting, |tile| terrain.remoteness(tile, start));
-        self.trail.tracks[tile].followed = cells.block();
-        self.trail.visited.push(tile);
+        self.buffers.pending.put_nearest_last(waiting, |tile| tiled.remoteness(tile, start));
+        self.buffers.marks[tile].followed = cells.block();
+        self.buffers.visited.push(tile);
     }
 
     /// For each direction, the cells of `tile` from which a safest walk can be followed back that way: the
     /// neighbour's level is the cell's own, less what the cell costs.
     #[inline(always)]
     fn safest_moves<V: Vector>(&self, tile: usize, last_label: &Pairs<Block>) -> [V; 4] {
-        let safe = V::load(&self.terrain.tiles[tile].safe);
+        let safe = V::load(&self.tiled.tiles[tile].safe);
         let [low, high] = self.labels::<V>(tile, last_label);
         // On unsafe cells, 1, 2 and 3 become 3, 1 and 2.
         let wanted = [low ^ high.without(safe), high & safe | low.without(safe)];
         let mut moves = [V::empty(); 4];
         each_direction!(direction => {
-            let beyond = self.labels::<V>(self.terrain.neighbour(tile, direction), last_label);
+            let beyond = self.labels::<V>(self.tiled.neighbour(tile, direction), last_label);
             let back = direction.opposite();
             let differs = (low.step(back) | beyond[0].spill(back)) ^ wanted[0]
                 | (high.step(back) | beyond[1].spill(back)) ^ wanted[1];
@@ -217,26 +215,26 @@ impl Search<'_> {
     /// A safe cell without a label can only be met at the goal's level, which was left unfinished.
     #[inline(always)]
     fn labels<V: Vector>(&self, tile: usize, last_label: &Pairs<Block>) -> Pairs<V> {
-        let [low, high] = &self.trail.tracks[tile].label;
+        let [low, high] = &self.buffers.marks[tile].label;
         let (low, high) = (V::load(low), V::load(high));
-        let blank = V::load(&self.terrain.tiles[tile].safe).without(low | high);
+        let blank = V::load(&self.tiled.tiles[tile].safe).without(low | high);
         [low | blank & V::load(&last_label[0]), high | blank & V::load(&last_label[1])]
     }
 
     /// Walks from the start, undoing the move that found each cell.
     fn trace(&mut self, steps: usize) -> Result<String, Stopped> {
-        self.supervisor.hold_path(steps)?;
+        self.limits.hold_path(steps)?;
         let mut path = String::with_capacity(steps);
-        let mut at = self.walk.start;
-        for step in 1..=steps {
-            let spot = self.terrain.spot(at);
-            let [low, high] = &self.trail.tracks[spot.tile].came_by;
-            let came_by = usize::from(spot.is_in(low)) | usize::from(spot.is_in(high)) << 1;
-            path.push(char::from(b"DURL"[came_by] & 0x7F));
-            at.row = at.row.wrapping_add_signed([1, -1, 0, 0][came_by]);
-            at.column = at.column.wrapping_add_signed([0, 0, 1, -1][came_by]);
-            if step.is_multiple_of(1 << 16) {
-                self.supervisor.checkpoint()?;
+        let mut at = self.query.start;
+        for count in 1..=steps {
+            let cell = self.tiled.locate(at);
+            let [low, high] = &self.buffers.marks[cell.tile].came_by;
+            let came_by = usize::from(cell.is_in(low)) | usize::from(cell.is_in(high)) << 1;
+            let step = [Step::Down, Step::Up, Step::Right, Step::Left][came_by];
+            path.push(step.letter());
+            at = step.from(at);
+            if count.is_multiple_of(1 << 16) {
+                self.limits.checkpoint()?;
             }
         }
         Ok(path)

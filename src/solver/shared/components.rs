@@ -1,11 +1,9 @@
 //! The connected components of a set of cells, by union-find over its horizontal runs.
 
-use super::supervisor::Receipt;
-use super::terrain::{Ground, Terrain};
-use super::vector::Block;
-use super::{Stopped, Supervisor};
-use crate::Position;
-use crate::grid::first_columns;
+use crate::grid::{Position, first_columns};
+use crate::solver::kernels::tiled_grid::{Tile, TiledGrid};
+use crate::solver::limits::{Limits, Receipt, Stopped};
+use crate::solver::simd::Block;
 
 /// The words between two checkpoints.
 const STRETCH: usize = 1024;
@@ -18,7 +16,7 @@ struct Word {
     runs_before: u32,
 }
 
-pub(super) struct Components {
+pub struct Components {
     words: Vec<Word>,
     words_across: usize,
     /// For each run, the first run of its component.
@@ -29,40 +27,40 @@ pub(super) struct Components {
 impl Components {
     /// Of the cells that `plane` picks. Returns `None` if there is no room.
     pub fn new(
-        terrain: &Terrain,
+        tiled: &TiledGrid,
         (rows, columns): (usize, usize),
-        plane: impl Fn(&Ground) -> &Block,
-        supervisor: &mut dyn Supervisor,
+        plane: impl Fn(&Tile) -> &Block,
+        limits: &mut dyn Limits,
     ) -> Result<Option<Self>, Stopped> {
         let words_across = columns.div_ceil(64);
         let places = (0..rows).flat_map(|row| (0..words_across).map(move |word| (row, word))).enumerate();
-        let Some(for_words) = supervisor.lease_index(rows * words_across * size_of::<Word>()) else { return Ok(None) };
+        let Some(for_words) = limits.hold_index(rows * words_across * size_of::<Word>()) else { return Ok(None) };
         let (mut words, mut runs, mut previous) = (Vec::with_capacity(rows * words_across), 0, 0);
         for (index, (row, word)) in places.clone() {
-            let cells = terrain.row_word(row, word, &plane);
+            let cells = tiled.row_word(row, word, &plane);
             let starts = cells & !(cells >> 1 | if word > 0 { previous << 63 } else { 0 });
             words.push(Word { starts, runs_before: runs });
             (runs, previous) = (runs + starts.count_ones(), cells);
-            pace(index, supervisor)?;
+            pace(index, limits)?;
         }
 
-        let Some(for_runs) = supervisor.lease_index(runs as usize * size_of::<u32>()) else { return Ok(None) };
+        let Some(for_runs) = limits.hold_index(runs as usize * size_of::<u32>()) else { return Ok(None) };
         let leaders = Vec::with_capacity(runs as usize);
         let mut components = Self { words, words_across, leaders, _receipts: [for_words, for_runs] };
         for (index, (row, word)) in places {
             let Word { starts, runs_before } = components.words[index];
             components.leaders.extend(runs_before..runs_before + starts.count_ones());
             if let Some(above) = row.checked_sub(1) {
-                let overlaps = terrain.row_word(row, word, &plane) & terrain.row_word(above, word, &plane);
+                let overlaps = tiled.row_word(row, word, &plane) & tiled.row_word(above, word, &plane);
                 components.join_to_above(row, word, overlaps);
             }
-            pace(index, supervisor)?;
+            pace(index, limits)?;
         }
         // A run's leader comes before it, and so is already final.
         for run in 0..components.leaders.len() {
             components.leaders[run] = components.leaders[components.leaders[run] as usize];
             if run.is_multiple_of(64) {
-                pace(run / 64, supervisor)?;
+                pace(run / 64, limits)?;
             }
         }
         Ok(Some(components))
@@ -101,6 +99,6 @@ impl Components {
     }
 }
 
-fn pace(index: usize, supervisor: &mut dyn Supervisor) -> Result<(), Stopped> {
-    if index.is_multiple_of(STRETCH) { supervisor.checkpoint() } else { Ok(()) }
+fn pace(index: usize, limits: &mut dyn Limits) -> Result<(), Stopped> {
+    if index.is_multiple_of(STRETCH) { limits.checkpoint() } else { Ok(()) }
 }

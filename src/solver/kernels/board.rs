@@ -4,11 +4,9 @@
 //! and after. Both ends grow in the same plane, kept apart by a diagonal fence halfway between them, and each
 //! level counts twice. Once the fence is touched, the goal's region is frozen and the start's goes on alone.
 
-use super::cpu::Kernel;
-use super::vector::{Block, Direction, Vector};
-use crate::grid::first_columns;
-use crate::query::Walk;
-use crate::{Grid, Position};
+use crate::grid::{Grid, Position, first_columns};
+use crate::query::ResolvedQuery;
+use crate::solver::simd::{Block, Direction, Kernel, Vector};
 
 const SIDE: usize = 64;
 /// The rounds without a new level after which a grid counts as winding. Tiles follow a corridor faster.
@@ -18,33 +16,27 @@ const FIRST_LOOK: usize = 3;
 /// The rounds after which tiles take over in any case. Random grids stay far below it.
 const MAX_ROUNDS: usize = 160;
 
-pub(super) fn holds(grid: &Grid) -> bool {
+pub fn holds(grid: &Grid) -> bool {
     grid.rows() <= SIDE && grid.columns() <= SIDE
 }
 
-/// The grid is too large or too winding for the board.
-pub(super) struct Unsuited;
+/// The grid is too winding for the board.
+pub struct TooWinding;
 
-/// Finds the damage between the two ends, or `None` if there is no route.
-pub(super) struct Search<'a> {
+/// Finds the damage between two ends that are not side by side, or `None` if there is no route.
+pub struct Search<'a> {
     pub board: &'a mut Board,
     pub grid: &'a Grid,
-    pub walk: Walk,
+    pub query: ResolvedQuery,
 }
 
 impl Kernel for Search<'_> {
-    type Output = Result<Option<u32>, Unsuited>;
+    type Output = Result<Option<u32>, TooWinding>;
 
     #[inline(always)]
     fn run<V: Vector>(self) -> Self::Output {
-        let Self { board, grid, walk } = self;
-        if walk.start.steps_to(walk.goal) < 2 {
-            return Ok(Some(0));
-        }
-        if !holds(grid) {
-            return Err(Unsuited);
-        }
-        let bands = board.set_up(grid, walk);
+        let Self { board, grid, query } = self;
+        let bands = board.set_up(grid, query);
         let Some(shared_levels) = grow_to_barrier::<V>(bands)? else { return Ok(None) };
         for band in bands.iter_mut() {
             let (reached, goal_side) = (V::load(&band.reached), V::load(&band.goal_side));
@@ -72,7 +64,7 @@ struct Band {
 }
 
 #[derive(Default)]
-pub(super) struct Board {
+pub struct Board {
     bands: [Band; SIDE / 4],
     /// The rows and the ends that the fence was drawn for. A batch seldom changes them.
     fenced_for: (usize, Position, Position),
@@ -81,7 +73,7 @@ pub(super) struct Board {
 
 impl Board {
     #[inline(always)]
-    fn set_up(&mut self, grid: &Grid, Walk { start, goal, .. }: Walk) -> &mut [Band] {
+    fn set_up(&mut self, grid: &Grid, ResolvedQuery { start, goal, .. }: ResolvedQuery) -> &mut [Band] {
         let height = grid.rows().div_ceil(4);
         if self.fenced_for != (height, start, goal) {
             self.draw_fence(height, start, goal);
@@ -124,7 +116,7 @@ impl Board {
 
 /// Returns the levels that it takes to stand beside the barrier, or `None` if that cannot be done.
 #[inline(always)]
-fn grow_to_barrier<V: Vector>(bands: &mut [Band]) -> Result<Option<u32>, Unsuited> {
+fn grow_to_barrier<V: Vector>(bands: &mut [Band]) -> Result<Option<u32>, TooWinding> {
     for band in bands.iter_mut() {
         band.passable = (V::load(&band.safe).without(V::load(&band.barrier)) | V::load(&band.reached)).block();
         band.rim = band.reached;
@@ -158,7 +150,7 @@ fn grow_to_barrier<V: Vector>(bands: &mut [Band]) -> Result<Option<u32>, Unsuite
         }
         (levels, rounds_at_level) = (levels + 1, 0);
     }
-    Err(Unsuited)
+    Err(TooWinding)
 }
 
 /// Whether no four safe cells make a square, leaving aside those that span two lanes.

@@ -4,7 +4,7 @@
 use super::vector::{Block, Vector};
 
 /// A computation that works on any [`Vector`]. All that it calls with one must be `#[inline(always)]`.
-pub(super) trait Kernel {
+pub trait Kernel {
     type Output;
 
     fn run<V: Vector>(self) -> Self::Output;
@@ -12,7 +12,7 @@ pub(super) trait Kernel {
 
 /// A set of instructions that this CPU is known to have.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Cpu(Features);
+pub struct Cpu(Features);
 
 #[derive(Clone, Copy, Debug)]
 enum Features {
@@ -64,7 +64,7 @@ mod avx2 {
     use std::ops::{BitAnd, BitOr, BitXor};
 
     use super::Kernel;
-    use crate::solver::vector::{Block, Direction, Vector};
+    use crate::solver::simd::vector::{Block, Direction, Vector};
 
     #[target_feature(enable = "avx2,bmi2")]
     pub fn run<K: Kernel>(kernel: K) -> K::Output {

@@ -1,0 +1,108 @@
+//! One grid, prepared for many queries.
+
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+
+use super::index::{Index, Verdict};
+use crate::grid::Grid;
+use crate::query::ResolvedQuery;
+use crate::solver::kernels::region::Region;
+use crate::solver::kernels::tiled_grid::{Tile, TiledGrid};
+use crate::solver::kernels::{board, strip};
+use crate::solver::limits::{Limits, Stopped, unlimited};
+use crate::solver::simd::Cpu;
+
+/// About what building the index costs, in one end's visits for each tile. It is built once the searches that it
+/// might have spared have cost as much, so even an index that never helps only about doubles the work.
+const INDEX_COST: usize = 24;
+
+/// A grid laid out once for many queries, which any number of threads may ask at the same time.
+///
+/// A short query costs the same on any size of grid. After enough long ones, one call builds an index of typically
+/// 1 to 3 bytes a cell, which on most real maps answers the least health without a search. No solution changes.
+///
+/// ```
+/// use safewalk::{Position, Query, SharedGrid, Solver};
+///
+/// let map = SharedGrid::new(&"010/010/000".parse()?);
+/// let mut solver = Solver::new();
+/// for column in 0..3 {
+///     let solution = solver.solve_shared(&map, Query::new().goal(Position::new(0, column)))?;
+///     assert_eq!(solution.is_survivable(1), column != 1);
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct SharedGrid {
+    pub(crate) rows: usize,
+    pub(crate) columns: usize,
+    pub(in crate::solver) tiled: TiledGrid,
+    /// The grid itself, if it suits a kernel that needs no tiles.
+    pub(in crate::solver) untiled: Option<Grid>,
+    pub(in crate::solver) index: OnceLock<Index>,
+    avoidable_work: AtomicUsize,
+    builder: Mutex<()>,
+}
+
+impl SharedGrid {
+    /// Lays `grid` out, in about 2 bits a cell.
+    #[must_use]
+    pub fn new(grid: &Grid) -> Self {
+        unlimited(|limits| Self::within(grid, limits))
+    }
+
+    pub(crate) fn within(grid: &Grid, limits: &mut dyn Limits) -> Result<Self, Stopped> {
+        let mut tiled = TiledGrid::default();
+        tiled.reserve(TiledGrid::tiles_for(grid));
+        tiled.lay_out(grid, limits)?;
+        let untiled = suits_untiled(grid).then(|| grid.detached());
+        let (index, avoidable_work, builder) = Default::default();
+        Ok(Self { rows: grid.rows(), columns: grid.columns(), tiled, untiled, index, avoidable_work, builder })
+    }
+
+    /// The memory that sharing `grid` takes.
+    pub(crate) fn bytes_for(grid: &Grid) -> usize {
+        TiledGrid::tiles_for(grid) * size_of::<Tile>() + if suits_untiled(grid) { grid.bytes() } else { 0 }
+    }
+
+    pub(in crate::solver) fn verdict(&self, query: ResolvedQuery) -> Verdict {
+        self.index.get().map_or(Verdict::Unknown, |index| index.verdict(&self.tiled, query))
+    }
+
+    pub(in crate::solver) fn count_avoidable_work(&self, visits: usize) {
+        if self.index.get().is_none() {
+            self.avoidable_work.fetch_add(visits, Relaxed);
+        }
+    }
+
+    /// One thread builds, while the others go on without. If there is no room, the count of work starts again.
+    pub(in crate::solver) fn index_if_due(
+        &self,
+        cpu: Cpu,
+        region: &mut Region,
+        limits: &mut dyn Limits,
+    ) -> Result<(), Stopped> {
+        if self.avoidable_work.load(Relaxed) >= INDEX_COST * self.tiled.tiles.len()
+            && let Ok(_alone) = self.builder.try_lock()
+        {
+            if self.index.get().is_none()
+                && let Some(index) = Index::new(cpu, &self.tiled, (self.rows, self.columns), region, limits)?
+            {
+                self.index.get_or_init(|| index);
+            }
+            self.avoidable_work.store(0, Relaxed);
+        }
+        Ok(())
+    }
+}
+
+fn suits_untiled(grid: &Grid) -> bool {
+    board::holds(grid) || strip::is_narrow(grid)
+}
+
+impl fmt::Debug for SharedGrid {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("SharedGrid");
+        fields.field("rows", &self.rows).field("columns", &self.columns).finish_non_exhaustive()
+    }
+}
