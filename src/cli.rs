@@ -5,21 +5,23 @@ mod batch;
 mod engine;
 mod options;
 mod picture;
+mod problem;
 mod read;
 mod remote;
 mod scene;
 mod serve;
 mod sketch;
 mod solve;
+mod usage;
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
-use crate::text::shown;
+use crate::text::{shown, tell};
+use usage::WrongUsage;
 
 const WRONG_USAGE: u8 = 2;
 
@@ -51,10 +53,6 @@ enum Command {
     Batch(batch::Arguments),
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{0} (see --help)")]
-struct WrongUsage(String);
-
 /// Runs the command in the process's arguments.
 #[must_use]
 pub fn main() -> ExitCode {
@@ -85,23 +83,4 @@ fn parse() -> anyhow::Result<Command> {
     let lines = text.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
     let words: Vec<_> = lines.flat_map(str::split_whitespace).skip(1).collect();
     Err(WrongUsage(shown(words.join(" "))).into())
-}
-
-/// Refuses to read standard input twice, or to write the file of `output_flag` over an input.
-fn check_files(inputs: &[&Option<PathBuf>], output_flag: &str, output: Option<&Path>) -> Result<(), WrongUsage> {
-    let mut inputs = inputs.iter().copied().flatten();
-    if inputs.clone().filter(|&path| path == Path::new("-")).count() > 1 {
-        return Err(WrongUsage("only one file can be standard input".into()));
-    }
-    match output.and_then(|output| output.canonicalize().ok()) {
-        Some(output) if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output)) => {
-            Err(WrongUsage(format!("{output_flag} names a file that is also an input")))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// A line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
-fn tell(line: std::fmt::Arguments<'_>) {
-    let _ = writeln!(io::stderr(), "{line}");
 }

@@ -20,7 +20,7 @@
 // Data goes one way: bytes become a `grid` and a `query`, the `pool` runs the `solver` on them, and the `server` or
 // the `cli` writes the solution out.
 
-// Without the server, the hooks through which it supervises a search have no caller.
+// Without the server, the hooks through which it limits a search have no caller.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod grid;
@@ -39,6 +39,8 @@ mod proto;
 mod server;
 #[cfg(feature = "cli")]
 mod text;
+#[cfg(feature = "cli")]
+mod tokens;
 
 // The oracle names this crate as its other users do.
 #[cfg(test)]

@@ -5,12 +5,14 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::{Context, Poll};
 use std::{io, thread};
 
 use parking_lot::{Condvar, Mutex};
-use tokio::sync::oneshot;
+use tokio::sync::oneshot::{self, error::RecvError};
 
 /// The short jobs that may start in a row while a long one waits.
 const MAX_OVERTAKES: usize = 32;
@@ -19,17 +21,70 @@ type Job = Box<dyn Work>;
 
 trait Work: Send {
     fn is_wanted(&self) -> bool;
-    fn run(self: Box<Self>);
+    fn run(self: Box<Self>, pool: &Shared, lane: Lane);
 }
 
-impl<T: Send, F: FnOnce() -> T + Send> Work for (F, oneshot::Sender<T>) {
+impl<T: Send, F: FnOnce(&Checkpoint<'_>) -> T + Send> Work for (F, oneshot::Sender<T>) {
     fn is_wanted(&self) -> bool {
         !self.1.is_closed()
     }
 
-    fn run(self: Box<Self>) {
+    fn run(self: Box<Self>, pool: &Shared, lane: Lane) {
         let (job, sender) = *self;
-        drop(sender.send(job()));
+        let outcome = job(&Checkpoint { pool, lane, is_wanted: &|| !sender.is_closed() });
+        drop(sender.send(outcome));
+    }
+}
+
+/// What a running job calls every millisecond or so.
+pub struct Checkpoint<'a> {
+    pool: &'a Shared,
+    lane: Lane,
+    is_wanted: &'a dyn Fn() -> bool,
+}
+
+impl Checkpoint<'_> {
+    /// Whether the job is still wanted. A long job also runs one waiting short job here, so that it holds nobody up.
+    pub fn go_on(&self) -> bool {
+        if self.lane == Lane::Long && self.pool.short_waiting.load(Relaxed) > 0 {
+            let job = self.pool.take_short(&mut self.pool.queues.lock());
+            if let Some(job) = job {
+                self.pool.run(job, Lane::Short);
+            }
+        }
+        (self.is_wanted)()
+    }
+}
+
+/// A job's outcome, or an error if it panicked. Dropping this cancels the job.
+pub struct JobHandle<T> {
+    outcome: oneshot::Receiver<T>,
+    pool: Arc<Shared>,
+}
+
+impl<T> JobHandle<T> {
+    pub fn wait(self) -> Result<T, RecvError> {
+        futures_executor::block_on(self)
+    }
+}
+
+impl<T> Future for JobHandle<T> {
+    type Output = Result<T, RecvError>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        Pin::new(&mut self.outcome).poll(context)
+    }
+}
+
+impl<T> Drop for JobHandle<T> {
+    /// Frees at once what a queued job holds, since its turn may be far off.
+    fn drop(&mut self) {
+        if !self.outcome.is_terminated() {
+            self.outcome.close();
+            let mut queues = self.pool.queues.lock();
+            let job = queues.long.iter().position(|job| !job.is_wanted()).map(|index| queues.long.remove(index));
+            drop((queues, job));
+        }
     }
 }
 
@@ -70,10 +125,12 @@ impl Pool {
         Ok(pool)
     }
 
-    /// Queues `job`. The receiver can be awaited or blocked on, and fails if the job panics.
-    /// Dropping it before the job starts skips the job.
-    pub fn run<T: Send + 'static>(&self, lane: Lane, job: impl FnOnce() -> T + Send + 'static) -> oneshot::Receiver<T> {
-        let (sender, receiver) = oneshot::channel();
+    pub fn spawn<T: Send + 'static>(
+        &self,
+        lane: Lane,
+        job: impl FnOnce(&Checkpoint<'_>) -> T + Send + 'static,
+    ) -> JobHandle<T> {
+        let (sender, outcome) = oneshot::channel();
         let job: Job = Box::new((job, sender));
         let mut queues = self.0.queues.lock();
         match lane {
@@ -83,25 +140,7 @@ impl Pool {
         self.0.short_waiting.store(queues.short.len(), Relaxed);
         drop(queues);
         self.0.wake.notify_one();
-        receiver
-    }
-
-    /// Runs one waiting short job on this thread. Long jobs call it as they go, so that they hold nobody up.
-    pub fn let_short_job_pass(&self) {
-        if self.0.short_waiting.load(Relaxed) > 0 {
-            let job = self.0.take_short(&mut self.0.queues.lock());
-            job.into_iter().for_each(run_contained);
-        }
-    }
-
-    /// Frees what abandoned jobs hold, since their turn may be far off.
-    pub fn drop_unwanted_jobs(&self) {
-        let mut queues = self.0.queues.lock();
-        if queues.long.iter().any(|job| !job.is_wanted()) {
-            let unwanted: VecDeque<_>;
-            (queues.long, unwanted) = queues.long.drain(..).partition(|job| job.is_wanted());
-            drop((queues, unwanted));
-        }
+        JobHandle { outcome, pool: Arc::clone(&self.0) }
     }
 
     pub fn busy_workers(&self) -> usize {
@@ -118,25 +157,25 @@ impl Drop for Pool {
 
 impl Shared {
     fn work(&self) {
-        while let Some(job) = self.next_job() {
+        while let Some((job, lane)) = self.next_job() {
             self.busy.fetch_add(1, Relaxed);
-            run_contained(job);
+            self.run(job, lane);
             self.busy.fetch_sub(1, Relaxed);
         }
     }
 
-    fn next_job(&self) -> Option<Job> {
+    fn next_job(&self) -> Option<(Job, Lane)> {
         let mut queues = self.queues.lock();
         while !queues.is_closed {
             if (queues.overtakes < MAX_OVERTAKES || queues.long.is_empty())
                 && let Some(job) = self.take_short(&mut queues)
             {
                 queues.overtakes += 1;
-                return Some(job);
+                return Some((job, Lane::Short));
             }
             if let Some(job) = queues.long.pop_front() {
                 queues.overtakes = 0;
-                return Some(job);
+                return Some((job, Lane::Long));
             }
             self.wake.wait(&mut queues);
         }
@@ -148,12 +187,12 @@ impl Shared {
         self.short_waiting.store(queues.short.len(), Relaxed);
         job
     }
-}
 
-/// The panic hook has reported a panic, and the job's receiver learns of it.
-fn run_contained(job: Job) {
-    if job.is_wanted() {
-        drop(catch_unwind(AssertUnwindSafe(|| job.run())));
+    /// The panic hook has reported a panic, and the job's handle learns of it.
+    fn run(&self, job: Job, lane: Lane) {
+        if job.is_wanted() {
+            drop(catch_unwind(AssertUnwindSafe(|| job.run(self, lane))));
+        }
     }
 }
 
@@ -164,9 +203,9 @@ mod tests {
     use super::*;
 
     /// Occupies the pool's one worker until the returned sender is dropped.
-    fn occupy(pool: &Pool) -> (mpsc::Sender<()>, oneshot::Receiver<bool>) {
+    fn occupy(pool: &Pool) -> (mpsc::Sender<()>, JobHandle<bool>) {
         let ((release, released), (start, started)) = (mpsc::channel(), mpsc::channel());
-        let done = pool.run(Lane::Long, move || start.send(()).is_ok() && released.recv().is_err());
+        let done = pool.spawn(Lane::Long, move |_| start.send(()).is_ok() && released.recv().is_err());
         started.recv().unwrap();
         (release, done)
     }
@@ -175,15 +214,15 @@ mod tests {
     fn all_workers_run_at_once() {
         let (pool, barrier) = (Pool::new(3).unwrap(), Arc::new(Barrier::new(3)));
         let jobs =
-            [(); 3].map(|()| Arc::clone(&barrier)).map(|all| pool.run(Lane::Long, move || all.wait().is_leader()));
-        assert_eq!(jobs.map(|job| usize::from(job.blocking_recv().unwrap())).iter().sum::<usize>(), 1);
+            [(); 3].map(|()| Arc::clone(&barrier)).map(|all| pool.spawn(Lane::Long, move |_| all.wait().is_leader()));
+        assert_eq!(jobs.map(|job| usize::from(job.wait().unwrap())).iter().sum::<usize>(), 1);
     }
 
     #[test]
     fn a_panic_costs_only_its_own_job() {
         let pool = Pool::new(1).unwrap();
-        assert!(pool.run(Lane::Long, || panic!("on purpose")).blocking_recv().is_err());
-        assert_eq!(pool.run(Lane::Long, || 7).blocking_recv(), Ok(7));
+        assert!(pool.spawn(Lane::Long, |_| panic!("on purpose")).wait().is_err());
+        assert_eq!(pool.spawn(Lane::Long, |_| 7).wait(), Ok(7));
     }
 
     #[test]
@@ -192,13 +231,13 @@ mod tests {
         let (release, _done) = occupy(&pool);
         let queue = |lane| {
             let order = Arc::clone(&order);
-            pool.run(lane, move || order.fetch_add(1, Relaxed))
+            pool.spawn(lane, move |_| order.fetch_add(1, Relaxed))
         };
         drop(queue(Lane::Long));
         let long = queue(Lane::Long);
         let shorts: Vec<_> = (0..100).map(|_| queue(Lane::Short)).collect();
         drop(release);
-        assert_eq!(long.blocking_recv(), Ok(2 * MAX_OVERTAKES));
-        assert_eq!(shorts.into_iter().map(|short| short.blocking_recv().unwrap()).max(), Some(100));
+        assert_eq!(long.wait(), Ok(MAX_OVERTAKES));
+        assert_eq!(shorts.into_iter().map(|short| short.wait().unwrap()).max(), Some(100));
     }
 }

@@ -1,7 +1,12 @@
-//! The code generated from `safewalk.proto`.
-#![allow(clippy::all, clippy::pedantic)]
+//! The wire: the code generated from `safewalk.proto`, and what the server and our client both need around it.
 
-tonic::include_proto!("safewalk.v1");
+pub mod convert;
+pub mod fields;
+mod generated;
+
+pub use generated::*;
 
 pub const SERVICE_NAME: &str = "safewalk.v1.SafeWalkService";
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+/// `h2` closes a connection whose unread tiny frames outweigh half of this window. Streams are bounded by their own.
+pub const CONNECTION_WINDOW: u32 = 1 << 30;

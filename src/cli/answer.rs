@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use crate::Solution;
+use crate::query::Solution;
 
 /// `id` is JSON already.
 pub fn line(id: Option<&str>, solution: &Solution, health: Option<u32>, include_path: bool) -> String {

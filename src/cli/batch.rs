@@ -13,19 +13,20 @@ use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, anyhow};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tokio::sync::oneshot;
 
 use super::engine::Engine;
 use super::options::Options;
-use super::read::{Input, ProblemInput, combine, npy};
-use super::{remote, tell};
-use crate::pool::{Lane, Pool};
+use super::read::{self, Input, ProblemInput, combine, npy};
+use super::usage::check_files;
+use crate::pool::{JobHandle, Lane, Pool};
 use crate::server::available_cpus;
-use crate::text::quoted;
+use crate::text::{quoted, tell};
 use chunk::{Answered, Run};
 use output::{Earlier, Output};
 use source::Source;
 
+/// The chunks that a server has at a time, at least. That keeps it busy across a slow link.
+const REMOTE_CHUNKS: usize = 4;
 /// Keys that differ on every line must neither flood the terminal nor fill memory.
 const MAX_NAMED_KEYS: usize = 50;
 
@@ -57,11 +58,11 @@ pub struct Arguments {
     options: Options,
 }
 
-type Job = oneshot::Receiver<Answered>;
+type Job = JobHandle<Answered>;
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { file, grid, output, resume, options } = arguments;
-    super::check_files(&[&Some(file.clone()), &grid, &options.walls], "--output", output.as_deref())?;
+    check_files(&[&Some(file.clone()), &grid, &options.walls], "--output", output.as_deref())?;
     let progress = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
     let (source, run) = prepare(Input::open(&file)?, grid, &options, &progress)?;
     let (mut output, earlier) = Output::open(output.as_deref(), resume)?;
@@ -70,7 +71,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     progress.set_style(ProgressStyle::with_template(template)?);
 
     let run = Arc::new(run);
-    let workers = available_cpus().get().max(if matches!(run.engine, Engine::Remote(_)) { remote::STREAMS } else { 1 });
+    let workers = available_cpus().get().max(if matches!(run.engine, Engine::Remote(_)) { REMOTE_CHUNKS } else { 1 });
     // This bound is what keeps memory constant.
     let (sender, jobs) = mpsc::sync_channel(2 * workers);
     let (pool, reader_run) = (Arc::new(Pool::new(workers)?), Arc::clone(&run));
@@ -95,8 +96,8 @@ fn prepare(
     options: &Options,
     progress: &ProgressBar,
 ) -> anyhow::Result<(Source, Run)> {
-    let rules = [options.grid_rules(), options.wall_rules()];
-    let mut defaults = grid.map(|path| Input::open(&path)?.read(rules)).transpose()?.unwrap_or_default();
+    let rules = options.rules();
+    let mut defaults = grid.map(|path| read::problem(Input::open(&path)?, rules)).transpose()?.unwrap_or_default();
     let mut walls = options.walls.as_deref().map(Input::open).transpose()?;
     let source = if input.head == npy::MAGIC {
         Source::stacks(input, walls.take(), rules, progress)?
@@ -105,7 +106,7 @@ fn prepare(
     };
     // These are the walls of every line. A stack has had its own.
     if let Some(walls) = walls {
-        defaults.walls = Some(walls.read_walls(options.wall_rules())?);
+        defaults.walls = Some(read::walls(walls, rules.walls)?);
     }
     let defaults = ProblemInput {
         health: options.health.or(defaults.health),
@@ -130,7 +131,7 @@ fn hand_out(
     let max_items = if run.shared_size.is_some() { 64 } else { 256 };
     while let Some(items) = source.next_chunk(max_items)? {
         let (earlier_lines, run) = (earlier.next_lines(items.len())?, Arc::clone(run));
-        if jobs.send(pool.run(Lane::Long, move || run.answer(&items, &earlier_lines))).is_err() {
+        if jobs.send(pool.spawn(Lane::Long, move |_| run.answer(&items, &earlier_lines))).is_err() {
             return Ok(());
         }
     }
@@ -145,7 +146,7 @@ fn write_in_order(
 ) -> anyhow::Result<(usize, usize)> {
     let (mut problems, mut faults, mut named_keys) = (0, 0, HashSet::new());
     for job in jobs {
-        let answered = job.blocking_recv().map_err(|_| anyhow!("solving hit a bug"))?;
+        let answered = job.wait().map_err(|_| anyhow!("solving hit a bug"))?;
         for (line, key) in answered.unknown_keys {
             if named_keys.len() < MAX_NAMED_KEYS && named_keys.insert(key.to_lowercase()) {
                 progress.suspend(|| tell(format_args!("note: line {line}: ignored the unknown key {}", quoted(&key))));

@@ -2,16 +2,11 @@
 
 use std::cell::RefCell;
 
+use super::problem::Problem;
 use super::remote::{Remote, RemoteOptions};
-use crate::query::ResolvedQuery;
-use crate::solver::{Map, unlimited};
-use crate::{Grid, SharedGrid, Solution, Solver};
-
-pub struct Problem {
-    /// Absent if the problem is on the run's shared grid.
-    pub grid: Option<Grid>,
-    pub walk: ResolvedQuery,
-}
+use crate::grid::Grid;
+use crate::query::Solution;
+use crate::solver::{Map, SharedGrid, Solver, unlimited};
 
 pub enum Engine {
     Local { shared: Option<Box<SharedGrid>> },
@@ -40,10 +35,10 @@ impl Engine {
             Self::Local { shared } => shared.as_deref(),
         };
         SOLVER.with_borrow_mut(|solver| {
-            for &Problem { grid, walk } in problems {
+            for &Problem { grid, query } in problems {
                 solutions.push(match (grid, shared) {
-                    (Some(grid), _) => unlimited(|lenient| solver.solve_within(Map::Plain(grid), *walk, lenient)),
-                    (None, Some(grid)) => unlimited(|lenient| solver.solve_within(Map::Shared(grid), *walk, lenient)),
+                    (Some(grid), _) => unlimited(|limits| solver.solve_within(Map::Plain(grid), *query, limits)),
+                    (None, Some(grid)) => unlimited(|limits| solver.solve_within(Map::Shared(grid), *query, limits)),
                     (None, None) => anyhow::bail!("a problem has no grid"),
                 });
             }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::read::Rules;
+use super::read::{LayerRules, Rules};
 use super::remote::RemoteOptions;
-use crate::Position;
+use crate::grid::Position;
 use crate::server::{DEFAULT_MAX_CELLS, cell_count};
 
 #[derive(Args)]
@@ -52,12 +52,9 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn grid_rules(&self) -> Rules {
-        Rules { threshold: self.threshold, invert: self.invert, max_cells: self.max_cells }
-    }
-
-    pub fn wall_rules(&self) -> Rules {
-        Rules { invert: self.invert_walls, ..self.grid_rules() }
+    pub fn rules(&self) -> LayerRules {
+        let grid = Rules { threshold: self.threshold, invert: self.invert, max_cells: self.max_cells };
+        LayerRules { grid, walls: Rules { invert: self.invert_walls, ..grid } }
     }
 }
 

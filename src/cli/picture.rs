@@ -5,7 +5,7 @@ use std::path::Path;
 use image::{ImageFormat, Rgb, RgbImage};
 
 use super::scene::Scene;
-use crate::{Cell, Position};
+use crate::grid::{Cell, Position};
 
 const SAFE: Rgb<u8> = Rgb([250, 250, 246]);
 const UNSAFE: Rgb<u8> = Rgb([246, 200, 130]);
@@ -43,7 +43,7 @@ pub fn save(scene: &Scene<'_>, path: &Path) -> anyhow::Result<()> {
         canvas.paint_box(from, to, stroke, PATH);
     }
     let radius = (cell * 0.3).max(6.0 * hairline);
-    for (at, colour) in [(scene.walk.goal, GOAL), (scene.walk.start, START)] {
+    for (at, colour) in [(scene.query.goal, GOAL), (scene.query.start, START)] {
         canvas.paint_disc(at, radius + hairline, SAFE);
         canvas.paint_disc(at, radius, colour);
     }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
 
-use crate::server::{self, Config, Throttle};
+use crate::server::{self, Config, LogLimit};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -38,7 +38,7 @@ pub fn run(Arguments { config, log_format }: Arguments) -> anyhow::Result<ExitCo
         .build()?;
     let outcome = runtime.block_on(async {
         let stop = stop_signal()?;
-        server::Server::bind(config).await?.serve(stop).await
+        server::run(config, stop).await
     });
     runtime.shutdown_background();
     outcome.map(|()| ExitCode::SUCCESS)
@@ -56,7 +56,7 @@ fn start_logging(format: LogFormat) {
     };
     tracing_subscriber::registry().with(lines).with(ours).init();
     std::panic::set_hook(Box::new(|panic| {
-        static PANICS: Throttle = Throttle::new();
+        static PANICS: LogLimit = LogLimit::new();
         if let Some(times) = PANICS.admit() {
             tracing::error!(times, panic = ?panic.to_string(), "a request hit a bug in safewalk; please report it");
         }

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use terminal_size::{Height, Width, terminal_size_of};
 
 use super::scene::Scene;
-use crate::{Cell, Grid, Position};
+use crate::grid::{Cell, Grid, Position, Step};
 
 const LEGEND: &str = "S start, G goal, arrows path, ! costs health, x unsafe, # wall";
 /// For the legend, the answer and the next prompt.
@@ -24,14 +24,14 @@ pub fn fits_terminal(grid: &Grid) -> bool {
 pub fn draw(scene: &Scene<'_>) -> String {
     let is_set = |name, to_something: fn(&str) -> bool| std::env::var(name).is_ok_and(|value| to_something(&value));
     let has_colour = !is_set("NO_COLOR", |value| !value.is_empty()) && !is_set("TERM", |value| value == "dumb");
-    let arrows = scene.path.unwrap_or_default().bytes().map(|letter| match letter {
-        b'U' => '^',
-        b'D' => 'v',
-        b'L' => '<',
-        _ => '>',
+    let arrows = scene.steps().map(|step| match step {
+        Step::Up => '^',
+        Step::Down => 'v',
+        Step::Left => '<',
+        Step::Right => '>',
     });
     let mut marks: HashMap<_, _> = scene.route().zip(arrows).collect();
-    marks.extend([(scene.walk.goal, 'G'), (scene.walk.start, 'S')]);
+    marks.extend([(scene.query.goal, 'G'), (scene.query.start, 'S')]);
 
     let mut sketch = String::new();
     for row in 0..scene.grid.rows() {

@@ -6,14 +6,16 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
-use super::engine::{Engine, Problem};
+use super::engine::Engine;
 use super::options::Options;
-use super::read::{Input, ProblemInput, combine};
+use super::problem::Problem;
+use super::read::{self, Input, ProblemInput, combine};
 use super::scene::Scene;
+use super::usage::check_files;
 use super::{answer, picture, sketch};
-use crate::query::ResolvedQuery;
+use crate::grid::{Cell, Grid};
+use crate::query::{Query, ResolvedQuery, Solution};
 use crate::text::shown;
-use crate::{Cell, Grid, Query, Solution};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -43,24 +45,24 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { file, json, picture, options } = arguments;
-    super::check_files(&[file, &options.walls], "--picture", picture.as_deref())?;
-    let (grid, stated) = read_problem(arguments)?;
+    check_files(&[file, &options.walls], "--picture", picture.as_deref())?;
+    let (grid, given) = read_problem(arguments)?;
     let is_sketched = !json && sketch::fits_terminal(&grid);
     let include_path = options.path || picture.is_some() || is_sketched;
-    let query = Query { start: options.start.or(stated.start), goal: options.goal.or(stated.goal), include_path };
-    let walk = query.resolve(grid.rows(), grid.columns())?;
+    let asked = Query { start: options.start.or(given.start), goal: options.goal.or(given.goal), include_path };
+    let query = asked.resolve(grid.rows(), grid.columns())?;
 
     let (engine, mut solutions) = (Engine::new(&options.remote, None)?, Vec::new());
-    engine.solve(&[&Problem { grid: Some(grid.clone()), walk }], &mut solutions)?;
+    engine.solve(&[&Problem { grid: Some(grid.clone()), query }], &mut solutions)?;
     engine.close();
     let solution = solutions.pop().context("there is no answer")?;
 
-    let (scene, health) = (Scene { grid: &grid, walk, path: solution.path() }, options.health.or(stated.health));
+    let (scene, health) = (Scene { grid: &grid, query, path: solution.path() }, options.health.or(given.health));
     let mut output = if is_sketched { sketch::draw(&scene) } else { String::new() };
     output += &if *json {
         answer::line(None, &solution, health, options.path)
     } else {
-        words(&grid, walk, &solution, health)
+        words(&grid, query, &solution, health)
     };
     if let Some(path) = solution.path().filter(|_| options.path && !json) {
         output.extend(["Path: ", if path.is_empty() { "none, as the start is the goal" } else { path }, "\n"]);
@@ -77,17 +79,17 @@ fn read_problem(Arguments { file, options, .. }: &Arguments) -> anyhow::Result<(
     let [grid_input, wall_input] = [file, &options.walls].map(|path| path.as_deref().map(Input::open).transpose());
     let (grid_input, wall_input) = (grid_input?, wall_input?);
     let names: Vec<_> = grid_input.iter().chain(&wall_input).map(|input| input.name.clone()).collect();
-    let rules = [options.grid_rules(), options.wall_rules()];
-    let stated = grid_input.map(|input| input.read(rules)).transpose()?.unwrap_or_default();
-    let walls = wall_input.map(|input| input.read_walls(options.wall_rules())).transpose()?;
-    let grid = combine(stated.grid.as_ref(), walls.as_ref().or(stated.walls.as_ref()));
+    let rules = options.rules();
+    let given = grid_input.map(|input| read::problem(input, rules)).transpose()?.unwrap_or_default();
+    let walls = wall_input.map(|input| read::walls(input, rules.walls)).transpose()?;
+    let grid = combine(given.grid.as_ref(), walls.as_ref().or(given.walls.as_ref()));
     let grid = grid.and_then(|grid| grid.context("there is no grid")).context(names.join(" and "))?;
-    Ok((grid, stated))
+    Ok((grid, given))
 }
 
-fn words(grid: &Grid, walk: ResolvedQuery, solution: &Solution, health: Option<u32>) -> String {
+fn words(grid: &Grid, query: ResolvedQuery, solution: &Solution, health: Option<u32>) -> String {
     let Some(least) = solution.min_health() else {
-        let ends = [("start", walk.start), ("goal", walk.goal)];
+        let ends = [("start", query.start), ("goal", query.goal)];
         return match ends.into_iter().find(|&(_, at)| grid.get(at) == Some(Cell::Wall)) {
             Some((end, at)) => {
                 format!("No route: the {end} ({},{}) is a wall. Move it with --{end}.\n", at.row, at.column)

@@ -66,8 +66,8 @@ impl GridBuilder {
         Ok(Grid {
             rows: self.at.row,
             columns,
-            hazards: Plane::new(self.hazards, columns),
-            walls: has_walls.then(|| Plane::new(self.walls, columns)),
+            hazards: Plane::new(self.hazards.into_boxed_slice(), columns),
+            walls: has_walls.then(|| Plane::new(self.walls.into_boxed_slice(), columns)),
         })
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use bytesize::ByteSize;
 
-use super::budget::Budget;
+use super::memory::Budget;
 use crate::grid::MAX_CELLS;
 
 /// 16384 x 16384.

@@ -1,196 +1,214 @@
 //! What a worker does for a call: decode, solve and encode.
 
-use std::collections::VecDeque;
-use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use prost::Message;
+use prost::Message as _;
 
-use super::budget::{Lease, Shortage, Use, Workspace};
-use super::failure::Failure;
+use super::codec::{Message, Reply};
+use super::error::Error;
+use super::limits::{Halt, JobLimits, LARGE_RESULT, REPLY_BYTES};
+use super::memory::{Lease, Workspace};
 use super::metrics::Tally;
-use super::outbox::{PIECE, Replies};
-use super::overseer::{Halt, LARGE_RESULT, Overseer, RESULTS_ROOM};
-use super::requests::Requests;
-use super::wire;
+use super::requests::{Request, Requests, shared_grid_parts};
+use super::state::State;
+use crate::grid::Grid;
+use crate::pool::{JobHandle, Lane};
 use crate::proto::solve_result::Outcome;
-use crate::proto::{SolveError, SolveRequest, SolveResponse, SolveResult};
-use crate::{QueryError, SharedGrid, Solver, proto};
+use crate::proto::{self, SolveError, SolveRequest, SolveResponse, SolveResult, convert};
+use crate::solver::{Map, SharedGrid, Solver};
 
 /// A job hands back the rest of its requests after this long, so that other calls get their turn.
 pub const TIME_SLICE: Duration = Duration::from_millis(2);
+/// Requests of this size hold few enough cells to be solved within a few milliseconds, whatever their pattern.
+const SHORT_JOB_BYTES: usize = 16 << 10;
 /// The protobuf key of `SolveBatchResponse.results`.
 const RESULTS_KEY: u8 = 1 << 3 | 2;
 
-/// A stream's shared grid and the lease for it.
-pub struct Resident {
-    grid: SharedGrid,
-    lease: Lease,
+pub struct Worker<'a> {
+    state: &'static State,
+    solver: Solver,
+    limits: JobLimits<'a>,
 }
 
-impl Resident {
-    pub fn bytes(&self) -> usize {
-        self.lease.bytes()
-    }
+/// A stream's shared grid.
+pub struct LeasedGrid {
+    grid: SharedGrid,
+    pub bytes: usize,
+    _lease: Lease,
 }
 
 /// What became of a job's requests.
-pub struct Progress {
-    pub replies: Replies,
-    pub answered: usize,
+pub struct Turn {
+    pub answers: Answers,
     pub took: Duration,
-    pub unanswered: VecDeque<Requests>,
     /// Why the next request was not answered, unless the job merely used up its turn.
     pub halt: Option<Halt>,
 }
 
+#[derive(Default)]
+pub struct Answers {
+    pub replies: Vec<Reply>,
+    pub tally: Tally,
+}
+
+pub fn lane_for(input_bytes: usize) -> Lane {
+    if input_bytes <= SHORT_JOB_BYTES { Lane::Short } else { Lane::Long }
+}
+
+/// Queues `job`, with the workspace that it has waited for, if any.
+pub fn start<T: Send + 'static>(
+    state: &'static State,
+    input_bytes: usize,
+    workspace: Option<Workspace>,
+    job: impl FnOnce(&mut Worker<'_>) -> T + Send + 'static,
+) -> JobHandle<T> {
+    let queued = Instant::now();
+    state.pool.spawn(lane_for(input_bytes), move |checkpoint| {
+        state.metrics.count_queue_wait(queued.elapsed());
+        let Workspace { solver, lease } = workspace.unwrap_or_else(|| state.budget.workspace());
+        let mut worker = Worker { state, solver, limits: JobLimits::new(&state.budget, checkpoint, lease) };
+        let outcome = job(&mut worker);
+        state.budget.put_back(Workspace { solver: worker.solver, lease: worker.limits.lease });
+        outcome
+    })
+}
+
+/// Runs `job` on `message`. If it finds no memory, waits for that and runs it again.
+pub async fn run<T: Send + 'static>(
+    state: &'static State,
+    message: Message,
+    job: fn(&mut Worker<'_>, &Bytes) -> Result<T, Halt>,
+) -> Result<T, Error> {
+    let mut workspace = None;
+    loop {
+        let bytes = message.bytes.clone();
+        match start(state, bytes.len(), workspace, move |worker| job(worker, &bytes)).await.map_err(|_| Error::Bug)? {
+            Ok(done) => return Ok(done),
+            Err(Halt::Failed(error)) => return Err(error),
+            Err(Halt::Short { needed }) => {
+                workspace = Some(Arc::clone(&message.account).wait_for_workspace(needed).await?);
+            }
+        }
+    }
+}
+
 /// Answers the one request of `Solve`.
-pub fn solve(overseer: Overseer, request: Bytes) -> Result<Replies, Halt> {
-    let mut worker = Worker::new(overseer, None);
-    let answered = worker.overseer.results.resize(RESULTS_ROOM).map_err(Halt::from).and_then(|()| {
-        let response = worker.answer(request.len(), request)?;
-        worker.replies.begin_message();
-        Ok(worker.replies.append(|bytes| response.encode(bytes))?)
-    });
-    let replies = worker.finish();
-    answered.map(|()| replies)
+pub fn solve(worker: &mut Worker<'_>, message: &Bytes) -> Result<Reply, Halt> {
+    let mut tally = Tally::default();
+    let response = worker.answer(&Request { bytes: message.clone(), message_bytes: message.len() }, None, &mut tally);
+    worker.state.metrics.count_problems(&tally);
+    Ok(worker.reply(response?.encode_to_vec()))
 }
 
 /// Answers requests of a stream, in order, for one turn.
-pub fn solve_batch(overseer: Overseer, mut unanswered: VecDeque<Requests>, shared: Option<&Resident>) -> Progress {
-    let began = Instant::now();
-    let mut worker = Worker::new(overseer, shared);
-    let halt = worker.take_turn(&mut unanswered, began).err();
-    let answered = (worker.tally.route + worker.tally.no_route + worker.tally.error) as usize;
-    Progress { replies: worker.finish(), answered, took: began.elapsed(), unanswered, halt }
+pub fn solve_batch(worker: &mut Worker<'_>, requests: &Requests, shared: Option<&LeasedGrid>) -> Turn {
+    let (began, mut tally, mut halt) = (Instant::now(), Tally::default(), None);
+    let (mut small, mut large) = (Vec::new(), Vec::new());
+    for request in requests.iter() {
+        let outcome = match worker.answer(&request, shared, &mut tally) {
+            Ok(response) => Outcome::Response(response),
+            Err(Halt::Failed(error)) if error.is_about_one_request() => {
+                worker.state.metrics.count_error(&error);
+                Outcome::Error(SolveError { code: error.code().into(), message: error.to_string() })
+            }
+            Err(other) => {
+                halt = Some(other);
+                break;
+            }
+        };
+        let is_large = matches!(&outcome, Outcome::Response(response) if response.path.len() > LARGE_RESULT);
+        append_result(if is_large { &mut large } else { &mut small }, outcome);
+        if is_large || small.len() + LARGE_RESULT > REPLY_BYTES || began.elapsed() > TIME_SLICE {
+            break;
+        }
+    }
+    let replies = [small, large].into_iter().filter(|bytes| !bytes.is_empty()).map(|bytes| worker.reply(bytes));
+    Turn { answers: Answers { replies: replies.collect(), tally }, took: began.elapsed(), halt }
 }
 
 /// Lays out the shared grid of a stream's first message.
-pub fn share(mut overseer: Overseer, message: &Requests) -> Result<Resident, Halt> {
-    let budget = &overseer.service.budget;
-    overseer.begin_request(message.bytes(), message.bytes())?;
-    let mut grid = proto::Grid::default();
-    for part in message.shared_grid_parts() {
-        grid.merge(part).map_err(Failure::undecodable)?;
-    }
-    let grid = overseer.unpack("shared_grid", grid)?;
-    let (needed, limit) = (SharedGrid::bytes_for(&grid), budget.ceiling(Use::SharedGrids));
-    if needed > limit {
-        return Err(Failure::NeverFits { needed, limit }.into());
-    }
-    let lease = budget.lease(Use::SharedGrids, needed).map_err(|shortage| match shortage {
-        Shortage::Passing => Halt::Short(shortage),
-        // The streams that hold the other grids may stay open for ever.
-        Shortage::Lasting => Failure::NoMemory.into(),
-    })?;
-    let grid = SharedGrid::within(&grid, &mut overseer).map_err(|stopped| overseer.reason(stopped))?;
-    Ok(Resident { grid, lease })
-}
-
-struct Worker<'a> {
-    solver: Solver,
-    overseer: Overseer,
-    shared: Option<&'a Resident>,
-    replies: Replies,
-    tally: Tally,
-}
-
-impl<'a> Worker<'a> {
-    fn new(mut overseer: Overseer, shared: Option<&'a Resident>) -> Self {
-        let budget = &overseer.service.budget;
-        let Workspace { solver, lease } = budget.workspace();
-        overseer.scratch = lease;
-        let replies = Replies::new(budget.empty_lease(Use::Results));
-        Self { solver, overseer, shared, replies, tally: Tally::default() }
-    }
-
-    fn finish(self) -> Replies {
-        let Self { solver, overseer, mut replies, tally, .. } = self;
-        overseer.service.metrics.count_problems(&tally);
-        overseer.service.budget.keep(Workspace { solver, lease: overseer.scratch });
-        replies.lease = overseer.results;
-        replies.lease.shrink_to(replies.bytes.capacity());
-        replies
-    }
-
-    fn take_turn(&mut self, unanswered: &mut VecDeque<Requests>, began: Instant) -> Result<(), Halt> {
-        self.overseer.results.resize(RESULTS_ROOM)?;
-        while let Some(requests) = unanswered.front_mut() {
-            let Some((request, length)) = requests.first() else {
-                unanswered.pop_front();
-                continue;
-            };
-            let has_replies = !self.replies.bytes.is_empty();
-            if has_replies && (self.replies.bytes.len() + LARGE_RESULT > PIECE || began.elapsed() > TIME_SLICE) {
-                break;
-            }
-            let outcome = match self.answer(requests.message_bytes, request) {
-                Ok(response) => Outcome::Response(response),
-                Err(Halt::Failed(failure)) if failure.is_about_one_request() => {
-                    self.overseer.service.metrics.count_failure(&failure);
-                    Outcome::Error(SolveError { code: failure.code().into(), message: failure.to_string() })
-                }
-                Err(halt) => return Err(halt),
-            };
-            let is_large = matches!(&outcome, Outcome::Response(response) if response.path.len() > LARGE_RESULT);
-            if !has_replies || is_large {
-                self.replies.begin_message();
-            }
-            self.replies.append(|bytes| {
-                bytes.push(RESULTS_KEY);
-                SolveResult { outcome: Some(outcome) }.encode_length_delimited(bytes)
-            })?;
-            requests.advance(length);
+pub fn share(worker: &mut Worker<'_>, message: &Bytes) -> Result<LeasedGrid, Halt> {
+    worker.attempt(|worker| {
+        worker.limits.begin_request(message.len(), message.len(), worker.solver.bytes())?;
+        let mut grid = proto::Grid::default();
+        for part in shared_grid_parts(message) {
+            grid.merge(part).map_err(Error::undecodable)?;
         }
-        Ok(())
-    }
+        let grid = worker.unpack("shared_grid", grid)?;
+        let bytes = SharedGrid::bytes_for(&grid);
+        let lease = worker.limits.lease_shared_grid(bytes)?;
+        let grid = SharedGrid::within(&grid, &mut worker.limits).map_err(|stopped| worker.limits.reason(stopped))?;
+        Ok(LeasedGrid { grid, bytes, _lease: lease })
+    })
+}
 
-    fn answer(&mut self, message_bytes: usize, request: Bytes) -> Result<SolveResponse, Halt> {
-        let answer = catch_unwind(AssertUnwindSafe(|| self.try_to_answer(message_bytes, request)))
-            .unwrap_or(Err(Failure::Bug.into()));
+fn append_result(reply: &mut Vec<u8>, outcome: Outcome) {
+    let result = SolveResult { outcome: Some(outcome) };
+    let length = result.encoded_len();
+    reply.reserve(1 + prost::length_delimiter_len(length) + length);
+    reply.push(RESULTS_KEY);
+    result.encode_length_delimited(reply).expect("a vector grows");
+}
+
+impl Worker<'_> {
+    fn answer(
+        &mut self,
+        request: &Request,
+        shared: Option<&LeasedGrid>,
+        tally: &mut Tally,
+    ) -> Result<SolveResponse, Halt> {
+        let answer = self.attempt(|worker| worker.decode_and_solve(request, shared));
         match &answer {
-            Ok(response) if response.no_route => self.tally.no_route += 1,
-            Ok(_) => self.tally.route += 1,
-            Err(Halt::Failed(failure)) if failure.is_about_one_request() => self.tally.error += 1,
+            Ok(response) if response.no_route => tally.no_route += 1,
+            Ok(_) => tally.route += 1,
+            Err(Halt::Failed(error)) if error.is_about_one_request() => tally.error += 1,
             Err(_) => {}
-        }
-        // Buffers are not to be trusted after a panic, and not to be held while memory is short.
-        if !matches!(answer, Ok(_) | Err(Halt::Failed(Failure::Invalid(_)))) {
-            drop(mem::take(&mut self.solver));
-            self.overseer.scratch.shrink_to(0);
         }
         answer
     }
 
-    fn try_to_answer(&mut self, message_bytes: usize, request: Bytes) -> Result<SolveResponse, Halt> {
-        let Self { solver, overseer, shared, .. } = self;
-        overseer.begin_request(request.len(), message_bytes + shared.map_or(0, Resident::bytes))?;
-        let request = SolveRequest::decode(request).map_err(Failure::undecodable)?;
+    fn decode_and_solve(&mut self, request: &Request, shared: Option<&LeasedGrid>) -> Result<SolveResponse, Halt> {
+        let input = request.message_bytes + shared.map_or(0, |shared| shared.bytes);
+        self.limits.begin_request(request.bytes.len(), input, self.solver.bytes())?;
+        let request = SolveRequest::decode(request.bytes.clone()).map_err(Error::undecodable)?;
         #[cfg(test)]
-        super::tests::inject_fault(&request, overseer)?;
-        let (query, health) = wire::query(&request)?;
-        let outside = |error: QueryError| Failure::Invalid(error.to_string());
-        let solution = match (request.grid, shared) {
-            (Some(grid), _) => {
-                let grid = overseer.unpack("grid", grid)?;
-                solver.solve_within(
-                    crate::solver::Map::Plain(&grid),
-                    query.resolve(grid.rows(), grid.columns()).map_err(outside)?,
-                    overseer,
-                )
-            }
-            (None, Some(Resident { grid, .. })) => solver.solve_within(
-                crate::solver::Map::Shared(grid),
-                query.resolve(grid.rows, grid.columns).map_err(outside)?,
-                overseer,
-            ),
-            (None, None) => {
-                let message = "grid: found none, expected one (only a stream with a shared_grid may leave it out)";
-                return Err(Failure::Invalid(message.into()).into());
-            }
-        };
-        Ok(wire::response(solution.map_err(|stopped| overseer.reason(stopped))?, health))
+        super::faults::inject(&request, &self.limits)?;
+        let (query, health) = convert::query(&request).map_err(Error::Invalid)?;
+        let own = request.grid.map(|grid| self.unpack("grid", grid)).transpose()?;
+        let map = own.as_ref().map(Map::Plain).or(shared.map(|shared| Map::Shared(&shared.grid))).ok_or_else(|| {
+            Error::Invalid("grid: found none, expected one (only a stream with a shared_grid may leave it out)".into())
+        })?;
+        let (rows, columns) = map.size();
+        let query = query.resolve(rows, columns).map_err(|error| Error::Invalid(error.to_string()))?;
+        let solution = self.solver.solve_within(map, query, &mut self.limits);
+        Ok(convert::response(solution.map_err(|stopped| self.limits.reason(stopped))?, health))
+    }
+
+    /// Runs `work`, with a panic as its failure. If memory is short, tries once more without the buffers that earlier
+    /// problems left, so that what it then asks for is its own need.
+    fn attempt<T>(&mut self, work: impl Fn(&mut Self) -> Result<T, Halt>) -> Result<T, Halt> {
+        let had_buffers = self.solver.bytes() > 0;
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or(Err(Error::Bug.into()));
+        let is_short = matches!(outcome, Err(Halt::Short { .. } | Halt::Failed(Error::NeverFits { .. })));
+        if !matches!(outcome, Ok(_) | Err(Halt::Failed(Error::Invalid(_)))) {
+            self.solver = Solver::new();
+        }
+        if is_short && had_buffers { self.attempt(work) } else { outcome }
+    }
+
+    fn unpack(&mut self, field: &str, grid: proto::Grid) -> Result<Grid, Halt> {
+        let is_copied = !matches!(grid.encoding, Some(proto::grid::Encoding::Bits(_)));
+        self.limits.hold_decoded(convert::bytes_to_unpack(&grid))?;
+        let grid = convert::grid(field, grid, self.state.config.max_cells, &mut || self.limits.check().is_ok());
+        let grid = grid.map_err(Error::Invalid)?;
+        self.limits.hold_decoded(if is_copied { grid.bytes() } else { 0 })?;
+        Ok(grid)
+    }
+
+    fn reply(&mut self, bytes: Vec<u8>) -> Reply {
+        Reply { _lease: self.limits.lease.split_results(bytes.capacity()), bytes }
     }
 }

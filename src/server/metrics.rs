@@ -9,10 +9,9 @@ use prometheus::{
 };
 use tonic::Code;
 
-use super::budget::Use;
-use super::call::Method;
-use super::failure::Failure;
-use super::{Service, Throttle};
+use super::error::Error;
+use super::log_limit::LogLimit;
+use super::memory::{Budget, Use};
 
 const OUTCOMES: [&str; 3] = ["route", "no_route", "error"];
 const REFUSALS: [&str; 10] = [
@@ -31,9 +30,15 @@ const REFUSALS: [&str; 10] = [
 /// Problems by outcome, gathered by one job so that workers do not contend for the counters.
 #[derive(Default)]
 pub struct Tally {
-    pub route: u64,
-    pub no_route: u64,
-    pub error: u64,
+    pub route: usize,
+    pub no_route: usize,
+    pub error: usize,
+}
+
+impl Tally {
+    pub fn total(&self) -> usize {
+        self.route + self.no_route + self.error
+    }
 }
 
 pub struct Metrics {
@@ -48,10 +53,11 @@ pub struct Metrics {
     busy_workers: IntGauge,
     budget: IntGauge,
     budget_used: IntGaugeVec,
+    budget_spare: IntGauge,
 }
 
 impl Metrics {
-    pub fn new() -> prometheus::Result<Self> {
+    pub fn new(workers: usize, budget: usize) -> prometheus::Result<Self> {
         fn add<C: Collector + Clone + 'static>(to: &Registry, metric: prometheus::Result<C>) -> prometheus::Result<C> {
             metric.and_then(|metric| to.register(Box::new(metric.clone())).map(|()| metric))
         }
@@ -74,8 +80,11 @@ impl Metrics {
             busy_workers: gauge("busy_workers", "Worker threads that are running a job.")?,
             budget: gauge("memory_budget_bytes", "The memory budget.")?,
             budget_used: add(&registry, IntGaugeVec::new(budget_used, &["use"]))?,
+            budget_spare: gauge("memory_spare_bytes", "The part of the searches' memory that is only kept for reuse.")?,
             registry,
         };
+        metrics.workers.set(workers as i64);
+        metrics.budget.set(budget as i64);
         // A series that begins at its first event hides that event from `rate`.
         metrics.count_problems(&Tally::default());
         for reason in REFUSALS {
@@ -86,13 +95,13 @@ impl Metrics {
 
     pub fn count_problems(&self, tally: &Tally) {
         for (outcome, count) in OUTCOMES.into_iter().zip([tally.route, tally.no_route, tally.error]) {
-            self.problems.with_label_values(&[outcome]).inc_by(count);
+            self.problems.with_label_values(&[outcome]).inc_by(count as u64);
         }
     }
 
-    pub fn count_call(&self, method: Method, code: Code, took: Duration) {
-        self.calls.with_label_values(&[method.name(), code_name(code)]).inc();
-        self.call_duration.with_label_values(&[method.name()]).observe(took.as_secs_f64());
+    pub fn count_call(&self, method: &str, code: Code, took: Duration) {
+        self.calls.with_label_values(&[method, code_name(code)]).inc();
+        self.call_duration.with_label_values(&[method]).observe(took.as_secs_f64());
     }
 
     pub fn count_queue_wait(&self, waited: Duration) {
@@ -103,23 +112,23 @@ impl Metrics {
         self.refusals.with_label_values(&[reason]).inc();
     }
 
-    pub fn count_failure(&self, failure: &Failure) {
-        static OVERLOADS: Throttle = Throttle::new();
-        let Some(reason) = failure.refusal() else { return };
+    pub fn count_error(&self, error: &Error) {
+        static OVERLOADS: LogLimit = LogLimit::new();
+        let Some(reason) = error.refusal() else { return };
         self.count_refusal(reason);
-        if matches!(failure, Failure::NoMemory | Failure::TooManyCalls)
+        if matches!(error, Error::NoMemory | Error::TooManyCalls)
             && let Some(times) = OVERLOADS.admit()
         {
             tracing::warn!(times, reason, "overloaded; add a replica, or raise --memory-budget or --max-calls");
         }
     }
 
-    pub fn render(&self, service: &Service) -> prometheus::Result<String> {
-        self.open_calls.set(service.open_calls() as i64);
-        self.workers.set(service.config.workers.get() as i64);
-        self.busy_workers.set(service.pool.busy_workers() as i64);
-        self.budget.set(service.budget.total() as i64);
-        for (label, bytes) in Use::LABELS.into_iter().zip(service.budget.in_use()) {
+    pub fn render(&self, open_calls: usize, busy_workers: usize, budget: &Budget) -> prometheus::Result<String> {
+        self.open_calls.set(open_calls as i64);
+        self.busy_workers.set(busy_workers as i64);
+        let (used, spare) = budget.in_use();
+        self.budget_spare.set(spare as i64);
+        for (label, bytes) in Use::LABELS.into_iter().zip(used) {
             self.budget_used.with_label_values(&[label]).set(bytes as i64);
         }
         TextEncoder::new().encode_to_string(&self.registry.gather())

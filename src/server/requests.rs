@@ -3,123 +3,111 @@
 //! Decoding is the workers' job. It must also wait until the requests are counted, because a few bytes of
 //! empty ones decode into a hundred times their size.
 
-use std::ops::Range;
+use std::collections::VecDeque;
 
 use bytes::Bytes;
 
-use super::failure::Failure;
+use super::error::Error;
+use crate::proto::fields::{Field, fields};
 
-pub const MAX_REQUESTS: usize = 100_000;
+const MAX_REQUESTS: usize = 100_000;
 const REQUESTS_FIELD: usize = 1;
 const SHARED_GRID_FIELD: usize = 2;
 
-/// Part of a well-formed message, from one field's start to another's end.
+/// Consecutive requests, from any number of messages.
+#[derive(Clone, Default)]
+pub struct Requests(VecDeque<Run>);
+
+/// Whole fields of one message, with at least one request among them.
 #[derive(Clone)]
-pub struct Requests {
+struct Run {
     fields: Bytes,
-    /// The length of the whole message, all of which stays in memory for as long as any part does.
+    requests: usize,
+    message_bytes: usize,
+}
+
+/// One undecoded `SolveRequest`.
+#[derive(Clone)]
+pub struct Request {
+    pub bytes: Bytes,
+    /// The length of its whole message, all of which stays in memory for as long as any part does.
     pub message_bytes: usize,
 }
 
 impl Requests {
-    /// Checks `message`. Returns its requests, and whether it has a shared grid.
-    pub fn scan(message: Bytes) -> Result<(Self, bool), Failure> {
-        let (mut requests, mut others, mut has_shared_grid, mut offset) = (0, 0, false, 0);
-        while offset < message.len() {
-            let field = field_at(&message, offset).ok_or_else(|| Failure::undecodable("it is no SolveBatchRequest"))?;
-            let (count, name) = match field.number {
+    pub fn scan(message: Bytes, is_first: bool) -> Result<Self, Error> {
+        let (mut requests, mut others, mut has_shared_grid) = (0, 0, false);
+        for field in fields(&message) {
+            let field = field.filter(|field| field.is_delimited || field.number > SHARED_GRID_FIELD);
+            let Field { number, .. } = field.ok_or_else(|| Error::undecodable("it is no SolveBatchRequest"))?;
+            let (count, what) = match number {
                 REQUESTS_FIELD => (&mut requests, "requests"),
                 _ => (&mut others, "fields that are not requests"),
             };
             *count += 1;
             if *count > MAX_REQUESTS {
-                return Err(Failure::TooMany(name));
+                return Err(Error::TooMany { limit: MAX_REQUESTS, what });
             }
-            has_shared_grid |= field.number == SHARED_GRID_FIELD;
-            offset = field.content.end;
+            has_shared_grid |= number == SHARED_GRID_FIELD;
         }
-        Ok((Self { message_bytes: message.len(), fields: message }, has_shared_grid))
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.fields.len()
+        if has_shared_grid && !is_first {
+            return Err(Error::Invalid("shared_grid: found in a later message, expected only in the first".into()));
+        }
+        let run = Run { message_bytes: message.len(), fields: message, requests };
+        Ok(Self((requests > 0).then_some(run).into_iter().collect()))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.fields.is_empty()
+        self.0.is_empty()
     }
 
-    /// Protobuf lets a message come in parts that are to be merged.
-    pub fn shared_grid_parts(&self) -> impl Iterator<Item = Bytes> {
-        self.fields().filter(|field| field.number == SHARED_GRID_FIELD).map(|field| self.fields.slice(field.content))
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(|run| run.fields.len()).sum()
     }
 
-    /// The next request and the length up to its end, if there is one.
-    pub fn first(&self) -> Option<(Bytes, usize)> {
-        let content = self.fields().find(|field| field.number == REQUESTS_FIELD)?.content;
-        Some((self.fields.slice(content.clone()), content.end))
+    pub fn append(&mut self, later: Self) {
+        self.0.extend(later.0);
     }
 
-    /// Drops `length` bytes, as given by [`Self::first`].
-    pub fn advance(&mut self, length: usize) {
-        bytes::Buf::advance(&mut self.fields, length);
+    pub fn iter(&self) -> impl Iterator<Item = Request> {
+        self.0.iter().flat_map(|run| {
+            let request =
+                |field: Field| Request { bytes: run.fields.slice(field.content), message_bytes: run.message_bytes };
+            numbered(&run.fields, REQUESTS_FIELD).map(request)
+        })
     }
 
-    /// Splits off requests until `allowance` is spent.
-    pub fn take(&mut self, allowance: &mut Allowance) -> Self {
-        let mut end = 0;
-        for field in self.fields() {
-            allowance.requests -= usize::from(field.number == REQUESTS_FIELD);
-            allowance.bytes = allowance.bytes.saturating_sub(field.content.end - end);
-            end = field.content.end;
-            if allowance.is_spent() {
-                break;
+    /// Splits off the first requests, until there are `count` or they have `bytes`.
+    pub fn split_to(&mut self, mut count: usize, mut bytes: usize) -> Self {
+        let mut taken = VecDeque::new();
+        while count > 0
+            && bytes > 0
+            && let Some(mut run) = self.0.pop_front()
+        {
+            if run.requests > count || run.fields.len() > bytes {
+                let ends = numbered(&run.fields, REQUESTS_FIELD).map(|field| field.content.end);
+                let last = ends.zip(1..).find(|&(end, number)| number == count || end >= bytes);
+                if let Some((end, requests)) = last.filter(|&(_, requests)| requests < run.requests) {
+                    self.0.push_front(Run {
+                        fields: run.fields.split_off(end),
+                        requests: run.requests - requests,
+                        ..run
+                    });
+                    run.requests = requests;
+                }
             }
+            (count, bytes) = (count - run.requests, bytes.saturating_sub(run.fields.len()));
+            taken.push_back(run);
         }
-        Self { fields: self.fields.split_to(end), ..*self }
-    }
-
-    fn fields(&self) -> impl Iterator<Item = Field> {
-        let mut offset = 0;
-        std::iter::from_fn(move || field_at(&self.fields, offset).inspect(|field| offset = field.content.end))
+        Self(taken)
     }
 }
 
-/// How much more a job may be given.
-pub struct Allowance {
-    pub requests: usize,
-    pub bytes: usize,
+/// Protobuf lets a message come in parts that are to be merged.
+pub fn shared_grid_parts(message: &Bytes) -> impl Iterator<Item = Bytes> {
+    numbered(message, SHARED_GRID_FIELD).map(|field| message.slice(field.content))
 }
 
-impl Allowance {
-    pub fn is_spent(&self) -> bool {
-        self.requests == 0 || self.bytes == 0
-    }
-}
-
-struct Field {
-    number: usize,
-    content: Range<usize>,
-}
-
-fn field_at(message: &[u8], offset: usize) -> Option<Field> {
-    let mut rest = &message[offset..];
-    let key = varint(&mut rest)?;
-    let number = key >> 3;
-    let length = match (number, key & 7) {
-        (0, _) => return None,
-        (_, 2) => varint(&mut rest)?,
-        (REQUESTS_FIELD | SHARED_GRID_FIELD, _) => return None,
-        // The other wire types can only be fields of a later release.
-        (_, 0) => varint(&mut rest).map(|_| 0)?,
-        (_, 1) => 8,
-        (_, 5) => 4,
-        _ => return None,
-    };
-    let start = message.len() - rest.len();
-    (length <= rest.len()).then(|| Field { number, content: start..start + length })
-}
-
-fn varint(bytes: &mut &[u8]) -> Option<usize> {
-    if bytes.is_empty() { None } else { prost::decode_length_delimiter(bytes).ok() }
+fn numbered(message: &[u8], number: usize) -> impl Iterator<Item = Field> {
+    fields(message).flatten().filter(move |field| field.number == number)
 }

@@ -6,26 +6,13 @@ use clap::Parser;
 use tonic::Code;
 use tonic::transport::Channel;
 
-use super::budget::Use;
-use super::overseer::{Halt, Overseer};
-use super::{Config, Server};
+use super::faults::{KILLS_ITS_STREAM, NEVER_ENDS, PANICS};
+use super::memory::Use;
+use super::state::State;
+use super::{Config, serve};
 use crate::proto::safe_walk_service_client::SafeWalkServiceClient;
 use crate::proto::solve_result::Outcome;
 use crate::proto::{Grid, SolveBatchRequest, SolveRequest, grid};
-
-/// A request with this health panics while it is being solved.
-const PANICS: i32 = 666;
-/// A request with this health runs until it is stopped.
-const NEVER_ENDS: i32 = 999;
-
-pub fn inject_fault(request: &SolveRequest, overseer: &Overseer) -> Result<(), Halt> {
-    assert_ne!(request.health, Some(PANICS), "on purpose");
-    while request.health == Some(NEVER_ENDS) {
-        overseer.check()?;
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    Ok(())
-}
 
 fn request(health: i32) -> SolveRequest {
     let grid = Grid { encoding: Some(grid::Encoding::Text("01".into())), ..Grid::default() };
@@ -39,7 +26,7 @@ fn endless_request() -> SolveRequest {
 }
 
 struct Running {
-    service: &'static super::Service,
+    state: &'static State,
     client: SafeWalkServiceClient<Channel>,
     stop: tokio::sync::oneshot::Sender<()>,
     serving: tokio::task::JoinHandle<anyhow::Result<()>>,
@@ -51,17 +38,12 @@ async fn start() -> Running {
         #[command(flatten)]
         config: Config,
     }
-    let flags = Flags::parse_from(["", "--listen=127.0.0.1:0", "--workers=1", "--drain-timeout=1s"]);
-    let server = Server::bind(flags.config).await.unwrap();
-    let (service, address) = (server.service, server.address().unwrap());
+    let flags = Flags::parse_from(["", "--workers=1", "--drain-timeout=1s"]);
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (state, address) = (State::new(flags.config).unwrap(), listener.local_addr().unwrap());
     let (stop, stopped) = tokio::sync::oneshot::channel();
-    let serving = tokio::spawn(server.serve(async { drop(stopped.await) }));
-    Running {
-        service,
-        client: SafeWalkServiceClient::connect(format!("http://{address}")).await.unwrap(),
-        stop,
-        serving,
-    }
+    let serving = tokio::spawn(serve(state, listener, None, async { drop(stopped.await) }));
+    Running { state, client: SafeWalkServiceClient::connect(format!("http://{address}")).await.unwrap(), stop, serving }
 }
 
 async fn until(condition: impl Fn() -> bool) {
@@ -92,17 +74,15 @@ async fn a_panic_fails_only_its_own_request() {
 
 #[tokio::test]
 async fn a_stream_whose_task_dies_does_not_end_ok() {
-    use http_body_util::BodyExt;
-
-    let (outbox, body) = super::outbox::open(Duration::MAX);
-    drop(outbox);
-    let trailers = body.collect().await.unwrap().trailers().cloned().unwrap();
-    assert_eq!(tonic::Status::from_header_map(&trailers).unwrap().code(), Code::Internal);
+    let Running { mut client, stop: _stop, .. } = start().await;
+    let message = SolveBatchRequest { requests: vec![request(1); KILLS_ITS_STREAM], shared_grid: None };
+    let mut replies = client.solve_batch(tokio_stream::once(message)).await.unwrap().into_inner();
+    assert_eq!(replies.message().await.unwrap_err().code(), Code::Internal);
 }
 
 #[tokio::test]
 async fn a_small_call_passes_an_endless_one_and_a_cancel_stops_that() {
-    let Running { service, mut client, stop: _stop, .. } = start().await;
+    let Running { state, mut client, stop: _stop, .. } = start().await;
     for is_stream in [false, true] {
         let mut other = client.clone();
         let endless = tokio::spawn(async move {
@@ -113,21 +93,21 @@ async fn a_small_call_passes_an_endless_one_and_a_cancel_stops_that() {
                 drop(other.solve(endless_request()).await);
             }
         });
-        until(|| service.pool.busy_workers() == 1).await;
+        until(|| state.pool.busy_workers() == 1).await;
         assert_eq!(client.solve(request(2)).await.unwrap().into_inner().min_health, 2);
         endless.abort();
-        until(|| service.pool.busy_workers() == 0).await;
+        until(|| state.pool.busy_workers() == 0).await;
     }
 }
 
 #[tokio::test]
 async fn a_call_cancelled_in_the_queue_frees_its_request_at_once() {
-    let Running { service, client, stop: _stop, .. } = start().await;
+    let Running { state, client, stop: _stop, .. } = start().await;
     let call =
         |mut client: SafeWalkServiceClient<Channel>| tokio::spawn(async move { client.solve(endless_request()).await });
-    let requests_held = || service.budget.in_use()[Use::Requests as usize] / 100_000;
+    let requests_held = || state.budget.in_use().0[Use::Requests as usize] / 100_000;
     let running = call(client.clone());
-    until(|| service.pool.busy_workers() == 1).await;
+    until(|| state.pool.busy_workers() == 1).await;
     let queued = call(client.clone());
     until(|| requests_held() == 2).await;
     tokio::time::sleep(Duration::from_millis(100)).await;
@@ -138,12 +118,12 @@ async fn a_call_cancelled_in_the_queue_frees_its_request_at_once() {
 
 #[tokio::test]
 async fn work_that_outlasts_the_drain_is_stopped_and_ends_unavailable() {
-    let Running { service, mut client, stop, serving } = start().await;
+    let Running { state, mut client, stop, serving } = start().await;
     let endless = tokio::spawn(async move { client.solve(endless_request()).await });
-    until(|| service.pool.busy_workers() == 1).await;
+    until(|| state.pool.busy_workers() == 1).await;
     drop(stop);
     let status = endless.await.unwrap().unwrap_err();
     assert_eq!((status.code(), status.message()), (Code::Unavailable, "the server is shutting down: retry"));
-    until(|| service.pool.busy_workers() == 0).await;
+    until(|| state.pool.busy_workers() == 0).await;
     serving.await.unwrap().unwrap();
 }

@@ -73,3 +73,12 @@ fn a_problem_that_the_server_refuses_ends_the_run_after_the_lines_before_it() {
     ran.assert_fails(1, "over the limit of 2");
     assert_eq!(ran.out, "{\"min_health\":2,\"no_route\":false}\n");
 }
+
+#[test]
+fn a_shared_map_is_sent_once() {
+    let (folder, server) = (Folder::new(), Server::start(&["--memory-budget=8MiB", "--max-message-size=3MiB"]));
+    folder.write("map", [&b"P4 2400 2400\n"[..], &vec![0; 2400 * 2400 / 8]].concat());
+    let ran = folder.pipe("{\"goal\":[9,9]}\n".repeat(600), &format!("batch - --grid map --server {}", server.url()));
+    assert_eq!(ran.quiet(), "{\"min_health\":1,\"no_route\":false}\n".repeat(600));
+    assert_eq!(server.metric("call_duration_seconds_count"), 1);
+}

@@ -46,7 +46,9 @@ class Server:
             return connection.makefile().read().split("\n\n", 1)[1]
 
     def metric(self, name):
-        return sum(float(line.split()[-1]) for line in self.metrics().splitlines() if line.startswith(name))
+        values = [float(line.split()[-1]) for line in self.metrics().splitlines() if line.startswith(name)]
+        assert values, f"there is no metric {name}"
+        return sum(values)
 
 
 @pytest.fixture

@@ -1,16 +1,20 @@
-"""Replicas behind real proxies."""
+"""Replicas behind real proxies, and behind a client that knows them all."""
 
 import os
+import queue
 import re
 import signal
+import time
 from collections import deque
 
+import grpc
 import numpy as np
 import pytest
 
 import client
 from conftest import ROOT, free_address, wait_for_port
 from safewalk.v1 import safewalk_pb2 as pb
+from safewalk.v1.safewalk_pb2_grpc import SafeWalkServiceStub
 
 
 def min_health(grid):
@@ -34,22 +38,79 @@ def large_batch():
     return list(zip(*(cases[index] for index in random.integers(len(cases), size=300_000)), strict=True))
 
 
-@pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGTERM])
-def test_batch_survives_the_loss_of_its_replica_behind_haproxy(spawn, serve, large_batch, end):
-    requests, expected = large_batch
-    replicas, front = {"FIRST": serve(), "SECOND": serve()}, free_address()
-    settings = {"SAFEWALK_FRONT": front}
-    for name, replica in replicas.items():
+def haproxy(spawn, first, second):
+    """Starts the shipped configuration, and returns its address once it has checked both replicas a few times."""
+    settings = {"SAFEWALK_FRONT": free_address()}
+    for name, replica in [("FIRST", first), ("SECOND", second)]:
         settings[f"SAFEWALK_{name}"] = replica.address
         settings[f"SAFEWALK_{name}_METRICS_PORT"] = replica.monitor.split(":")[1]
     spawn(["haproxy", "-db", "-f", ROOT / "examples/deploy/haproxy.cfg"], env=os.environ | settings)
-    wait_for_port(front)
+    wait_for_port(settings["SAFEWALK_FRONT"])
+    time.sleep(2)
+    return settings["SAFEWALK_FRONT"]
+
+
+def cells(side):
+    return pb.SolveRequest(grid=pb.Grid(row_count=side, column_count=side, cells=bytes(side * side)))
+
+
+def test_refusals_keep_their_codes_behind_haproxy(spawn, serve, tmp_path):
+    (tmp_path / "tokens").write_text("secret")
+    server = serve(f"--token-file={tmp_path / 'tokens'}", "--max-message-size=1MiB", "--max-calls=1")
+    stub, token = client.connect(haproxy(spawn, server, server)), [("authorization", "Bearer secret")]
+
+    def codes(side, metadata):
+        found = set()
+        for _ in range(20):
+            message = pb.SolveBatchRequest(requests=[cells(side)])
+            with pytest.raises(grpc.RpcError) as unary:
+                stub.Solve(cells(side), metadata=metadata)
+            with pytest.raises(grpc.RpcError) as stream:
+                list(stub.SolveBatch(iter([message] * 3), metadata=metadata))
+            found |= {unary.value.code().name, stream.value.code().name}
+        return found
+
+    assert codes(2, []) == codes(1000, []) == {"UNAUTHENTICATED"}
+    assert codes(2000, token) == {"RESOURCE_EXHAUSTED"}
+    idle = queue.Queue()
+    holder = stub.SolveBatch(iter(idle.get, None), metadata=token)
+    idle.put(pb.SolveBatchRequest(requests=[cells(2)]))
+    next(holder)
+    assert codes(2, token) == codes(1000, token) == {"UNAVAILABLE"}
+    idle.put(None)
+
+
+@pytest.mark.parametrize("policy", ["pick_first", "round_robin"])
+def test_a_rolling_restart_fails_no_call_of_a_client_with_two_addresses(serve, policy):
+    first, second = serve(), serve()
+    channel = grpc.insecure_channel(f"ipv4:{first.address},{second.address}", [("grpc.lb_policy_name", policy)])
+    stub = SafeWalkServiceStub(channel)
+    while first.metric("safewalk_problems_total") == 0:
+        stub.Solve(cells(2))
+    # A reply that is never read keeps the first replica draining.
+    row = pb.SolveRequest(grid=pb.Grid(text="0" * 1_000_000), include_path=True)
+    unread = client.connect(first.address).SolveBatch(iter([pb.SolveBatchRequest(requests=[row])] * 50))
+    unread.initial_metadata()
+
+    for call in range(600):
+        if call == 100:
+            first.process.send_signal(signal.SIGTERM)
+        assert stub.Solve(cells(2)).min_health == 1
+    assert first.process.poll() is None
+    assert second.metric("safewalk_problems_total") > 0
+
+
+@pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGTERM])
+def test_batch_survives_the_loss_of_its_replica_behind_haproxy(spawn, serve, large_batch, end):
+    requests, expected = large_batch
+    replicas = serve(), serve()
+    front = haproxy(spawn, *replicas)
 
     answers = []
     for result in client.solve_all(client.connect(front), requests):
         answers.append(result.response.min_health)
         if len(answers) == 20_000:
-            survivor, victim = sorted(replicas.values(), key=lambda replica: replica.metric("safewalk_problems_total"))
+            survivor, victim = sorted(replicas, key=lambda replica: replica.metric("safewalk_problems_total"))
             victim.process.send_signal(end)
 
     assert tuple(answers) == expected
@@ -69,4 +130,6 @@ def test_documented_nginx_settings_carry_a_long_stream(spawn, serve, large_batch
 
     results = client.solve_all(client.connect(front), requests[:50_000])
     assert tuple(result.response.min_health for result in results) == expected[:50_000]
-    assert server.metric("safewalk_calls_total") <= 1
+    while server.metric("safewalk_open_calls"):
+        time.sleep(0.01)
+    assert server.metric("safewalk_calls_total") == 1

@@ -4,14 +4,26 @@
 mod support;
 
 mod batch;
+mod connections;
+mod deadlines;
 mod discovery;
 mod memory;
+mod memory_mixes;
 mod operations;
-mod patience;
+mod protocol;
 mod security;
 mod shutdown;
 mod sizes;
 mod solve;
+mod stalls;
+
+use support::raw::frame;
+use support::wire::{SolveRequest, sharing, square};
+
+/// Many minutes of work.
+fn long_batch() -> Vec<u8> {
+    frame(&sharing(square(2048, || 0xFF), vec![SolveRequest::default(); 100_000]))
+}
 
 #[track_caller]
 fn assert_status(status: &tonic::Status, code: tonic::Code, part_of_message: &str) {

@@ -1,5 +1,7 @@
 //! The memory budget.
 
+use std::time::Duration;
+
 use tokio::task::JoinSet;
 use tonic::Code;
 use tonic::codec::CompressionEncoding;
@@ -28,7 +30,7 @@ async fn hog(server: &Server) -> Call {
 async fn when_it_is_spent_unary_calls_are_refused_and_streams_wait() {
     let server = small_server();
     let (hog, mut client) = (hog(&server).await, server.client().await);
-    let large = request(cells(&patterns::all_unsafe(1000, 1000)));
+    let large = request(cells(&patterns::all_unsafe(1100, 1100)));
     assert_status(&client.solve(large.clone()).await.unwrap_err(), Code::Unavailable, "--memory-budget");
 
     let replies = client.solve_batch(tokio_stream::once(message([large]))).await.unwrap().into_inner();
@@ -36,7 +38,7 @@ async fn when_it_is_spent_unary_calls_are_refused_and_streams_wait() {
     assert_eq!(server.metric("problems_total"), 1);
     drop(hog);
     let (results, end) = read_to_end(replies).await;
-    assert_eq!((min_healths(&results), end.code()), (vec![2000], Code::Ok));
+    assert_eq!((min_healths(&results), end.code()), (vec![2200], Code::Ok));
 }
 
 #[tokio::test]
@@ -104,7 +106,7 @@ async fn results_that_are_not_read_hold_up_the_work_instead_of_piling_up() {
     let mut answered = 0;
     while answered < server.metric("problems_total") {
         answered = server.metric("problems_total");
-        tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+        tokio::time::sleep(Duration::from_millis(300)).await;
     }
     assert!(answered * 20_000 < BUDGET / 4);
     assert_eq!(server.client().await.solve(numbered(1)).await.unwrap().into_inner().min_health, 2);
@@ -170,4 +172,46 @@ async fn a_problem_that_cannot_fit_beside_its_own_message_is_not_told_to_retry()
     let (packed, end) = batch(&mut server.client().await, [message([tight, ballast])]).await;
     assert!(alone[0].is_ok() && packed[1].is_ok() && end.code() == Code::Ok);
     assert_eq!(packed[0].as_ref().unwrap_err().code, Code::ResourceExhausted as i32);
+}
+
+#[tokio::test]
+async fn a_problem_that_cannot_fit_beside_an_idle_shared_grid_ends_and_holds_nobody_up() {
+    let server = Server::start(&["--memory-budget=8MiB", "--max-message-size=3MiB", "--workers=2"]);
+    let mut holder = Connection::open(&server).await.call("SolveBatch", &[]).await;
+    holder.send(frame(&sharing(square(2400, || 0), [])));
+    until(|| server.memory("shared_grids") > 0 && server.memory("requests") == 0).await;
+
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let mut streams = JoinSet::new();
+    for (side, include_path) in [(1632, true), (1400, false)] {
+        let request = SolveRequest { include_path, ..request(cells(&patterns::random(rng, side, side, 0.5, 0.0))) };
+        let mut client = server.client().await;
+        streams.spawn(async move { batch(&mut client, [message([request])]).await });
+    }
+    for (results, end) in tokio::time::timeout(Duration::from_secs(45), streams.join_all()).await.expect("a livelock") {
+        assert!(matches!((&results[..], end.code()), ([Ok(_)], Code::Ok) | ([], Code::Unavailable)), "{end:?}");
+    }
+    holder.close();
+    server.until_idle().await;
+}
+
+#[tokio::test]
+async fn a_problem_does_not_wait_for_its_own_streams_read_ahead() {
+    let server = small_server();
+    let small = message([request(bits(&patterns::all_unsafe(1100, 1100)))]);
+    let large = message([with_path(request(square(2272, || 0)))]);
+    let messages = [vec![small.clone(); 3], vec![large], vec![small; 20]].concat();
+    let (results, end) = batch(&mut server.client().await, messages).await;
+    assert_eq!((min_healths(&results), end.code()), ([vec![2200; 3], vec![1], vec![2200; 20]].concat(), Code::Ok));
+    // Each wait for memory is followed by another job.
+    assert!(server.metric("queue_wait_seconds_count") < 100);
+}
+
+#[tokio::test]
+async fn buffers_from_an_earlier_problem_make_way() {
+    let server = Server::start(&["--memory-budget=8MiB", "--max-message-size=3MiB", "--workers=1"]);
+    // The first leaves large buffers for a search, and the second needs large ones for a path. Both would not fit.
+    let requests = [request(square(2720, || 0)), with_path(request(square(2200, || 0)))];
+    let (results, end) = batch(&mut server.client().await, requests.map(|request| message([request]))).await;
+    assert_eq!((min_healths(&results), end.code()), (vec![1, 1], Code::Ok));
 }

@@ -36,7 +36,7 @@ async fn a_watch_an_endless_stream_and_a_silent_connection_do_not_hold_it_up() {
 }
 
 #[tokio::test]
-async fn accepted_work_is_answered_while_new_calls_are_refused() {
+async fn accepted_work_is_answered_while_the_port_is_closed() {
     let mut server = Server::start(&["--drain-timeout=1h"]);
     let connection = Connection::open(&server).await;
     let mut unary = connection.call("Solve", &[]).await;
@@ -48,9 +48,8 @@ async fn accepted_work_is_answered_while_new_calls_are_refused() {
 
     server.signal(Signal::TERM);
     until(|| server.get("/healthz").starts_with("HTTP/1.1 503")).await;
-    let health = HealthClient::new(server.channel().await).check(HealthCheckRequest::default()).await.unwrap();
-    assert_eq!(health.into_inner().status(), ServingStatus::NotServing);
-    assert_status(&server.client().await.solve(numbered(1)).await.unwrap_err(), Code::Unavailable, "shutting down");
+    until(|| std::net::TcpStream::connect(&server.address).is_err()).await;
+    assert_eq!(server.metric("open_calls"), 2);
 
     unary.close();
     assert_eq!(unary.end().await.1.code(), Code::Ok);
@@ -72,4 +71,17 @@ async fn the_drain_timeout_ends_what_is_left() {
     server.signal(Signal::TERM);
     assert_status(&batch.await.unwrap().1, Code::Unavailable, "shutting down");
     assert!(server.exit_status().await.success());
+}
+
+#[tokio::test]
+async fn a_stream_that_is_cut_in_mid_reply_is_not_said_to_be_unprocessed() {
+    let mut server = Server::start(&["--drain-timeout=1s"]);
+    let mut call = Connection::open(&server).await.call("SolveBatch", &[]).await;
+    call.send(frame(&message([numbered(1), with_path(numbered(1_000_000))])));
+    until(|| server.metric("problems_total") == 2).await;
+    server.signal(Signal::TERM);
+    assert!(server.exit_status().await.success());
+    let reset = std::future::poll_fn(|context| call.input.poll_reset(context)).await;
+    assert_ne!(reset.ok(), Some(h2::Reason::REFUSED_STREAM));
+    assert_ne!(call.end().await.1.code(), Code::Ok);
 }

@@ -70,11 +70,12 @@ impl Server {
         response
     }
 
-    /// The sum of the series that start with `safewalk_{name}`.
+    /// The sum of the series that start with `safewalk_{name}`, of which there must be one.
     pub fn metric(&self, name: &str) -> usize {
         let page = self.get("/metrics");
         let series = page.lines().filter_map(|line| line.strip_prefix("safewalk_")?.strip_prefix(name));
-        series.map(|line| line.rsplit(' ').next().unwrap().parse::<usize>().unwrap()).sum()
+        let values = series.map(|line| line.rsplit(' ').next().unwrap().parse::<usize>().unwrap());
+        values.reduce(|sum, value| sum + value).unwrap_or_else(|| panic!("there is no metric {name}"))
     }
 
     /// The part of the budget that is held for `purpose`.
@@ -85,7 +86,7 @@ impl Server {
     /// Waits until no call is open, no worker is busy and nothing but spare search buffers is held.
     pub async fn until_idle(&self) {
         let is_idle = || self.metric("open_calls") + self.metric("busy_workers") == 0;
-        until(|| is_idle() && self.metric("memory_used_bytes") == self.memory("searches")).await;
+        until(|| is_idle() && self.metric("memory_used_bytes") == self.metric("memory_spare_bytes")).await;
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -4,11 +4,12 @@ use anyhow::{Context, anyhow, ensure};
 
 use super::output::mismatch;
 use super::source::{Content, Item};
-use crate::Query;
 use crate::cli::answer;
-use crate::cli::engine::{Engine, Problem};
+use crate::cli::engine::Engine;
+use crate::cli::problem::Problem;
 use crate::cli::read::object::{Object, syntax_error};
-use crate::cli::read::{ProblemInput, Rules, combine};
+use crate::cli::read::{LayerRules, ProblemInput, combine};
+use crate::query::Query;
 
 /// What holds for every line.
 pub struct Run {
@@ -16,8 +17,7 @@ pub struct Run {
     pub defaults: ProblemInput,
     /// The rows and columns of the grid that the defaults make.
     pub shared_size: Option<(usize, usize)>,
-    /// For the unsafe layer and for the walls.
-    pub rules: [Rules; 2],
+    pub rules: LayerRules,
     pub include_path: bool,
 }
 
@@ -52,12 +52,13 @@ impl Run {
     }
 
     fn parse(&self, &Item { line, ref content }: &Item, unknown_keys: &mut Vec<(usize, String)>) -> Entry {
-        let (id, stated) = match content {
+        let (id, given) = match content {
             Content::Layers { grid, walls } => {
                 let unpack = || {
-                    let walls = walls.as_ref().map(|walls| walls.unpack(self.rules[1]).context("walls")).transpose()?;
+                    let walls =
+                        walls.as_ref().map(|walls| walls.unpack(self.rules.walls).context("walls")).transpose()?;
                     Ok(ProblemInput {
-                        grid: Some(grid.unpack(self.rules[0]).context("grid")?),
+                        grid: Some(grid.unpack(self.rules.grid).context("grid")?),
                         walls,
                         ..ProblemInput::default()
                     })
@@ -73,7 +74,7 @@ impl Run {
                 Err(error) => (None, Err(anyhow!(syntax_error(&error)))),
             },
         };
-        Entry { line, id, problem: stated.and_then(|stated| self.with_defaults(&stated)) }
+        Entry { line, id, problem: given.and_then(|given| self.with_defaults(&given)) }
     }
 
     fn with_defaults(&self, own: &ProblemInput) -> anyhow::Result<(Problem, Option<u32>)> {
@@ -91,7 +92,7 @@ impl Run {
             goal: own.goal.or(defaults.goal),
             include_path: self.include_path,
         };
-        Ok((Problem { grid, walk: query.resolve(rows, columns)? }, own.health.or(defaults.health)))
+        Ok((Problem { grid, query: query.resolve(rows, columns)? }, own.health.or(defaults.health)))
     }
 
     fn solve(&self, entries: &[Entry], lines: &mut String) -> anyhow::Result<()> {

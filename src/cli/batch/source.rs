@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::ProgressBar;
 
 use crate::cli::read::npy::{Packed, Stack};
-use crate::cli::read::{Input, Rules, encoding_of};
+use crate::cli::read::{Input, LayerRules, encoding_of};
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -44,11 +44,11 @@ impl Source {
     pub fn stacks(
         grids: Input,
         walls: Option<Input>,
-        rules: [Rules; 2],
+        rules: LayerRules,
         progress: &ProgressBar,
     ) -> anyhow::Result<Self> {
-        let grids = Stack::open(grids, rules[0])?;
-        let walls = walls.map(|walls| Stack::open(walls, rules[1])).transpose()?;
+        let grids = Stack::open(grids, rules.grid)?;
+        let walls = walls.map(|walls| Stack::open(walls, rules.walls)).transpose()?;
         if let Some(walls) = &walls {
             let (ours, theirs) = (grids.shape(), walls.shape());
             ensure!(

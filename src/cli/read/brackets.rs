@@ -2,9 +2,9 @@
 
 use anyhow::{Context, bail, ensure};
 
-use super::cells::Layer;
-use super::{Notes, ProblemInput, Rules, line_of};
-use crate::Grid;
+use super::cells::{Layer, Rules};
+use super::problem_input::{Notes, ProblemInput, line_of};
+use crate::grid::Grid;
 use crate::text::quoted;
 
 /// Where the first array of rows begins, or else any array that the text starts with.

@@ -2,15 +2,20 @@
 
 use anyhow::{anyhow, bail};
 
-use crate::grid::{Fault, GridBuilder};
+use crate::grid::{Cell, Fault, Grid, GridBuilder};
 use crate::text::quoted;
-use crate::{Cell, Grid};
 
 #[derive(Clone, Copy)]
 pub struct Rules {
     pub threshold: Option<f64>,
     pub invert: bool,
     pub max_cells: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct LayerRules {
+    pub grid: Rules,
+    pub walls: Rules,
 }
 
 impl Rules {

@@ -2,9 +2,8 @@
 
 use anyhow::{Context, bail, ensure};
 
-use super::Rules;
-use super::cells::{Layer, Value};
-use crate::Grid;
+use super::cells::{Layer, Rules, Value};
+use crate::grid::Grid;
 use crate::text::quoted;
 
 pub fn is_map(text: &str) -> bool {

@@ -6,9 +6,9 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use anyhow::{Context, anyhow, bail, ensure};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::cells::{Layer, Value};
-use super::{Input, Rules};
-use crate::Grid;
+use super::cells::{Layer, Rules, Value};
+use super::input::Input;
+use crate::grid::Grid;
 use crate::text::shown;
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";

@@ -7,10 +7,11 @@ use anyhow::{Context, anyhow, bail, ensure};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::cells::explain;
-use super::{Notes, ProblemInput, Rules, brackets, line_of};
+use super::brackets;
+use super::cells::{LayerRules, Rules, explain};
+use super::problem_input::{Notes, ProblemInput, line_of};
+use crate::grid::{Grid, Position};
 use crate::text::quoted;
-use crate::{Grid, Position};
 
 const KEYS: [&str; 6] = ["id", "grid", "walls", "health", "start", "goal"];
 
@@ -20,16 +21,16 @@ pub struct Object<'a>(Vec<(String, &'a str)>);
 /// A fault, and the part of the text at which it is.
 pub type Located<'a> = (anyhow::Error, &'a str);
 
-pub fn read_file(text: &str, rules: [Rules; 2], notes: &mut Notes) -> anyhow::Result<ProblemInput> {
+pub fn read_file(text: &str, rules: LayerRules, notes: &mut Notes) -> anyhow::Result<ProblemInput> {
     let object = Object::parse(text.as_bytes()).map_err(|error| {
         let hint =
             if error.to_string().starts_with("trailing char") { " (for JSON Lines, use `safewalk batch`)" } else { "" };
         anyhow!("line {}: {}{hint}", error.line(), syntax_error(&error))
     })?;
     notes.extend(object.unknown_keys().map(|key| format!("ignored the unknown key {}", quoted(key))));
-    let stated = object.read(rules).map_err(|(error, at)| error.context(format!("line {}", line_of(text, at))))?;
-    ensure!(stated.grid.is_some() || stated.walls.is_some(), "line 1: found no key `grid`");
-    Ok(stated)
+    let given = object.read(rules).map_err(|(error, at)| error.context(format!("line {}", line_of(text, at))))?;
+    ensure!(given.grid.is_some() || given.walls.is_some(), "line 1: found no key `grid`");
+    Ok(given)
 }
 
 /// serde's message without its line, and without the input that it may quote.
@@ -76,12 +77,11 @@ impl<'a> Object<'a> {
         keys.filter(|key| !KEYS.iter().any(|known| known.eq_ignore_ascii_case(key.trim())))
     }
 
-    /// `rules` are those for the unsafe layer and for the walls.
-    pub fn read(&self, [grid_rules, wall_rules]: [Rules; 2]) -> Result<ProblemInput, Located<'a>> {
+    pub fn read(&self, rules: LayerRules) -> Result<ProblemInput, Located<'a>> {
         self.field("id", |_| Ok(()))?;
         Ok(ProblemInput {
-            grid: self.field("grid", |value| layer(value, grid_rules))?,
-            walls: self.field("walls", |value| layer(value, wall_rules))?,
+            grid: self.field("grid", |value| layer(value, rules.grid))?,
+            walls: self.field("walls", |value| layer(value, rules.walls))?,
             health: self.field("health", |value| health(value))?,
             start: self.field("start", |value| position(value))?,
             goal: self.field("goal", |value| position(value))?,

@@ -7,9 +7,8 @@ use image::codecs::png::PngDecoder;
 use image::codecs::pnm::PnmDecoder;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageResult, LumaA};
 
-use super::Rules;
-use super::cells::{Layer, Value};
-use crate::Grid;
+use super::cells::{Layer, Rules, Value};
+use crate::grid::Grid;
 use crate::text::shown;
 
 pub fn read_png(bytes: &[u8], rules: Rules) -> anyhow::Result<Grid> {

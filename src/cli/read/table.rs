@@ -2,10 +2,10 @@
 
 use anyhow::{Context, bail, ensure};
 
-use super::cells::{Layer, Value};
+use super::cells::{Layer, Rules, Value};
 use super::dialect::{Dialect, is_run_together};
-use super::{Notes, Rules};
-use crate::Grid;
+use super::problem_input::Notes;
+use crate::grid::Grid;
 use crate::text::quoted;
 
 /// Labels that count 0, 1 could as well be cells. From three numbers on they cannot.

@@ -22,7 +22,12 @@ const SAMPLES: [&[u8]; 12] = [
 
 fn read_bytes(bytes: &[u8], threshold: Option<f64>) -> anyhow::Result<ProblemInput> {
     let rules = Rules { threshold, invert: threshold.is_some(), max_cells: 1000 };
-    read(&bytes[..bytes.len().min(npy::MAGIC.len())], bytes, [rules; 2], &mut Notes::new())
+    read(
+        &bytes[..bytes.len().min(npy::MAGIC.len())],
+        bytes,
+        LayerRules { grid: rules, walls: rules },
+        &mut Notes::new(),
+    )
 }
 
 #[test]

@@ -149,10 +149,10 @@ impl Region {
         let waiting = self.pending();
 
         // With one length for both, `neighbour` proves all bounds at once.
-        let tiles = &tiled.tiles[..];
-        let marks = &mut self.marks[..tiles.len()];
+        let ground = &tiled.tiles[..];
+        let marks = &mut self.marks[..ground.len()];
         let rim = V::load(&marks[tile].rim);
-        let passable = V::load(&tiles[tile].safe) | V::load(&marks[tile].reached);
+        let passable = V::load(&ground[tile].safe) | V::load(&marks[tile].reached);
         let (reached, around) = flood(rim & passable, passable);
         marks[tile] = Marks { reached: reached.block(), rim: (rim | around).block() };
 
@@ -162,7 +162,7 @@ impl Region {
             let added = reached.spill(direction).without(V::load(rim));
             if !added.is_empty() {
                 *rim = (V::load(rim) | added).block();
-                self.pending.push_if(neighbour, added.meets(V::load(&tiles[neighbour].safe)));
+                self.pending.push_if(neighbour, added.meets(V::load(&ground[neighbour].safe)));
                 if self.states[neighbour] != TileState::OnFront {
                     join_front(&mut self.states, &mut self.front, &mut self.touched, neighbour);
                 }

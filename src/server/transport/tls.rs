@@ -11,7 +11,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig};
 
-use super::Config;
+use crate::server::config::Config;
 use crate::text::shown;
 
 pub fn acceptor(config: &Config) -> anyhow::Result<Option<TlsAcceptor>> {

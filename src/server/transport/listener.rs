@@ -18,7 +18,8 @@ use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::either::Either;
 use tonic::transport::server::Connected;
 
-use super::{Service, Throttle};
+use crate::server::log_limit::LogLimit;
+use crate::server::state::State;
 
 const PREFACE: &[u8; 24] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
 const MAX_GREETING_TIME: Duration = Duration::from_secs(10);
@@ -31,18 +32,18 @@ pub struct Connection {
 }
 
 pub fn connections(
-    service: &'static Service,
+    state: &'static State,
     listener: TcpListener,
     tls: Option<TlsAcceptor>,
 ) -> impl Stream<Item = io::Result<Connection>> {
     let (greeted, connections) = mpsc::channel(1);
-    let slots = Arc::new(Semaphore::new(service.config.max_connections.get() as usize));
+    let slots = Arc::new(Semaphore::new(state.config.max_connections.get() as usize));
     tokio::spawn(async move {
-        loop {
-            let (stream, peer) = accept(&listener).await;
+        // The port closes as a shutdown begins.
+        while let Some((stream, peer)) = state.shutdown.begun.run_until_cancelled(accept(&listener)).await {
             let Ok(slot) = Arc::clone(&slots).try_acquire_owned() else {
-                static FULL: Throttle = Throttle::new();
-                service.metrics.count_refusal("connections");
+                static FULL: LogLimit = LogLimit::new();
+                state.metrics.count_refusal("connections");
                 if let Some(times) = FULL.admit() {
                     tracing::warn!(times, "closing new connections because --max-connections are open");
                 }
@@ -50,10 +51,10 @@ pub fn connections(
             };
             let (greeted, tls) = (greeted.clone(), tls.clone());
             tokio::spawn(async move {
-                match timeout(service.config.stall_timeout.min(MAX_GREETING_TIME), greet(stream, tls, slot)).await {
+                match timeout(state.config.stall_timeout.min(MAX_GREETING_TIME), greet(stream, tls, slot)).await {
                     Ok(Ok(connection)) => drop(greeted.send(Ok(connection)).await),
-                    Ok(Err(error)) => report_bad_greeting(service, peer, &error),
-                    Err(_) => service.metrics.count_refusal("handshake"),
+                    Ok(Err(error)) => report_bad_greeting(state, peer, &error),
+                    Err(_) => state.metrics.count_refusal("handshake"),
                 }
             });
         }
@@ -63,7 +64,7 @@ pub fn connections(
 
 /// The next connection, however many attempts it takes.
 pub async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
-    static FAILURES: Throttle = Throttle::new();
+    static FAILURES: LogLimit = LogLimit::new();
     loop {
         match listener.accept().await {
             Ok(accepted) => return accepted,
@@ -94,11 +95,11 @@ async fn greet(stream: TcpStream, tls: Option<TlsAcceptor>, slot: OwnedSemaphore
     Ok(Connection { preface: PREFACE, stream, _slot: slot })
 }
 
-fn report_bad_greeting(service: &Service, peer: SocketAddr, error: &io::Error) {
-    static FAILURES: Throttle = Throttle::new();
+fn report_bad_greeting(state: &State, peer: SocketAddr, error: &io::Error) {
+    static FAILURES: LogLimit = LogLimit::new();
     // Any other error is a peer that just left, as a TCP probe does.
     if error.kind() == io::ErrorKind::InvalidData {
-        service.metrics.count_refusal("handshake");
+        state.metrics.count_refusal("handshake");
         if let Some(times) = FAILURES.admit() {
             tracing::warn!(times, %peer, error = ?error.to_string(), "a handshake failed");
         }

@@ -1,18 +1,16 @@
 //! Everything that can go wrong with a call or a request, and the status code of each.
 
 use bytesize::ByteSize;
-use tonic::{Code, Status};
-
-use super::requests::MAX_REQUESTS;
+use tonic::Code;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub enum Error {
     #[error("{0}")]
     Invalid(String),
     #[error("the message is over the limit of {}: send less in one, or raise --max-message-size", size(*.limit))]
     MessageTooLarge { limit: usize },
-    #[error("the message has over {MAX_REQUESTS} {0}: send fewer in one")]
-    TooMany(&'static str),
+    #[error("the message has over {limit} {what}: send fewer in one")]
+    TooMany { limit: usize, what: &'static str },
     #[error(
         "this takes {} of memory, over the {} that the server can give it: raise --memory-budget",
         size(*.needed), size(*.limit)
@@ -42,7 +40,7 @@ pub enum Failure {
     Bug,
 }
 
-impl Failure {
+impl Error {
     pub fn undecodable(cause: impl std::fmt::Display) -> Self {
         // A decoder's message grows with the nesting of the input.
         Self::Undecodable(format!("{:.200}", cause.to_string()))
@@ -52,7 +50,7 @@ impl Failure {
         match self {
             Self::Invalid(_) => Code::InvalidArgument,
             Self::MessageTooLarge { .. }
-            | Self::TooMany(_)
+            | Self::TooMany { .. }
             | Self::NeverFits { .. }
             | Self::StalledSending
             | Self::StalledReading => Code::ResourceExhausted,
@@ -74,7 +72,7 @@ impl Failure {
     pub fn refusal(&self) -> Option<&'static str> {
         Some(match self {
             Self::MessageTooLarge { .. } => "message_size",
-            Self::TooMany(_) => "request_count",
+            Self::TooMany { .. } => "request_count",
             Self::NeverFits { .. } => "never_fits",
             Self::StalledSending | Self::StalledReading => "stall",
             Self::NoMemory => "memory",
@@ -83,10 +81,6 @@ impl Failure {
             Self::Unauthenticated => "token",
             _ => return None,
         })
-    }
-
-    pub fn status(&self) -> Status {
-        Status::new(self.code(), self.to_string())
     }
 }
 

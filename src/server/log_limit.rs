@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-pub struct Throttle(Mutex<(Option<Instant>, u64)>);
+pub struct LogLimit(Mutex<(Option<Instant>, u64)>);
 
-impl Throttle {
+impl LogLimit {
     pub const fn new() -> Self {
         Self(Mutex::new((None, 0)))
     }

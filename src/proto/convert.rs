@@ -1,9 +1,9 @@
-//! Between the protobuf messages and the library's types.
+//! Between the protobuf messages and the library's types. An error is the message for the client.
 
-use super::failure::Failure;
-use crate::grid::{Fault, check_size};
-use crate::proto::grid::Encoding;
-use crate::{Grid, GridError, Position, Query, Solution, proto};
+use super::generated as proto;
+use super::generated::grid::Encoding;
+use crate::grid::{Grid, GridError, Position, check_size};
+use crate::query::{Query, Solution};
 
 /// The most memory that [`grid`] takes besides the undecoded request.
 pub fn bytes_to_unpack(grid: &proto::Grid) -> usize {
@@ -19,16 +19,11 @@ pub fn bytes_to_unpack(grid: &proto::Grid) -> usize {
 }
 
 /// Checks the grid in `field`, asking `go_on` every so often whether it is still wanted.
-pub fn grid(
-    field: &str,
-    grid: proto::Grid,
-    max_cells: usize,
-    go_on: &mut dyn FnMut() -> bool,
-) -> Result<Grid, Failure> {
+pub fn grid(field: &str, grid: proto::Grid, max_cells: usize, go_on: &mut dyn FnMut() -> bool) -> Result<Grid, String> {
     let rows = natural(format_args!("{field}.row_count"), grid.row_count)?;
     let columns = natural(format_args!("{field}.column_count"), grid.column_count)?;
     let walls = (!grid.walls.is_empty()).then_some(grid.walls);
-    let invalid = |what: &str| Failure::Invalid(format!("{field}{what}"));
+    let invalid = |what: &str| format!("{field}{what}");
     let read = match grid.encoding.ok_or_else(|| invalid(": found no encoding, expected text, cells or bits"))? {
         Encoding::Text(_) if walls.is_some() => {
             return Err(invalid(".walls: found walls beside text, expected none (in text a wall is #)"));
@@ -40,7 +35,7 @@ pub fn grid(
             check_size(rows, columns, max_cells).and_then(|()| Grid::over_bits(rows, columns, bits, walls))
         }
     };
-    let grid = read.map_err(|error| grid_failure(field, &error))?;
+    let grid = read.map_err(|error| describe(field, &error))?;
     for (name, given, actual) in [("row_count", rows, grid.rows()), ("column_count", columns, grid.columns())] {
         if given != 0 && given != actual {
             return Err(invalid(&format!(".{name}: found {given}, expected {actual} as in the text")));
@@ -49,19 +44,15 @@ pub fn grid(
     Ok(grid)
 }
 
-fn grid_failure(field: &str, error: &GridError) -> Failure {
-    match *error.fault {
-        Fault::Stopped => Failure::Cancelled,
-        _ if error.fault.is_over_limit() => Failure::Invalid(format!("{field}.{error} (raise --max-cells)")),
-        _ => Failure::Invalid(format!("{field}.{error}")),
-    }
+fn describe(field: &str, error: &GridError) -> String {
+    format!("{field}.{error}{}", if error.fault.is_over_limit() { " (raise --max-cells)" } else { "" })
 }
 
 /// The request's query and health.
-pub fn query(request: &proto::SolveRequest) -> Result<(Query, Option<u32>), Failure> {
+pub fn query(request: &proto::SolveRequest) -> Result<(Query, Option<u32>), String> {
     let position = |field, at: proto::Position| {
         let row = natural(format_args!("{field}.row"), at.row)?;
-        Ok(Position::new(row, natural(format_args!("{field}.column"), at.column)?))
+        Ok::<_, String>(Position::new(row, natural(format_args!("{field}.column"), at.column)?))
     };
     let query = Query {
         start: request.start.map(|at| position("start", at)).transpose()?,
@@ -81,6 +72,6 @@ pub fn response(solution: Solution, health: Option<u32>) -> proto::SolveResponse
     }
 }
 
-fn natural(field: std::fmt::Arguments<'_>, value: i32) -> Result<usize, Failure> {
-    usize::try_from(value).map_err(|_| Failure::Invalid(format!("{field}: found {value}, expected 0 or more")))
+fn natural(field: std::fmt::Arguments<'_>, value: i32) -> Result<usize, String> {
+    usize::try_from(value).map_err(|_| format!("{field}: found {value}, expected 0 or more"))
 }

@@ -32,7 +32,7 @@ impl Tokens {
     }
 
     /// The time taken depends on the lengths of the tokens alone, not on their content or on which one matches.
-    pub(super) fn admit(&self, headers: &HeaderMap) -> bool {
+    pub fn admit(&self, headers: &HeaderMap) -> bool {
         let value = headers.get(http::header::AUTHORIZATION).and_then(|value| value.to_str().ok());
         let Some((scheme, offered)) = value.and_then(|value| value.split_once(' ')) else { return false };
         let offered = offered.trim().as_bytes();

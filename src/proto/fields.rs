@@ -1,0 +1,43 @@
+//! Steps over the fields of a protobuf message without decoding or allocating.
+
+use std::ops::Range;
+
+pub struct Field {
+    pub number: usize,
+    /// Whether it has a length of its own, as messages, strings and bytes do.
+    pub is_delimited: bool,
+    pub content: Range<usize>,
+}
+
+/// The fields in order. If the message is malformed, the last item is `None`.
+pub fn fields(message: &[u8]) -> impl Iterator<Item = Option<Field>> {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        let field = (offset < message.len()).then(|| field_at(message, offset))?;
+        offset = field.as_ref().map_or(message.len(), |field| field.content.end);
+        Some(field)
+    })
+}
+
+fn field_at(message: &[u8], offset: usize) -> Option<Field> {
+    let mut rest = &message[offset..];
+    let key = varint(&mut rest)?;
+    let (number, wire_type) = (key >> 3, key & 7);
+    let length = match wire_type {
+        0 => varint(&mut rest).map(|_| 0)?,
+        1 => 8,
+        2 => varint(&mut rest)?,
+        5 => 4,
+        _ => return None,
+    };
+    let start = message.len() - rest.len();
+    (number > 0 && length <= rest.len()).then(|| Field {
+        number,
+        is_delimited: wire_type == 2,
+        content: start..start + length,
+    })
+}
+
+fn varint(bytes: &mut &[u8]) -> Option<usize> {
+    if bytes.is_empty() { None } else { prost::decode_length_delimiter(bytes).ok() }
+}

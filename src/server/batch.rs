@@ -1,0 +1,213 @@
+//! A stream's messages become jobs for the pool, and their results go out in request order.
+
+use std::collections::VecDeque;
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, Stream, StreamExt, stream};
+use tokio::sync::mpsc;
+use tonic::Status;
+
+use super::codec::{Message, Reply};
+use super::error::Error;
+use super::job::{self, LeasedGrid, TIME_SLICE, Turn};
+use super::limits::Halt;
+use super::memory::{Account, Workspace};
+use super::requests::{Requests, shared_grid_parts};
+use super::state::State;
+use crate::pool::JobHandle;
+
+/// Handing over a job costs as much as several small problems, so jobs are as large as a time slice allows.
+const MAX_JOB_REQUESTS: usize = 4096;
+const MAX_JOB_BYTES: usize = 384 << 10;
+/// The messages that are taken in at once, if they are ready, so that small ones share a job.
+const MAX_MERGED: usize = 256;
+/// A reply counts as at least this much, which bounds the number of small ones.
+const MIN_REPLY_WEIGHT: usize = 16 << 10;
+
+/// Answers `messages`. Returns how the stream ends, once every reply before that end has been passed on.
+pub async fn run(
+    state: &'static State,
+    mut messages: impl Stream<Item = Result<Message, Status>> + Unpin,
+    replies: mpsc::Sender<Reply>,
+) -> Result<(), Status> {
+    let Some(first) = messages.next().await.transpose()? else { return Ok(()) };
+    let mut batch = Batch::open(state, first).await.map_err(|error| state.fail(&error))?;
+    let mut messages = Some(messages.map(Some).chain(stream::iter([None])).ready_chunks(MAX_MERGED));
+    loop {
+        batch.advance();
+        if let Some(end) = &batch.end {
+            // A message that is half read would hold its lease.
+            messages = None;
+            if batch.parts.is_empty() && batch.unsent.is_empty() {
+                return end.clone();
+            }
+        }
+        tokio::select! {
+            biased;
+            Ok(room) = replies.reserve(), if !batch.unsent.is_empty() => {
+                room.send(batch.unsent.pop_front().expect("there is a reply"));
+            }
+            Some(arrived) = async { messages.as_mut()?.next().await } => batch.accept(arrived),
+            () = poll_fn(|context| batch.poll_parts(context)) => {}
+        }
+    }
+}
+
+/// Consecutive requests. They are kept until all before them are answered, in case they must be solved again.
+struct Part {
+    requests: Requests,
+    stage: Stage,
+}
+
+enum Stage {
+    Waiting,
+    Running(JobHandle<Turn>),
+    /// Its job found no memory. It waits for that once it is the oldest part.
+    Short(BoxFuture<'static, Result<Workspace, Error>>),
+    Answered(job::Answers),
+}
+
+struct Batch {
+    state: &'static State,
+    account: Arc<Account>,
+    shared: Option<Arc<LeasedGrid>>,
+    /// In request order.
+    parts: VecDeque<Part>,
+    unsent: VecDeque<Reply>,
+    /// The requests that the next job gets, learnt from how long the last one took.
+    pace: usize,
+    end: Option<Result<(), Status>>,
+}
+
+impl Batch {
+    async fn open(state: &'static State, first: Message) -> Result<Self, Error> {
+        let (requests, account) = (Requests::scan(first.bytes.clone(), true)?, Arc::clone(&first.account));
+        #[cfg(test)]
+        assert_ne!(requests.iter().count(), super::faults::KILLS_ITS_STREAM, "on purpose");
+        let has_shared_grid = shared_grid_parts(&first.bytes).next().is_some();
+        let shared = if has_shared_grid { Some(Arc::new(job::run(state, first, job::share).await?)) } else { None };
+        // On a shared grid, a few bytes can be a lot of work.
+        let pace = if has_shared_grid { 4 } else { 256 };
+        let mut batch =
+            Self { state, account, shared, parts: VecDeque::new(), unsent: VecDeque::new(), pace, end: None };
+        batch.append(requests);
+        Ok(batch)
+    }
+
+    /// `None` is the end of the input.
+    fn accept(&mut self, arrived: Vec<Option<Result<Message, Status>>>) {
+        let scan = |message: Message| Requests::scan(message.bytes, false).map_err(|error| self.state.fail(&error));
+        let mut requests = Requests::default();
+        self.end = arrived.into_iter().find_map(|message| match message {
+            Some(message) => message.and_then(scan).map(|more| requests.append(more)).err().map(Err),
+            None => Some(Ok(())),
+        });
+        self.append(requests);
+    }
+
+    fn append(&mut self, requests: Requests) {
+        match self.parts.back_mut() {
+            Some(Part { requests: waiting, stage: Stage::Waiting }) => waiting.append(requests),
+            _ if requests.is_empty() => {}
+            _ => self.parts.push_back(Part { requests, stage: Stage::Waiting }),
+        }
+    }
+
+    /// Passes on the answers that are next in order, and starts jobs.
+    fn advance(&mut self) {
+        let is_answered = |part: &mut Part| matches!(part.stage, Stage::Answered(_));
+        while let Some(Part { stage: Stage::Answered(answers), .. }) = self.parts.pop_front_if(is_answered) {
+            self.state.metrics.count_problems(&answers.tally);
+            self.unsent.extend(answers.replies);
+        }
+        while let Some(index) = self.next_to_start() {
+            let requests = self.parts[index].requests.split_to(self.pace, MAX_JOB_BYTES);
+            let part = Part { stage: self.start(&requests, None), requests };
+            if self.parts[index].requests.is_empty() {
+                self.parts[index] = part;
+            } else {
+                self.parts.insert(index, part);
+            }
+        }
+    }
+
+    fn next_to_start(&self) -> Option<usize> {
+        let weigh = |reply: &Reply| reply.bytes.len().max(MIN_REPLY_WEIGHT);
+        let (mut next, mut running, mut unsent) = (None, 0, self.unsent.iter().map(weigh).sum::<usize>());
+        for (index, part) in self.parts.iter().enumerate() {
+            match &part.stage {
+                Stage::Waiting => next = next.or(Some(index)),
+                Stage::Running(_) => running += 1,
+                Stage::Short(_) if next.is_none() => return None,
+                Stage::Short(_) => {}
+                Stage::Answered(answers) => unsent += answers.replies.iter().map(weigh).sum::<usize>(),
+            }
+        }
+        // One job more than there are workers, so that none is idle while we hand over the next.
+        let has_room = running <= self.state.config.workers.get() && unsent < self.state.budget.max_unsent();
+        next.filter(|&index| has_room || (index == 0 && self.unsent.is_empty()))
+    }
+
+    fn start(&self, requests: &Requests, workspace: Option<Workspace>) -> Stage {
+        let (requests, shared) = (requests.clone(), self.shared.clone());
+        let bytes = requests.bytes() + shared.as_ref().map_or(0, |shared| shared.bytes);
+        Stage::Running(job::start(self.state, bytes, workspace, move |worker| {
+            job::solve_batch(worker, &requests, shared.as_deref())
+        }))
+    }
+
+    /// Ready once some part has moved on.
+    fn poll_parts(&mut self, context: &mut Context<'_>) -> Poll<()> {
+        for index in 0..self.parts.len() {
+            match &mut self.parts[index].stage {
+                Stage::Running(job) => match job.poll_unpin(context) {
+                    Poll::Ready(Ok(turn)) => self.record(index, turn),
+                    Poll::Ready(Err(_)) => self.fail_at(index, &Error::Bug),
+                    Poll::Pending => continue,
+                },
+                Stage::Short(wait) if index == 0 => match wait.poll_unpin(context) {
+                    Poll::Ready(Ok(granted)) => {
+                        self.parts[0].stage = self.start(&self.parts[0].requests, Some(granted));
+                    }
+                    Poll::Ready(Err(error)) => self.fail_at(0, &error),
+                    Poll::Pending => {
+                        // Later results could not be sent before this one, so their memory would never come back.
+                        self.parts.iter_mut().skip(1).for_each(|later| later.stage = Stage::Waiting);
+                        return Poll::Pending;
+                    }
+                },
+                _ => continue,
+            }
+            return Poll::Ready(());
+        }
+        Poll::Pending
+    }
+
+    /// Splits the part at `index` into what its job answered and what it left.
+    fn record(&mut self, mut index: usize, Turn { answers, took, halt }: Turn) {
+        let answered = answers.tally.total();
+        if answered > 0 {
+            let in_half_a_slice = answered as f64 * TIME_SLICE.div_duration_f64(took) / 2.0;
+            self.pace = (in_half_a_slice as usize).clamp(1, MAX_JOB_REQUESTS.min(8 * self.pace));
+            let requests = self.parts[index].requests.split_to(answered, usize::MAX);
+            self.parts.insert(index, Part { requests, stage: Stage::Answered(answers) });
+            index += 1;
+        }
+        match halt {
+            None if self.parts[index].requests.is_empty() => drop(self.parts.remove(index)),
+            None => self.parts[index].stage = Stage::Waiting,
+            Some(Halt::Short { needed }) => {
+                self.parts[index].stage = Stage::Short(Arc::clone(&self.account).wait_for_workspace(needed).boxed());
+            }
+            Some(Halt::Failed(error)) => self.fail_at(index, &error),
+        }
+    }
+
+    fn fail_at(&mut self, index: usize, error: &Error) {
+        self.parts.truncate(index);
+        self.end = Some(Err(self.state.fail(error)));
+    }
+}

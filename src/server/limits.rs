@@ -1,0 +1,118 @@
+//! What one job may use: the memory of its lease, and time until its call ends.
+
+use super::error::Error;
+use super::memory::{Budget, Lease, Use};
+use crate::pool::Checkpoint;
+use crate::solver::{Limits, Receipt, Stopped};
+
+/// A job ends its turn before its results pass this size, unless the last is large.
+pub const REPLY_BYTES: usize = 64 << 10;
+/// A result over this size is leased for itself, and gets a reply of its own.
+pub const LARGE_RESULT: usize = REPLY_BYTES / 4;
+/// What every job holds for its reply, which grows by doubling.
+const REPLY_ROOM: usize = 2 * REPLY_BYTES;
+/// A request below this size is decoded without a lease, since a worker holds only one at a time.
+const SMALL_REQUEST: usize = 16 << 10;
+
+/// Why a job did not answer a request.
+pub enum Halt {
+    Failed(Error),
+    /// It may be tried again with a workspace of this size.
+    Short {
+        needed: usize,
+    },
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+pub struct JobLimits<'a> {
+    budget: &'static Budget,
+    checkpoint: &'a Checkpoint<'a>,
+    pub lease: Lease,
+    needs: Needs,
+    halt: Option<Halt>,
+}
+
+/// The memory that the current request takes.
+#[derive(Default)]
+struct Needs {
+    /// Its message and its shared grid, which have leases of their own.
+    input: usize,
+    decoded: usize,
+    buffers: usize,
+    result: usize,
+}
+
+impl<'a> JobLimits<'a> {
+    pub fn new(budget: &'static Budget, checkpoint: &'a Checkpoint<'a>, lease: Lease) -> Self {
+        Self { budget, checkpoint, lease, needs: Needs::default(), halt: None }
+    }
+
+    /// Prepares to decode a request of `length`, which copies any text in it, for a solver that has `buffers`.
+    pub fn begin_request(&mut self, length: usize, input: usize, buffers: usize) -> Result<(), Halt> {
+        self.check()?;
+        self.needs = Needs { input, buffers, ..Needs::default() };
+        self.hold_decoded(length)
+    }
+
+    pub fn hold_decoded(&mut self, bytes: usize) -> Result<(), Halt> {
+        self.needs.decoded = if bytes < SMALL_REQUEST { 0 } else { bytes };
+        self.hold()
+    }
+
+    pub fn lease_shared_grid(&mut self, bytes: usize) -> Result<Lease, Halt> {
+        self.budget.check_fits(Use::SharedGrids, bytes)?;
+        self.needs.result = bytes;
+        self.hold()?;
+        Ok(self.lease.split_shared_grid(bytes)?)
+    }
+
+    /// Fails once the call has ended.
+    pub fn check(&self) -> Result<(), Error> {
+        if self.checkpoint.go_on() { Ok(()) } else { Err(Error::Cancelled) }
+    }
+
+    /// Why the solver was stopped.
+    pub fn reason(&mut self, Stopped: Stopped) -> Halt {
+        self.halt.take().unwrap_or(Halt::Failed(Error::Bug))
+    }
+
+    fn hold(&mut self) -> Result<(), Halt> {
+        let Needs { input, decoded, buffers, result } = self.needs;
+        let needed = REPLY_ROOM + decoded + buffers + result;
+        self.budget.check_fits(Use::Searches, input + needed)?;
+        if self.lease.try_grow(needed) { Ok(()) } else { Err(Halt::Short { needed }) }
+    }
+
+    fn stop_on(&mut self, outcome: Result<(), Halt>) -> Result<(), Stopped> {
+        self.halt = outcome.err();
+        if self.halt.is_some() { Err(Stopped) } else { Ok(()) }
+    }
+}
+
+impl Limits for JobLimits<'_> {
+    fn checkpoint(&mut self) -> Result<(), Stopped> {
+        self.stop_on(self.check().map_err(Halt::from))
+    }
+
+    fn hold_buffers(&mut self, bytes: usize) -> Result<(), Stopped> {
+        self.needs.buffers = bytes;
+        let held = self.hold();
+        self.stop_on(held)
+    }
+
+    fn hold_path(&mut self, steps: usize) -> Result<(), Stopped> {
+        // The path and its encoding exist together for a moment.
+        self.needs.result = if steps > LARGE_RESULT { 2 * steps } else { 0 };
+        let held = self.hold();
+        self.stop_on(held)
+    }
+
+    fn hold_index(&mut self, bytes: usize) -> Option<Receipt> {
+        Some(Box::new(self.budget.lease_index(bytes)?))
+    }
+}
