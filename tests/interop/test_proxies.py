@@ -83,8 +83,8 @@ def test_refusals_keep_their_codes_behind_haproxy(spawn, serve, tmp_path):
 @pytest.mark.parametrize("policy", ["pick_first", "round_robin"])
 def test_a_rolling_restart_fails_no_call_of_a_client_with_two_addresses(serve, policy):
     first, second = serve(), serve()
-    channel = grpc.insecure_channel(f"ipv4:{first.address},{second.address}", [("grpc.lb_policy_name", policy)])
-    stub = SafeWalkServiceStub(channel)
+    options = [("grpc.lb_policy_name", policy), ("grpc.default_authority", "localhost")]
+    stub = SafeWalkServiceStub(grpc.insecure_channel(f"ipv4:{first.address},{second.address}", options))
     while first.metric("safewalk_problems_total") == 0:
         stub.Solve(cells(2))
     # A reply that is never read keeps the first replica draining.

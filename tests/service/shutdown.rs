@@ -75,13 +75,13 @@ async fn the_drain_timeout_ends_what_is_left() {
 
 #[tokio::test]
 async fn a_stream_that_is_cut_in_mid_reply_is_not_said_to_be_unprocessed() {
-    let mut server = Server::start(&["--drain-timeout=1s"]);
+    let mut server = Server::start(&["--drain-timeout=2s"]);
     let mut call = Connection::open(&server).await.call("SolveBatch", &[]).await;
     call.send(frame(&message([numbered(1), with_path(numbered(1_000_000))])));
     until(|| server.metric("problems_total") == 2).await;
     server.signal(Signal::TERM);
+    until(|| server.log().concat().contains("outlast")).await;
+    let (results, end) = call.results().await;
+    assert!(results.len() == 1 && end.code() != Code::Ok && !end.message().contains("refused"), "{end:?}");
     assert!(server.exit_status().await.success());
-    let reset = std::future::poll_fn(|context| call.input.poll_reset(context)).await;
-    assert_ne!(reset.ok(), Some(h2::Reason::REFUSED_STREAM));
-    assert_ne!(call.end().await.1.code(), Code::Ok);
 }
