@@ -31,7 +31,7 @@ fn run(block: &str, lines: usize, flags: &[&str]) -> (f64, f64) {
 }
 
 fn main() -> ExitCode {
-    let line = |(id, map): (usize, &support::shared::oracle::Map)| {
+    let line = |(id, map): (usize, &support::shared::map::Map)| {
         let grid = format!("{:?}", map.cells.chunks(map.columns).collect::<Vec<_>>());
         format!("{{\"id\": {id}, \"grid\": {grid}, \"health\": 10}}\n")
     };

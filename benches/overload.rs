@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use support::shared::oracle::WALL;
+use support::shared::map::WALL;
 use support::shared::raw::{Connection, frame, gzip, gzip_frame, prefix};
 use support::shared::server::Server;
 use support::shared::{patterns, wire};

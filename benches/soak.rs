@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use support::shared::oracle::Map;
+use support::shared::map::Map;
 use support::shared::patterns;
 use support::shared::raw::{Connection, frame, gzip, gzip_frame, prefix};
 use support::shared::server::Server;

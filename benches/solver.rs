@@ -4,7 +4,7 @@ mod support;
 
 use safewalk::{Grid, Query, Solver};
 use support::baselines::{Textbook, TunedScalar, pathfinding_damage};
-use support::shared::oracle::Map;
+use support::shared::map::Map;
 use support::{Grids, Pattern, cpu_timed, figure, is_wanted, micros_each, table_head};
 
 /// Finds the least damage from corner to corner. It gets the problem in both forms, and reads its own.

@@ -9,15 +9,13 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use support::baselines::Textbook;
-use support::shared::oracle::{Map, Place, SAFE, UNSAFE, WALL};
+use support::rounds::{COLUMNS, ROUNDS, Round, cost_a_cell, in_messages, report, serve};
+use support::shared::map::{Map, Place, SAFE, UNSAFE, WALL};
 use support::shared::server::Server;
 use support::shared::{patterns, wire};
 use support::{Grids, Pattern, cpu_timed, figure, is_wanted, micros_each, percentile, table_head};
 use tokio::task::JoinSet;
 
-const COLUMNS: [&str; 5] = ["Work", "textbook, µs", "server, µs", "ratio", "floor"];
-/// The textbook and the server take turns, and the round with the middle ratio counts.
-const ROUNDS: usize = 5;
 /// The textbook would need minutes for all queries on a shared map, so it gets this many, in each round others.
 const SAMPLED_QUERIES: usize = 200;
 
@@ -26,13 +24,6 @@ enum Form {
     Bits,
     Cells,
     WithPath,
-}
-
-/// Microseconds a problem.
-#[derive(Clone, Copy)]
-struct Round {
-    textbook: f64,
-    server: f64,
 }
 
 fn own_grid_rows() -> Vec<(Grids, Form, f64)> {
@@ -55,27 +46,6 @@ fn own_grid_rows() -> Vec<(Grids, Form, f64)> {
     rows
 }
 
-/// Streams `messages`, checks the first answers against `expected`, and returns the server's time for each problem.
-async fn serve(server: &Server, messages: Vec<wire::SolveBatchRequest>, expected: &[Option<u32>]) -> f64 {
-    let count: usize = messages.iter().map(|message| message.requests.len()).sum();
-    let before = server.cpu_time();
-    let (results, end) = wire::batch(&mut server.client().await, messages).await;
-    let time = server.cpu_time().saturating_sub(before);
-    assert_eq!((results.len(), end.code()), (count, tonic::Code::Ok));
-    let least = |damage: &Option<u32>| damage.map_or(i32::MAX, |damage| damage as i32 + 1);
-    assert!(wire::min_healths(&results[..expected.len()]).into_iter().eq(expected.iter().map(least)));
-    micros_each(time, count)
-}
-
-fn report(name: &str, mut rounds: Vec<Round>, floor: f64) -> bool {
-    rounds.sort_by(|a, b| (a.textbook / a.server).total_cmp(&(b.textbook / b.server)));
-    let Round { textbook, server } = rounds[rounds.len() / 2];
-    let is_met = textbook / server >= floor;
-    let [textbook, server, ratio] = [textbook, server, textbook / server].map(figure);
-    println!("| {name} | {textbook} | {server} | {ratio}x | {floor}x{} |", if is_met { "" } else { ", MISSED" });
-    is_met
-}
-
 async fn own_grids(server: &Server, grids: Grids, form: Form) -> Vec<Round> {
     let maps = grids.generate(20 << 20);
     let request = |map| match form {
@@ -84,9 +54,7 @@ async fn own_grids(server: &Server, grids: Grids, form: Form) -> Vec<Round> {
         Form::WithPath => wire::with_path(wire::request(wire::bits(map))),
     };
     let requests: Vec<_> = maps.iter().map(request).collect();
-    let repeated: Vec<_> = requests.iter().cycle().take(4 * requests.len()).cloned().collect();
-    let in_a_message = if grids.cells() < 10_000 { 256 } else { 2 };
-    let messages: Vec<_> = repeated.chunks(in_a_message).map(|chunk| wire::message(chunk.to_vec())).collect();
+    let messages = in_messages(&requests, grids.cells());
     let (mut textbook, mut rounds) = (Textbook::default(), Vec::new());
     for _ in 0..ROUNDS {
         let (expected, time) =
@@ -174,13 +142,7 @@ async fn growth() {
         let mut figures = Vec::new();
         for grids in [2048, 6476].map(|side| Grids(side, side, pattern)) {
             let requests: Vec<_> = grids.generate(1).iter().map(|map| wire::request(wire::bits(map))).collect();
-            let server = Server::start(&[]);
-            let (mut client, at_rest) = (server.client().await, server.mebibytes("VmRSS"));
-            for request in requests.iter().cycle().take(5) {
-                client.solve(request.clone()).await.unwrap();
-            }
-            let bytes = (server.mebibytes("VmHWM") - at_rest) * f64::from(1 << 20) / grids.cells() as f64;
-            figures.push([1000.0 * micros_each(server.cpu_time(), 5 * grids.cells()), bytes].map(figure));
+            figures.push(cost_a_cell(&requests, grids.cells()).await.map(figure));
         }
         let name = Grids(0, 0, pattern).name().replace("0 x 0 ", "");
         println!("| {name} | {} | {} | {} | {} |", figures[0][0], figures[1][0], figures[0][1], figures[1][1]);

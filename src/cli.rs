@@ -3,14 +3,14 @@
 mod answer;
 mod batch;
 mod engine;
+mod field;
 mod options;
-mod picture;
 mod problem;
 mod read;
 mod remote;
-mod scene;
+mod render;
+mod save;
 mod serve;
-mod sketch;
 mod solve;
 mod usage;
 

@@ -24,7 +24,9 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod grid;
+mod leetcode;
 mod query;
+mod solution;
 mod solver;
 #[cfg(test)]
 mod testing;
@@ -50,6 +52,8 @@ extern crate self as safewalk;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as __main;
-pub use grid::{Cell, Grid, GridError, Position};
-pub use query::{Query, QueryError, Solution};
+pub use grid::{Cell, Grid, GridBuilder, GridError, GridErrorKind, Position};
+pub use leetcode::find_safe_walk;
+pub use query::{Moves, Query, QueryError, QueryErrorKind};
+pub use solution::{Field, Solution};
 pub use solver::{SharedGrid, Solver};

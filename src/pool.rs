@@ -39,7 +39,7 @@ impl<T: Send, F: FnOnce(&Checkpoint<'_>) -> T + Send> Work for (F, oneshot::Send
 /// What a running job calls every millisecond or so.
 pub struct Checkpoint<'a> {
     pool: &'a Shared,
-    lane: Lane,
+    pub lane: Lane,
     is_wanted: &'a dyn Fn() -> bool,
 }
 
@@ -90,7 +90,7 @@ impl<T> Drop for JobHandle<T> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
-    /// Sure to end within a few milliseconds.
+    /// Ends, or gives up, within a few milliseconds.
     Short,
     Long,
 }

@@ -1,5 +1,6 @@
 //! The wire: the code generated from `safewalk.proto`, and what the server and our client both need around it.
 
+pub mod ask;
 pub mod convert;
 pub mod fields;
 mod generated;
@@ -7,6 +8,8 @@ mod generated;
 pub use generated::*;
 
 pub const SERVICE_NAME: &str = "safewalk.v1.SafeWalkService";
+/// The response header by which a server says that it knows the request's fields from `moves` on.
+pub const API_HEADER: (&str, &str) = ("safewalk-api", "2");
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 /// `h2` closes a connection whose unread tiny frames outweigh half of this window. Streams are bounded by their own.
 pub const CONNECTION_WINDOW: u32 = 1 << 30;

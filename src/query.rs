@@ -1,14 +1,36 @@
-//! What is asked about a grid, and the answer.
+//! What is asked about a grid.
 
 use crate::grid::Position;
 
-/// A walk to solve. By default it runs from the top left to the bottom right, and no path is traced.
+/// The steps that a walk may take.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Moves {
+    /// Up, down, left and right.
+    #[default]
+    Four,
+    /// Diagonals too, unless one of the two cells beside the step is a wall.
+    Eight,
+    /// Diagonals too, even between two walls.
+    EightCutting,
+}
+
+/// A walk to solve. By default it runs from the top left to the bottom right by four moves, and no path is traced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Query {
     pub(crate) start: Option<Position>,
     pub(crate) goal: Option<Position>,
-    pub(crate) include_path: bool,
+    pub(crate) moves: Moves,
+    pub(crate) path: Option<Objective>,
+    pub(crate) include_field: bool,
+}
+
+/// Which path is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Objective {
+    LeastDamage,
+    FewestSteps { health: Option<u32> },
 }
 
 impl Query {
@@ -22,93 +44,149 @@ impl Query {
         Self { start: Some(start), ..self }
     }
 
-    /// Ends at `goal` instead.
+    /// Ends at `goal` instead. For several goals, see [`Solver::solve_nearest`](crate::Solver::solve_nearest).
     pub fn goal(self, goal: Position) -> Self {
         Self { goal: Some(goal), ..self }
     }
 
-    /// Asks for the path too, which takes a few times longer.
-    pub fn with_path(self) -> Self {
-        Self { include_path: true, ..self }
+    /// Takes these `moves` instead.
+    pub fn moves(self, moves: Moves) -> Self {
+        Self { moves, ..self }
     }
 
-    /// Fixes both ends on a grid of this size.
-    pub(crate) fn resolve(self, rows: usize, columns: usize) -> Result<ResolvedQuery, QueryError> {
-        let start = self.start.unwrap_or_default();
-        let goal = self.goal.unwrap_or(Position::new(rows - 1, columns - 1));
-        for (field, found) in [("start", start), ("goal", goal)] {
-            if found.row >= rows || found.column >= columns {
-                return Err(QueryError { field, found, rows, columns });
+    /// Asks for the path too, which takes a few times longer. Of those with the least damage, it is the shortest.
+    pub fn with_path(self) -> Self {
+        Self { path: self.path.or(Some(Objective::LeastDamage)), ..self }
+    }
+
+    /// Asks for another path: the one with the fewest steps that `health` survives, and of those one with the least
+    /// damage. With no health, any damage is allowed. The least health is not changed by this.
+    pub fn with_fewest_steps(self, health: Option<u32>) -> Self {
+        Self { path: Some(Objective::FewestSteps { health }), ..self }
+    }
+
+    /// Asks for the [field](crate::Field) too: the least health that it takes to reach a goal from each cell.
+    pub fn with_field(self) -> Self {
+        Self { include_field: true, ..self }
+    }
+
+    /// Checks the ends without solving.
+    ///
+    /// # Errors
+    ///
+    /// If the start or the goal is outside a grid of this size.
+    pub fn check(self, rows: usize, columns: usize) -> Result<(), QueryError> {
+        self.resolve(None, (rows, columns)).map(drop)
+    }
+
+    /// Fixes the ends on a grid of this size.
+    pub(crate) fn resolve(
+        self,
+        goals: Option<&[Position]>,
+        (rows, columns): (usize, usize),
+    ) -> Result<ResolvedQuery<'_>, QueryError> {
+        let inside = |field, found: Position| {
+            let is_inside = found.row < rows && found.column < columns;
+            if is_inside { Ok(found) } else { Err(QueryError(Fault::Outside { field, found, rows, columns })) }
+        };
+        let start = inside("start", self.start.unwrap_or_default())?;
+        let goals = match (self.goal, goals) {
+            (goal, None) => Goals::One(inside("goal", goal.unwrap_or_else(|| Position::new(rows - 1, columns - 1)))?),
+            (Some(_), Some(_)) => return Err(QueryError(Fault::GoalAndGoals)),
+            (None, Some([])) => return Err(QueryError(Fault::NoGoals)),
+            (None, Some(goals)) => {
+                goals.iter().try_for_each(|&goal| inside("goals", goal).map(drop))?;
+                Goals::List(goals)
             }
-        }
-        Ok(ResolvedQuery { start, goal, include_path: self.include_path })
+        };
+        Ok(ResolvedQuery { start, goals, moves: self.moves, path: self.path, include_field: self.include_field })
     }
 }
 
 /// A query whose ends are known to lie in the grid.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct ResolvedQuery {
+pub(crate) struct ResolvedQuery<'a> {
     pub start: Position,
-    pub goal: Position,
-    pub include_path: bool,
+    goals: Goals<'a>,
+    pub moves: Moves,
+    pub path: Option<Objective>,
+    pub include_field: bool,
 }
 
-/// A start or goal outside the grid.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error(
-    "{field}: found row {}, column {}, expected a row below {rows} and a column below {columns}{}",
-    found.row, found.column, self.cause()
-)]
-pub struct QueryError {
-    field: &'static str,
-    found: Position,
-    rows: usize,
-    columns: usize,
+#[derive(Clone, Copy, Debug)]
+enum Goals<'a> {
+    One(Position),
+    List(&'a [Position]),
 }
 
-impl QueryError {
-    fn cause(&self) -> &'static str {
-        let Position { row, column } = self.found;
-        if row <= self.rows && column <= self.columns {
-            " (positions count from 0)"
-        } else if column < self.rows && row < self.columns {
-            " (the row comes first: it is y, and the column is x)"
-        } else {
-            ""
+impl ResolvedQuery<'_> {
+    /// At least one.
+    pub fn goals(&self) -> &[Position] {
+        match &self.goals {
+            Goals::One(goal) => std::slice::from_ref(goal),
+            Goals::List(goals) => goals,
         }
     }
 }
 
-/// The answer to a [`Query`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Solution {
-    pub(crate) damage: Option<u32>,
-    pub(crate) path: Option<String>,
+/// A query that has no answer.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct QueryError(Fault);
+
+/// Why a query has no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum QueryErrorKind {
+    /// The start or a goal is outside the grid.
+    OutsideGrid,
+    /// The list of goals is empty, or the query has a goal of its own beside it.
+    BadGoals,
+    /// A least health in the answer would be over 2,147,483,646.
+    TooMuchDamage,
+    /// The search for the fewest steps had too many walks to compare.
+    TooHard,
 }
 
-impl Solution {
-    pub(crate) const NO_ROUTE: Self = Self { damage: None, path: None };
+#[derive(Clone, Debug, thiserror::Error)]
+enum Fault {
+    #[error(
+        "{field}: found row {}, column {}, expected a row below {rows} and a column below {columns}{}",
+        found.row, found.column, usual_cause(*found, *rows, *columns)
+    )]
+    Outside { field: &'static str, found: Position, rows: usize, columns: usize },
+    #[error("goals: found none, expected at least one")]
+    NoGoals,
+    #[error("goals: found beside goal, expected only one of the two")]
+    GoalAndGoals,
+    #[error("the walk takes a health of over 2147483646, the most that an answer can hold: scale the damage down")]
+    TooMuchDamage,
+    #[error("there are too many walks to find the fewest steps that this health survives: ask for the least damage")]
+    TooHard,
+}
 
-    pub(crate) fn without_path(damage: Option<u32>) -> Self {
-        Self { damage, path: None }
-    }
+impl QueryError {
+    pub(crate) const TOO_MUCH_DAMAGE: Self = Self(Fault::TooMuchDamage);
+    pub(crate) const TOO_HARD: Self = Self(Fault::TooHard);
 
-    /// The least health with which the walker arrives alive, or `None` if walls leave no route.
+    /// Why there is no answer.
     #[must_use]
-    pub fn min_health(&self) -> Option<u32> {
-        self.damage.map(|damage| damage + 1)
+    pub fn kind(&self) -> QueryErrorKind {
+        match self.0 {
+            Fault::Outside { .. } => QueryErrorKind::OutsideGrid,
+            Fault::NoGoals | Fault::GoalAndGoals => QueryErrorKind::BadGoals,
+            Fault::TooMuchDamage => QueryErrorKind::TooMuchDamage,
+            Fault::TooHard => QueryErrorKind::TooHard,
+        }
     }
+}
 
-    /// Whether a walker who starts with `health` can arrive alive.
-    #[must_use]
-    pub fn is_survivable(&self, health: u32) -> bool {
-        self.damage.is_some_and(|damage| health > damage)
-    }
-
-    /// The path of least damage, then fewest steps: one of `U`, `D`, `L` and `R` a step.
-    /// `None` if there is no route or the query did not ask for it.
-    #[must_use]
-    pub fn path(&self) -> Option<&str> {
-        self.path.as_deref()
+fn usual_cause(Position { row, column }: Position, rows: usize, columns: usize) -> &'static str {
+    if row <= rows && column <= columns {
+        " (positions count from 0)"
+    } else if column < rows && row < columns {
+        " (the row comes first: it is y, and the column is x)"
+    } else {
+        ""
     }
 }

@@ -5,7 +5,7 @@ mod support;
 use fastrand::Rng;
 use proptest::prelude::*;
 use safewalk::{Cell, Grid, GridError, Position, Query, Solver};
-use support::oracle::{Map, UNSAFE, WALL};
+use support::map::{Map, UNSAFE, WALL};
 use support::{patterns, seeding::seeded};
 
 fn cells_of(grid: &Grid) -> (usize, usize, Vec<u8>) {

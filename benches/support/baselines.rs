@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::shared::oracle::{Map, Place, WALL};
+use super::shared::map::{Map, Place, WALL};
 
 /// The yardstick: a 0-1 BFS with a deque and a flat array of distances, reused between grids.
 #[derive(Default)]

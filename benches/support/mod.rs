@@ -2,6 +2,9 @@
 #![allow(dead_code)]
 
 pub mod baselines;
+pub mod dijkstra;
+#[cfg(feature = "cli")]
+pub mod rounds;
 #[path = "../../tests/support/mod.rs"]
 pub mod shared;
 
@@ -9,7 +12,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use rustix::time::{ClockId, clock_gettime};
-use shared::oracle::Map;
+use shared::map::Map;
 use shared::patterns;
 
 #[derive(Clone, Copy)]

@@ -4,24 +4,60 @@
 
 use std::fmt::Write;
 
-use crate::query::Solution;
+use serde::Deserialize;
 
-/// `id` is JSON already.
-pub fn line(id: Option<&str>, solution: &Solution, health: Option<u32>, include_path: bool) -> String {
-    let mut line = opening(id);
-    if let Some(health) = health {
-        let _ = write!(line, "\"survivable\":{},", solution.is_survivable(health));
+use super::problem::Question;
+use crate::solution::Solution;
+
+/// What a line says of a solution.
+#[derive(Deserialize)]
+pub struct Answer<'a> {
+    min_health: Option<u32>,
+    path: Option<&'a str>,
+    path_damage: Option<u32>,
+    path_end: Option<[usize; 2]>,
+}
+
+impl<'a> Answer<'a> {
+    pub fn of(solution: &'a Solution) -> Self {
+        let path_end = solution.path_end().map(|end| [end.row, end.column]);
+        Self { min_health: solution.min_health(), path: solution.path(), path_damage: solution.path_damage(), path_end }
     }
-    let _ = match solution.min_health() {
-        Some(min_health) => write!(line, "\"min_health\":{min_health},\"no_route\":false"),
-        None => write!(line, "\"min_health\":null,\"no_route\":true"),
-    };
-    match solution.path() {
-        _ if !include_path => {}
-        Some(path) => line.extend([",\"path\":\"", path, "\""]),
-        None => line.push_str(",\"path\":null"),
+
+    /// The answer in a line that [`Self::line`] could have written for `question`.
+    pub fn in_line(line: &'a [u8], id: Option<&str>, question: &Question) -> Option<Self> {
+        let answer: Self = serde_json::from_slice(line).ok()?;
+        let health = question.health.filter(|_| question.is_fewest_steps).unwrap_or(u32::MAX);
+        let has_path = question.include_path && answer.min_health.is_some_and(|least| least <= health);
+        (answer.path.is_some() == has_path && answer.line(id, question).as_bytes() == line).then_some(answer)
     }
-    line + "}\n"
+
+    /// `id` is JSON already.
+    pub fn line(&self, id: Option<&str>, question: &Question) -> String {
+        let mut line = opening(id);
+        if let Some(health) = question.health {
+            let _ = write!(line, "\"survivable\":{},", self.min_health.is_some_and(|least| least <= health));
+        }
+        let _ = match self.min_health {
+            Some(min_health) => write!(line, "\"min_health\":{min_health},\"no_route\":false"),
+            None => write!(line, "\"min_health\":null,\"no_route\":true"),
+        };
+        match self.path {
+            _ if !question.include_path => {}
+            None => line.push_str(",\"path\":null"),
+            Some(path) => {
+                line.extend([",\"path\":\"", path, "\""]);
+                if question.is_fewest_steps {
+                    let _ = write!(line, ",\"path_damage\":{}", self.path_damage.unwrap_or_default());
+                }
+                if question.goals().is_some() {
+                    let [row, column] = self.path_end.unwrap_or_default();
+                    let _ = write!(line, ",\"path_end\":[{row},{column}]");
+                }
+            }
+        }
+        line + "}\n"
+    }
 }
 
 /// The start of an error's line. The message after it is free to differ between releases.
@@ -31,15 +67,6 @@ pub fn error_opening(id: Option<&str>, line_number: usize) -> String {
 
 pub fn error_line(id: Option<&str>, line_number: usize, message: &str) -> String {
     format!("{}{}}}}}\n", error_opening(id, line_number), serde_json::Value::from(message))
-}
-
-/// The solution in a line that [`line`] wrote.
-pub fn solution_in(line: &[u8]) -> Option<Solution> {
-    let mut fields: std::collections::HashMap<&str, &serde_json::value::RawValue> =
-        serde_json::from_slice(line).ok()?;
-    let min_health: Option<std::num::NonZeroU32> = serde_json::from_str(fields.remove("min_health")?.get()).ok()?;
-    let path = fields.remove("path").map_or(Ok(None), |path| serde_json::from_str(path.get())).ok()?;
-    Some(Solution { damage: min_health.map(|least| least.get() - 1), path })
 }
 
 fn opening(id: Option<&str>) -> String {

@@ -16,7 +16,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::engine::Engine;
 use super::options::Options;
-use super::read::{self, Input, ProblemInput, combine, npy};
+use super::read::{self, Input, combine, npy};
 use super::usage::check_files;
 use crate::pool::{JobHandle, Lane, Pool};
 use crate::server::available_cpus;
@@ -108,16 +108,11 @@ fn prepare(
     if let Some(walls) = walls {
         defaults.walls = Some(read::walls(walls, rules.walls)?);
     }
-    let defaults = ProblemInput {
-        health: options.health.or(defaults.health),
-        start: options.start.or(defaults.start),
-        goal: options.goal.or(defaults.goal),
-        ..defaults
-    };
+    let question = options.question(&defaults);
     let shared = combine(defaults.grid.as_ref(), defaults.walls.as_ref()).context("--grid and --walls")?;
     let engine = Engine::new(&options.remote, shared.as_ref())?;
     let shared_size = shared.map(|grid| (grid.rows(), grid.columns()));
-    Ok((source, Run { engine, defaults, shared_size, rules, include_path: options.path }))
+    Ok((source, Run { engine, defaults, shared_size, rules, question }))
 }
 
 fn hand_out(

@@ -5,8 +5,9 @@ use std::cell::RefCell;
 use super::problem::Problem;
 use super::remote::{Remote, RemoteOptions};
 use crate::grid::Grid;
-use crate::query::Solution;
-use crate::solver::{Map, SharedGrid, Solver, unlimited};
+use crate::query::QueryError;
+use crate::solution::Solution;
+use crate::solver::{SharedGrid, Solver};
 
 pub enum Engine {
     Local { shared: Option<Box<SharedGrid>> },
@@ -27,19 +28,26 @@ impl Engine {
         }
     }
 
-    /// Adds a solution for each problem to the empty `solutions`. After a failure, those that it has added stand.
-    pub fn solve(&self, problems: &[&Problem], solutions: &mut Vec<Solution>) -> anyhow::Result<()> {
+    /// Adds an outcome for each problem to the empty `solutions`. After a failure, those that it has added stand.
+    pub fn solve(
+        &self,
+        problems: &[&Problem],
+        solutions: &mut Vec<Result<Solution, QueryError>>,
+    ) -> anyhow::Result<()> {
         thread_local!(static SOLVER: RefCell<Solver> = RefCell::default());
         let shared = match self {
             Self::Remote(remote) => return remote.solve(problems, solutions),
             Self::Local { shared } => shared.as_deref(),
         };
         SOLVER.with_borrow_mut(|solver| {
-            for &Problem { grid, query } in problems {
-                solutions.push(match (grid, shared) {
-                    (Some(grid), _) => unlimited(|limits| solver.solve_within(Map::Plain(grid), *query, limits)),
-                    (None, Some(grid)) => unlimited(|limits| solver.solve_within(Map::Shared(grid), *query, limits)),
-                    (None, None) => anyhow::bail!("a problem has no grid"),
+            for Problem { grid, question, .. } in problems {
+                let query = question.query();
+                solutions.push(match (grid, shared, question.goals()) {
+                    (Some(grid), _, None) => solver.solve(grid, query),
+                    (Some(grid), _, Some(goals)) => solver.solve_nearest(grid, query, goals),
+                    (None, Some(grid), None) => solver.solve_shared(grid, query),
+                    (None, Some(grid), Some(goals)) => solver.solve_shared_nearest(grid, query, goals),
+                    (None, None, _) => anyhow::bail!("a problem has no grid"),
                 });
             }
             Ok(())

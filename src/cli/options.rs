@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
-use super::read::{LayerRules, Rules};
+use super::problem::{Goal, Question};
+use super::read::{LayerRules, ProblemInput, Rules};
 use super::remote::RemoteOptions;
 use crate::grid::Position;
+use crate::query::Moves;
 use crate::server::{DEFAULT_MAX_CELLS, cell_count};
 
 #[derive(Args)]
@@ -17,19 +19,31 @@ pub struct Options {
 
     /// The health to start with
     #[arg(long, value_name = "N")]
-    pub health: Option<u32>,
+    health: Option<u32>,
 
     /// Row and column, from 0 [default: top left]
     #[arg(long, value_name = "R,C", value_parser = position)]
-    pub start: Option<Position>,
+    start: Option<Position>,
 
-    /// Row and column, from 0 [default: bottom right]
+    /// Row and column, from 0. Repeat it to end at the safest of several goals [default: bottom right]
     #[arg(long, value_name = "R,C", value_parser = position)]
-    pub goal: Option<Position>,
+    goal: Vec<Position>,
 
-    /// Print the path: one of U, D, L and R a step
+    /// The steps that a walk may take
+    #[arg(long, default_value = "4")]
+    moves: MovesFlag,
+
+    /// Print the path: U, D, L or R for each step, and 7, 9, 1 or 3 for a diagonal, as on a keypad
     #[arg(long)]
-    pub path: bool,
+    path: bool,
+
+    /// Print the path with the fewest steps that the health survives, instead of the safest
+    #[arg(long)]
+    fewest_steps: bool,
+
+    /// Read each number as a cell's damage, from 0 to 255, and inf as a wall. In a picture, darker is more
+    #[arg(long, conflicts_with = "invert")]
+    damage: bool,
 
     /// In a file that is not just 0 and 1, a number of N or more is 1, and so is a pixel darker than N of 255
     #[arg(long, value_name = "N", value_parser = threshold, allow_negative_numbers = true)]
@@ -51,10 +65,48 @@ pub struct Options {
     pub remote: RemoteOptions,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum MovesFlag {
+    /// Up, down, left and right
+    #[value(name = "4")]
+    Four,
+    /// Diagonals too, but not past the corner of a wall
+    #[value(name = "8")]
+    Eight,
+    /// Diagonals too, even between two walls
+    #[value(name = "8-cutting")]
+    EightCutting,
+}
+
 impl Options {
     pub fn rules(&self) -> LayerRules {
-        let grid = Rules { threshold: self.threshold, invert: self.invert, max_cells: self.max_cells };
-        LayerRules { grid, walls: Rules { invert: self.invert_walls, ..grid } }
+        let (threshold, max_cells) = (self.threshold, self.max_cells);
+        LayerRules {
+            grid: Rules {
+                threshold: threshold.filter(|_| !self.damage),
+                invert: self.invert,
+                is_damage: self.damage,
+                max_cells,
+            },
+            walls: Rules { threshold, invert: self.invert_walls, is_damage: false, max_cells },
+        }
+    }
+
+    /// What the flags ask, and what `file` asks where they are silent.
+    pub fn question(&self, file: &ProblemInput) -> Question {
+        Question {
+            health: self.health.or(file.health),
+            start: self.start.or(file.start),
+            goal: Goal::of(&self.goal).or_else(|| file.goal.clone()),
+            moves: match self.moves {
+                MovesFlag::Four => Moves::Four,
+                MovesFlag::Eight => Moves::Eight,
+                MovesFlag::EightCutting => Moves::EightCutting,
+            },
+            include_path: self.path || self.fewest_steps,
+            is_fewest_steps: self.fewest_steps,
+            include_field: false,
+        }
     }
 }
 

@@ -1,10 +1,82 @@
 //! One problem, read and checked.
 
-use crate::grid::Grid;
-use crate::query::ResolvedQuery;
+use std::sync::Arc;
+
+use crate::grid::{Grid, Position};
+use crate::query::{Moves, Query, QueryError};
 
 pub struct Problem {
     /// Absent if the problem is on the run's shared grid.
     pub grid: Option<Grid>,
-    pub query: ResolvedQuery,
+    /// The rows and the columns.
+    pub size: (usize, usize),
+    pub question: Question,
+}
+
+/// What the flags, or a file, ask about a grid.
+#[derive(Clone, Default)]
+pub struct Question {
+    pub health: Option<u32>,
+    pub start: Option<Position>,
+    pub goal: Option<Goal>,
+    pub moves: Moves,
+    pub include_path: bool,
+    pub is_fewest_steps: bool,
+    pub include_field: bool,
+}
+
+/// The answer says where the path ends only for a list, even a list of one.
+#[derive(Clone)]
+pub enum Goal {
+    One(Position),
+    List(Arc<[Position]>),
+}
+
+impl Problem {
+    pub fn new(grid: Option<Grid>, size: (usize, usize), question: Question) -> Result<Self, QueryError> {
+        let query = question.query();
+        query.check(size.0, size.1)?;
+        question.goals().unwrap_or_default().iter().try_for_each(|&goal| query.goal(goal).check(size.0, size.1))?;
+        Ok(Self { grid, size, question })
+    }
+
+    /// The goals, however they were given.
+    pub fn all_goals(&self) -> Vec<Position> {
+        match &self.question.goal {
+            None => vec![Position::new(self.size.0 - 1, self.size.1 - 1)],
+            Some(Goal::One(goal)) => vec![*goal],
+            Some(Goal::List(goals)) => goals.to_vec(),
+        }
+    }
+}
+
+impl Question {
+    /// All but a list of goals.
+    pub fn query(&self) -> Query {
+        let mut query = Query::new().start(self.start.unwrap_or_default()).moves(self.moves);
+        if let Some(Goal::One(goal)) = self.goal {
+            query = query.goal(goal);
+        }
+        if self.is_fewest_steps {
+            query = query.with_fewest_steps(self.health);
+        } else if self.include_path {
+            query = query.with_path();
+        }
+        if self.include_field { query.with_field() } else { query }
+    }
+
+    pub fn goals(&self) -> Option<&[Position]> {
+        if let Some(Goal::List(goals)) = &self.goal { Some(goals) } else { None }
+    }
+}
+
+impl Goal {
+    /// For goals that are given one by one.
+    pub fn of(goals: &[Position]) -> Option<Self> {
+        match goals {
+            [] => None,
+            &[goal] => Some(Self::One(goal)),
+            _ => Some(Self::List(goals.into())),
+        }
+    }
 }

@@ -43,7 +43,7 @@ pub fn problem(input: Input, rules: LayerRules) -> anyhow::Result<ProblemInput> 
 pub fn walls(input: Input, rules: Rules) -> anyhow::Result<Grid> {
     let name = input.name.clone();
     let given = problem(input, LayerRules { grid: rules, walls: rules })?;
-    let has_more = given.health.is_some() || given.start.or(given.goal).is_some();
+    let has_more = given.health.is_some() || given.start.is_some() || given.goal.is_some();
     if has_more || (given.walls.is_some() && given.grid.is_some()) {
         tell(format_args!("note: {name}: ignored all but its walls, as it is given as --walls"));
     }

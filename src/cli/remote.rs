@@ -2,17 +2,22 @@
 
 mod options;
 mod stream;
-mod wire;
 
-use anyhow::Context;
+use std::error::Error;
+
+use anyhow::{Context, anyhow};
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
+use tonic::Status;
 
 use super::problem::Problem;
 use crate::grid::Grid;
-use crate::query::Solution;
+use crate::proto::ask;
+use crate::proto::solve_result::Outcome;
+use crate::query::QueryError;
+use crate::solution::Solution;
 use crate::text::shown;
 pub use options::RemoteOptions;
 use stream::{Job, Server};
@@ -33,7 +38,7 @@ impl Remote {
         let server = Server {
             channel: runtime.block_on(async { endpoint.connect_lazy() }),
             authorization: options::authorization(options)?,
-            shared_grid: shared.map(wire::grid),
+            shared_grid: shared.map(ask::grid),
             retry_for: options.retry_for,
         };
         let (jobs, receiver) = mpsc::unbounded_channel();
@@ -41,18 +46,28 @@ impl Remote {
         Ok(Some(Self { url, runtime, stream: Mutex::new(Some((jobs, task))) }))
     }
 
-    pub fn solve(&self, problems: &[&Problem], solutions: &mut Vec<Solution>) -> anyhow::Result<()> {
+    pub fn solve(
+        &self,
+        problems: &[&Problem],
+        solutions: &mut Vec<Result<Solution, QueryError>>,
+    ) -> anyhow::Result<()> {
         if problems.is_empty() {
             return Ok(());
         }
-        let (job, ended) = Job::new(problems.iter().copied().map(wire::request).collect());
+        let request =
+            |Problem { grid, question, .. }: &&Problem| ask::request(grid.as_ref(), question.query(), question.goals());
+        let (job, ended) = Job::new(problems.iter().map(request).collect());
         drop(self.stream.lock().as_ref().map(|(jobs, _)| jobs.send(job)));
         let solve = || {
             let (results, end) = ended.blocking_recv().context("the stream is closed")?;
             for (result, problem) in results.into_iter().zip(problems) {
-                solutions.push(wire::solution(result, problem)?);
+                solutions.push(match result.outcome.context("a result is empty")? {
+                    Outcome::Response(response) => Ok(ask::solution(response, problem.question.query(), problem.size)?),
+                    Outcome::Error(error) => Err(ask::query_error(&error)
+                        .ok_or_else(|| describe(&Status::new(error.code.into(), error.message)))?),
+                });
             }
-            end.map_err(|status| wire::describe(&status))
+            end.map_err(|status| describe(&status))
         };
         solve().with_context(|| self.url.clone())
     }
@@ -64,4 +79,9 @@ impl Remote {
             drop(self.runtime.block_on(task));
         }
     }
+}
+
+fn describe(status: &Status) -> anyhow::Error {
+    let root = std::iter::successors(status.source(), |&error| error.source()).last();
+    anyhow!("{:?}: {:.300}", status.code(), root.map_or_else(|| shown(status.message()), shown))
 }

@@ -5,17 +5,18 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 
+use super::answer::Answer;
 use super::engine::Engine;
+use super::field::FieldFile;
 use super::options::Options;
-use super::problem::Problem;
+use super::problem::{Problem, Question};
 use super::read::{self, Input, ProblemInput, combine};
-use super::scene::Scene;
-use super::usage::check_files;
-use super::{answer, picture, sketch};
-use crate::grid::{Cell, Grid};
-use crate::query::{Query, ResolvedQuery, Solution};
-use crate::text::shown;
+use super::render::{Scene, picture, sketch};
+use super::save::{save, write_png};
+use super::usage::{WrongUsage, check_files};
+use crate::grid::{Grid, Position};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -25,6 +26,7 @@ Examples:
   echo '[[0,1,0],[0,1,0],[0,0,0]]' | safewalk solve - --health 1 --path
   safewalk solve level.csv --start 0,3 --goal 9,0 --json
   safewalk solve --walls maze.png --start 0,3 --goal 40,37 --picture route.png
+  safewalk solve terrain.npy --damage --moves 8 --goal 0,9 --goal 9,0 --field danger.png
   safewalk solve keepout.pgm --walls floor.pgm --threshold 128")]
 pub struct Arguments {
     /// A layer in which 1 is unsafe, or - for standard input
@@ -39,37 +41,47 @@ pub struct Arguments {
     #[arg(long, value_name = "OUT")]
     picture: Option<PathBuf>,
 
+    /// Write the least health from every cell: an .npy array, a .csv table or a .png heat map
+    #[arg(long, value_name = "OUT", value_parser = PathBufValueParser::new().try_map(FieldFile::parse))]
+    field: Option<FieldFile>,
+
     #[command(flatten)]
     options: Options,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { file, json, picture, options } = arguments;
+    let Arguments { file, json, picture, field, options } = arguments;
+    let field_path = field.as_ref().map(|field| &*field.path);
     check_files(&[file, &options.walls], "--picture", picture.as_deref())?;
+    check_files(&[file, &options.walls], "--field", field_path)?;
+    if field_path.is_some() && field_path == picture.as_deref() {
+        return Err(WrongUsage("--field and --picture name the same file".into()).into());
+    }
     let (grid, given) = read_problem(arguments)?;
+    let asked = Question { include_field: field.is_some(), ..options.question(&given) };
     let is_sketched = !json && sketch::fits_terminal(&grid);
-    let include_path = options.path || picture.is_some() || is_sketched;
-    let asked = Query { start: options.start.or(given.start), goal: options.goal.or(given.goal), include_path };
-    let query = asked.resolve(grid.rows(), grid.columns())?;
+    let question = Question { include_path: asked.include_path || picture.is_some() || is_sketched, ..asked.clone() };
+    let problem = Problem::new(Some(grid.clone()), (grid.rows(), grid.columns()), question)?;
 
     let (engine, mut solutions) = (Engine::new(&options.remote, None)?, Vec::new());
-    engine.solve(&[&Problem { grid: Some(grid.clone()), query }], &mut solutions)?;
+    engine.solve(&[&problem], &mut solutions)?;
     engine.close();
-    let solution = solutions.pop().context("there is no answer")?;
+    let solution = solutions.pop().context("there is no answer")??;
 
-    let (scene, health) = (Scene { grid: &grid, query, path: solution.path() }, options.health.or(given.health));
+    let scene =
+        Scene { grid: &grid, start: asked.start.unwrap_or_default(), goals: problem.all_goals(), solution: &solution };
     let mut output = if is_sketched { sketch::draw(&scene) } else { String::new() };
     output += &if *json {
-        answer::line(None, &solution, health, options.path)
+        Answer::of(&solution).line(None, &asked)
     } else {
-        words(&grid, query, &solution, health)
+        verdict(&scene, &asked) + &path_in_words(&scene, &asked)
     };
-    if let Some(path) = solution.path().filter(|_| options.path && !json) {
-        output.extend(["Path: ", if path.is_empty() { "none, as the start is the goal" } else { path }, "\n"]);
-    }
     let printed = io::stdout().write_all(output.as_bytes());
     if let Some(path) = picture {
-        picture::save(&scene, path).with_context(|| format!("--picture {}", shown(path.display())))?;
+        save("--picture", path, |out| write_png(out, &picture::draw(&scene)))?;
+    }
+    if let Some((file, field)) = field.as_ref().zip(solution.field()) {
+        save("--field", &file.path, |out| file.write(out, &scene, field, asked.include_path))?;
     }
     printed?;
     Ok(ExitCode::SUCCESS)
@@ -87,20 +99,35 @@ fn read_problem(Arguments { file, options, .. }: &Arguments) -> anyhow::Result<(
     Ok((grid, given))
 }
 
-fn words(grid: &Grid, query: ResolvedQuery, solution: &Solution, health: Option<u32>) -> String {
+fn verdict(Scene { grid, start, goals, solution }: &Scene<'_>, question: &Question) -> String {
     let Some(least) = solution.min_health() else {
-        let ends = [("start", query.start), ("goal", query.goal)];
-        return match ends.into_iter().find(|&(_, at)| grid.get(at) == Some(Cell::Wall)) {
-            Some((end, at)) => {
-                format!("No route: the {end} ({},{}) is a wall. Move it with --{end}.\n", at.row, at.column)
-            }
-            None => "No route: walls cut the goal off from the start.\n".into(),
+        let is_wall = |&at: &Position| grid.damage(at).is_none();
+        let move_it = |end, at: Position| {
+            format!("No route: the {end} ({},{}) is a wall. Move it with --{end}.\n", at.row, at.column)
+        };
+        return match goals[..] {
+            _ if is_wall(start) => move_it("start", *start),
+            [goal] if is_wall(&goal) => move_it("goal", goal),
+            [_] => "No route: walls cut the goal off from the start.\n".into(),
+            _ => "No route: each goal is a wall, or walls cut it off from the start.\n".into(),
         };
     };
-    let verdict = match health {
+    let verdict = match question.health {
         Some(health) if solution.is_survivable(health) => format!("Survivable with health {health}. "),
         Some(health) => format!("Not survivable with health {health}. "),
         None => String::new(),
     };
     format!("{verdict}The least health that it takes is {least}.\n")
+}
+
+fn path_in_words(Scene { solution, .. }: &Scene<'_>, question: &Question) -> String {
+    let Some(path) = solution.path().filter(|_| question.include_path) else { return String::new() };
+    let mut words = format!("Path: {}\n", if path.is_empty() { "none, as the start is the goal" } else { path });
+    if let Some(damage) = solution.path_damage().filter(|_| question.is_fewest_steps) {
+        words.extend([format!("Steps: {}, with a damage of {damage}\n", path.len())]);
+    }
+    if let Some(Position { row, column }) = solution.path_end().filter(|_| question.goals().is_some()) {
+        words.extend([format!("Goal: {row},{column}\n")]);
+    }
+    words
 }

@@ -1,13 +1,27 @@
-//! Builds a grid cell by cell, for input whose size is not known in advance.
+//! Builds a grid cell by cell.
 
-use super::cells::{Cell, Grid};
-use super::error::Fault;
+use super::cells::{Grid, check_size};
+use super::error::{Fault, GridError};
 use super::plane::Plane;
 use super::position::Position;
 
-pub(crate) struct GridBuilder {
+/// Builds a [`Grid`] cell by cell, for input whose size is not known in advance.
+///
+/// ```
+/// let mut builder = safewalk::GridBuilder::new(1000);
+/// for row in [[Some(0), Some(7)], [None, Some(1)]] {
+///     row.into_iter().try_for_each(|cell| builder.push(cell))?;
+///     builder.end_row()?;
+/// }
+/// assert_eq!(builder.finish()?.to_string(), "07\n#1");
+/// # Ok::<(), safewalk::GridError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct GridBuilder {
     hazards: Vec<u8>,
     walls: Vec<u8>,
+    /// Empty until a cell costs more than 1.
+    damage: Vec<u8>,
     /// The cells of the byte being filled, the latest lowest: unsafe ones in the low half, walls in the high.
     partial: u16,
     at: Position,
@@ -18,23 +32,36 @@ pub(crate) struct GridBuilder {
 }
 
 impl GridBuilder {
+    /// A builder that refuses more than `max_cells`.
+    #[must_use]
     pub fn new(max_cells: usize) -> Self {
-        let at = Position::default();
-        Self { hazards: Vec::new(), walls: Vec::new(), partial: 0, at, columns: 0, cells: 0, max_cells }
+        let (hazards, walls, damage, at) = Default::default();
+        Self { hazards, walls, damage, partial: 0, at, columns: 0, cells: 0, max_cells: max_cells.min(Grid::MAX_CELLS) }
     }
 
     /// Where the next cell goes.
+    #[must_use]
     pub fn position(&self) -> Position {
         self.at
     }
 
+    /// Adds a cell to the row: a damage, `None` for a wall, or a [`Cell`](crate::Cell).
+    ///
+    /// # Errors
+    ///
+    /// If that is one cell too many.
     #[inline]
-    pub fn push(&mut self, cell: Cell) -> Result<(), Fault> {
+    pub fn push(&mut self, cell: impl Into<Option<u8>>) -> Result<(), GridError> {
         if self.cells == self.max_cells {
-            return Err(Fault::GrewTooLarge { max_cells: self.max_cells });
+            return Err(Fault::GrewTooLarge { max_cells: self.max_cells }.into());
+        }
+        let cell = cell.into();
+        let damage = cell.unwrap_or(0);
+        if damage > 1 || !self.damage.is_empty() {
+            self.push_damage(damage);
         }
         self.cells += 1;
-        self.partial = self.partial << 1 | u16::from(cell == Cell::Unsafe) | u16::from(cell == Cell::Wall) << 8;
+        self.partial = self.partial << 1 | u16::from(damage > 0) | u16::from(cell.is_none()) << 8;
         self.at.column += 1;
         if self.at.column.is_multiple_of(8) {
             self.flush(0);
@@ -42,12 +69,17 @@ impl GridBuilder {
         Ok(())
     }
 
-    pub fn end_row(&mut self) -> Result<(), Fault> {
+    /// Ends the row.
+    ///
+    /// # Errors
+    ///
+    /// If it is not as long as the first.
+    pub fn end_row(&mut self) -> Result<(), GridError> {
         let Position { row, column: found } = self.at;
         if row == 0 {
             self.columns = found;
         } else if found != self.columns {
-            return Err(Fault::Ragged { row, found, expected: self.columns });
+            return Err(Fault::Ragged { row, found, expected: self.columns }.into());
         }
         if !found.is_multiple_of(8) {
             self.flush(8 - found % 8);
@@ -56,19 +88,36 @@ impl GridBuilder {
         Ok(())
     }
 
-    /// The grid of the rows that have ended.
-    pub fn finish(self) -> Result<Grid, Fault> {
-        if self.cells == 0 {
-            return Err(Fault::Empty);
+    /// The grid. A row that has begun is ended first.
+    ///
+    /// # Errors
+    ///
+    /// If there is no cell, or that row is not as long as the first.
+    pub fn finish(mut self) -> Result<Grid, GridError> {
+        if self.at.column > 0 {
+            self.end_row()?;
         }
-        let columns = self.columns;
-        let has_walls = self.walls.iter().any(|&byte| byte != 0);
-        Ok(Grid {
-            rows: self.at.row,
-            columns,
-            hazards: Plane::new(self.hazards.into_boxed_slice(), columns),
-            walls: has_walls.then(|| Plane::new(self.walls.into_boxed_slice(), columns)),
-        })
+        if self.cells == 0 {
+            return Err(Fault::Empty.into());
+        }
+        let plane = |bytes: Vec<u8>| Plane::new(bytes.into_boxed_slice(), self.columns);
+        let walls = self.walls.iter().any(|&byte| byte != 0).then(|| plane(self.walls));
+        let damage = (!self.damage.is_empty()).then(|| self.damage.into_boxed_slice().into());
+        Ok(Grid::new(self.at.row, self.columns, plane(self.hazards), walls, damage))
+    }
+
+    fn push_damage(&mut self, damage: u8) {
+        if self.damage.is_empty() {
+            // The cells so far are all in the bits.
+            let columns = self.columns.max(self.at.column).max(1);
+            let partial = (self.partial << (8 - self.at.column % 8)) as u8;
+            for (index, &byte) in self.hazards.iter().chain([&partial]).enumerate() {
+                let cells = (columns - index % columns.div_ceil(8) * 8).min(8);
+                self.damage.extend((0..cells).map(|bit| byte << bit >> 7));
+            }
+            self.damage.truncate(self.cells);
+        }
+        self.damage.push(damage);
     }
 
     fn flush(&mut self, padding: usize) {
@@ -76,5 +125,49 @@ impl GridBuilder {
         self.hazards.push(hazards);
         self.walls.push(walls);
         self.partial = 0;
+    }
+}
+
+impl Grid {
+    /// Reads nested vectors, arrays or slices of each cell's damage.
+    ///
+    /// ```
+    /// let grid = safewalk::Grid::from_rows(&vec![vec![0, 1], vec![9, 0]])?;
+    /// assert_eq!(grid.to_string(), "01\n90");
+    /// # Ok::<(), safewalk::GridError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the grid is empty, too large or ragged, or a value is not from 0 to 255.
+    pub fn from_rows<T: Copy + TryInto<u8>>(rows: &[impl AsRef<[T]>]) -> Result<Self, GridError> {
+        let mut builder = GridBuilder::new(Self::MAX_CELLS);
+        for row in rows {
+            for &cell in row.as_ref() {
+                builder.push(cell.try_into().map_err(|_| Fault::NoDamage { at: builder.at })?)?;
+            }
+            builder.end_row()?;
+        }
+        builder.finish()
+    }
+
+    /// Asks `cell` about each position, row after row. It gives a damage, `None` for a wall, or a
+    /// [`Cell`](crate::Cell).
+    ///
+    /// # Errors
+    ///
+    /// If the grid is empty or too large.
+    pub fn from_fn<T: Into<Option<u8>>>(
+        rows: usize,
+        columns: usize,
+        mut cell: impl FnMut(Position) -> T,
+    ) -> Result<Self, GridError> {
+        check_size(rows, columns, Self::MAX_CELLS)?;
+        let mut builder = GridBuilder::new(Self::MAX_CELLS);
+        for _ in 0..rows {
+            (0..columns).try_for_each(|_| builder.push(cell(builder.at)))?;
+            builder.end_row()?;
+        }
+        builder.finish()
     }
 }

@@ -7,55 +7,76 @@ use super::packing::Packing;
 use super::plane::{Plane, first_columns};
 use super::position::Position;
 
-/// The most cells that a grid can have. Any least health then stays below `i32::MAX`, the wire's "no route".
-pub(crate) const MAX_CELLS: usize = 2_147_483_645;
-
 /// What stands at one place of a grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cell {
     /// Free to stand on.
     Safe,
-    /// Costs 1 health.
+    /// Costs health: 1, unless the grid gives it more [damage](Grid::damage).
     Unsafe,
     /// Cannot be stood on.
     Wall,
 }
 
-impl Cell {
-    /// The damage of standing here, or `None` for a wall.
-    pub(crate) fn damage(self) -> Option<u32> {
-        match self {
-            Self::Safe => Some(0),
-            Self::Unsafe => Some(1),
-            Self::Wall => None,
+/// The damage of standing on a cell, or `None` for a wall.
+impl From<Cell> for Option<u8> {
+    fn from(cell: Cell) -> Self {
+        match cell {
+            Cell::Safe => Some(0),
+            Cell::Unsafe => Some(1),
+            Cell::Wall => None,
         }
     }
 }
 
-/// A rectangle of 1 to 2,147,483,645 [`Cell`]s, stored as bits. Clones share their storage.
+/// A rectangle of cells, each a wall or with a damage from 0 to 255. Clones share their storage.
 ///
-/// As text, a grid is a JSON array of rows of 0 and 1, or one character a cell (`0`, `1`, or `#` for a wall)
-/// with `/`, LF or CRLF between rows.
+/// [`str::parse`] reads a grid of 0s and 1s: a JSON array of rows, or one character a cell (`0`, `1`, or `#` for a
+/// wall) with `/`, LF or CRLF between rows. It is displayed as characters too, or as numbers if any is over 9.
 #[derive(Clone, Debug)]
 pub struct Grid {
-    pub(super) rows: usize,
-    pub(super) columns: usize,
-    pub(super) hazards: Plane,
-    pub(super) walls: Option<Plane>,
+    rows: usize,
+    columns: usize,
+    /// The cells whose damage is above 0.
+    hazards: Plane,
+    walls: Option<Plane>,
+    /// A byte a cell. Present exactly if some cell that is no wall costs more than 1.
+    damage: Option<Bytes>,
 }
 
 impl Grid {
+    /// The most cells that a grid can have.
+    pub const MAX_CELLS: usize = 2_147_483_645;
+
+    pub(super) fn new(
+        rows: usize,
+        columns: usize,
+        hazards: Plane,
+        walls: Option<Plane>,
+        damage: Option<Bytes>,
+    ) -> Self {
+        let is_open = |row, column| walls.as_ref().is_none_or(|walls| !walls.is_set(Position::new(row, column)));
+        let damage = damage.filter(|damage| {
+            damage.chunks(columns).enumerate().any(|(row, cells)| {
+                // The fold has no early exit, so it is vectorised.
+                cells.iter().fold(0, |all, cell| all | cell) > 1
+                    && cells.iter().enumerate().any(|(column, &cell)| cell > 1 && is_open(row, column))
+            })
+        });
+        Self { rows, columns, hazards, walls, damage }
+    }
+
     /// Reads one byte a cell, row after row. In `cells` 1 is unsafe, and in `walls` 1 is a wall.
     ///
     /// # Errors
     ///
     /// If the grid is empty or too large, a length is not exact, or a byte is neither 0 nor 1.
     pub fn from_cells(rows: usize, columns: usize, cells: &[u8], walls: Option<&[u8]>) -> Result<Self, GridError> {
-        check_size(rows, columns, MAX_CELLS)?;
+        check_size(rows, columns, Self::MAX_CELLS)?;
         let pack = |field, bytes| Plane::from_cells(field, rows, columns, bytes);
         let hazards = pack("cells", cells)?;
         let walls = walls.map(|walls| pack("walls", walls)).transpose()?;
-        Ok(Self { rows, columns, hazards, walls })
+        Ok(Self { rows, columns, hazards, walls, damage: None })
     }
 
     /// Reads one bit a cell: the first column in the high bit, and each row padded to a byte with zeros.
@@ -70,11 +91,50 @@ impl Grid {
 
     /// [`Self::from_bits`] without the copy.
     pub(crate) fn over_bits(rows: usize, columns: usize, bits: Bytes, walls: Option<Bytes>) -> Result<Self, GridError> {
-        check_size(rows, columns, MAX_CELLS)?;
+        check_size(rows, columns, Self::MAX_CELLS)?;
         let adopt = |field, bytes| Plane::from_bits(field, rows, columns, bytes);
         let hazards = adopt("bits", bits)?;
         let walls = walls.map(|walls| adopt("walls", walls)).transpose()?;
-        Ok(Self { rows, columns, hazards, walls })
+        Ok(Self { rows, columns, hazards, walls, damage: None })
+    }
+
+    /// Reads one byte a cell, row after row: its damage in `damage`, and 1 for a wall in `walls`.
+    ///
+    /// # Errors
+    ///
+    /// If the grid is empty or too large, a length is not exact, or a byte of `walls` is neither 0 nor 1.
+    pub fn from_damage(rows: usize, columns: usize, damage: &[u8], walls: Option<&[u8]>) -> Result<Self, GridError> {
+        Self::over_damage(rows, columns, Bytes::copy_from_slice(damage), walls)
+    }
+
+    /// [`Self::from_damage`] without the copy.
+    pub(crate) fn over_damage(
+        rows: usize,
+        columns: usize,
+        damage: Bytes,
+        walls: Option<&[u8]>,
+    ) -> Result<Self, GridError> {
+        check_size(rows, columns, Self::MAX_CELLS)?;
+        let hazards = Plane::from_damage(rows, columns, &damage)?;
+        let walls = walls.map(|walls| Plane::from_cells("walls", rows, columns, walls)).transpose()?;
+        Ok(Self::new(rows, columns, hazards, walls, Some(damage)))
+    }
+
+    /// This grid, with a wall wherever `walls` is not safe.
+    ///
+    /// # Errors
+    ///
+    /// If the two differ in size.
+    pub fn with_walls(&self, walls: &Self) -> Result<Self, GridError> {
+        let (rows, columns) = (self.rows, self.columns);
+        if (walls.rows, walls.columns) != (rows, columns) {
+            return Err(Fault::OtherSize { grid: (rows, columns), walls: (walls.rows, walls.columns) }.into());
+        }
+        let mut all = walls.hazards.bytes().to_vec();
+        for more in walls.walls.iter().chain(&self.walls) {
+            all.iter_mut().zip(more.bytes()).for_each(|(wall, more)| *wall |= more);
+        }
+        Ok(Self::new(rows, columns, self.hazards.clone(), Some(Plane::new(all, columns)), self.damage.clone()))
     }
 
     /// The number of rows.
@@ -103,14 +163,45 @@ impl Grid {
         }
     }
 
+    /// What it costs to stand at `position`, or `None` on a wall and outside the grid.
+    #[must_use]
+    pub fn damage(&self, position: Position) -> Option<u8> {
+        match (self.get(position)?, &self.damage) {
+            (Cell::Unsafe, Some(damage)) => Some(damage[position.row * self.columns + position.column]),
+            (cell, _) => cell.into(),
+        }
+    }
+
+    /// Each cell's damage, row after row, unless the grid is one of 0s and 1s.
+    pub(crate) fn damage_bytes(&self) -> Option<&Bytes> {
+        self.damage.as_ref()
+    }
+
+    /// The wire's `bits` and `walls`.
+    pub(crate) fn to_bits(&self) -> (Bytes, Option<Bytes>) {
+        (self.hazards.bytes().clone(), self.walls.as_ref().map(|walls| walls.bytes().clone()))
+    }
+
+    pub(crate) fn has_walls(&self) -> bool {
+        self.walls.is_some()
+    }
+
     /// The memory that the cells take.
     pub(crate) fn bytes(&self) -> usize {
-        Packing::Bits.length(self.rows, self.columns) * (1 + usize::from(self.walls.is_some()))
+        Packing::Bits.length(self.rows, self.columns) * (1 + usize::from(self.has_walls()))
+            + self.damage.as_ref().map_or(0, Bytes::len)
     }
 
     /// A copy that does not keep alive the buffer from which this grid was read.
     pub(crate) fn detached(&self) -> Self {
-        Self { hazards: self.hazards.detached(), walls: self.walls.as_ref().map(Plane::detached), ..*self }
+        let damage = self.damage.as_deref().map(Bytes::copy_from_slice);
+        Self { hazards: self.hazards.detached(), walls: self.walls.as_ref().map(Plane::detached), damage, ..*self }
+    }
+
+    /// Each cell's [damage](Self::damage), row after row.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = Option<u8>> {
+        let row = move |row| (0..self.columns).map(move |column| self.damage(Position::new(row, column)));
+        (0..self.rows).flat_map(row)
     }
 
     /// Columns `64 * word..` of `row`, the first in the high bit. Columns past the edge are closed.
@@ -136,6 +227,14 @@ impl Grid {
         self.walls.is_none() && rows <= self.rows && columns <= self.columns
     }
 }
+
+impl PartialEq for Grid {
+    fn eq(&self, other: &Self) -> bool {
+        self.columns == other.columns && self.cells().eq(other.cells())
+    }
+}
+
+impl Eq for Grid {}
 
 /// 64 cells of one row.
 #[derive(Clone, Copy, Default)]

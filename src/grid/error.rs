@@ -5,15 +5,56 @@ use super::position::Position;
 
 /// Input that is not a grid. The message names the field, the place, what was found and what was expected.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{field}: {fault}")]
+#[error("{}{fault}", field.map(|field| format!("{field}: ")).unwrap_or_default())]
 pub struct GridError {
-    field: &'static str,
-    pub(crate) fault: Box<Fault>,
+    field: Option<&'static str>,
+    fault: Box<Fault>,
+}
+
+/// What is wrong with a grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum GridErrorKind {
+    /// It has no cells.
+    Empty,
+    /// It has too many cells.
+    TooLarge,
+    /// A row, a layer or some bytes are not as long as the rest makes them.
+    WrongLength,
+    /// A cell's value is not allowed, or a padding bit is set.
+    BadValue,
+    /// Text is malformed, or holds something other than a cell.
+    BadText,
+}
+
+impl GridError {
+    /// What is wrong.
+    #[must_use]
+    pub fn kind(&self) -> GridErrorKind {
+        match *self.fault {
+            Fault::ZeroCount | Fault::Empty => GridErrorKind::Empty,
+            Fault::TooLarge { .. } | Fault::GrewTooLarge { .. } => GridErrorKind::TooLarge,
+            Fault::Length { .. } | Fault::Ragged { .. } | Fault::OtherSize { .. } => GridErrorKind::WrongLength,
+            Fault::Value { .. } | Fault::NoDamage { .. } | Fault::Padding { .. } => GridErrorKind::BadValue,
+            Fault::Syntax { .. } | Fault::Stopped => GridErrorKind::BadText,
+        }
+    }
+
+    pub(super) fn in_field(self, field: &'static str) -> Self {
+        Self { field: Some(field), ..self }
+    }
+}
+
+impl From<Fault> for GridError {
+    #[cold]
+    fn from(fault: Fault) -> Self {
+        Self { field: None, fault: Box::new(fault) }
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Fault {
-    #[error("found 0, expected at least 1 (cells and bits need both row_count and column_count)")]
+    #[error("found 0, expected at least 1 (cells, bits and damage need both row_count and column_count)")]
     ZeroCount,
     #[error("found no cells, expected at least one")]
     Empty,
@@ -27,8 +68,12 @@ pub(crate) enum Fault {
         length_cause(*packing, *rows, *columns, *found)
     )]
     Length { packing: Packing, rows: usize, columns: usize, found: usize },
-    #[error("found {found} at row {}, column {}, expected 0 or 1{}", at.row, at.column, value_cause(*found))]
-    Value { at: Position, found: u8 },
+    #[error("found {found} at row {}, column {}, expected 0 or 1{}", at.row, at.column, value_cause(*found, *could_be_damage))]
+    Value { at: Position, found: u8, could_be_damage: bool },
+    #[error("found a value at row {}, column {} that is not a damage from 0 to 255", at.row, at.column)]
+    NoDamage { at: Position },
+    #[error("the layers differ in size: the grid is {} x {} and the walls are {} x {}", grid.0, grid.1, walls.0, walls.1)]
+    OtherSize { grid: (usize, usize), walls: (usize, usize) },
     #[error(
         "found a padding bit set at row {}, column {}, expected zeros after the last column \
          (pack along the last axis, first column in the high bit: numpy.packbits(grid, axis=-1))",
@@ -44,12 +89,8 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
-    pub fn is_over_limit(&self) -> bool {
-        matches!(self, Self::TooLarge { .. } | Self::GrewTooLarge { .. })
-    }
-
     pub fn in_field(self, field: &'static str) -> GridError {
-        GridError { field, fault: Box::new(self) }
+        GridError::from(self).in_field(field)
     }
 }
 
@@ -67,10 +108,12 @@ fn length_cause(packing: Packing, rows: usize, columns: usize, found: usize) -> 
     }
 }
 
-fn value_cause(found: u8) -> &'static str {
-    match found {
-        255 => " (for a 0/255 mask, send mask > 0)",
-        b'0' | b'1' => " (this is an ASCII digit: send digits as text)",
-        _ => "",
+fn value_cause(found: u8, could_be_damage: bool) -> &'static str {
+    match (found, could_be_damage) {
+        (b'0' | b'1', _) => " (this is an ASCII digit: send digits as text)",
+        (255, false) => " (for a 0/255 mask, send mask > 0)",
+        (255, true) => " (for a 0/255 mask, send mask > 0; for costs above 1, use damage)",
+        (_, true) => " (for costs above 1, use damage)",
+        (_, false) => "",
     }
 }

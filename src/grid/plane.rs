@@ -45,8 +45,22 @@ impl Plane {
             && let Some(index) = cells.iter().position(|&cell| cell > 1)
         {
             let at = Position::new(index / columns, index % columns);
-            return Err(Fault::Value { at, found: cells[index] }.in_field(field));
+            return Err(Fault::Value { at, found: cells[index], could_be_damage: field == "cells" }.in_field(field));
         }
+        Ok(Self::pack(rows, columns, cells, pack_eight))
+    }
+
+    /// The cells whose `damage` is above 0.
+    pub(super) fn from_damage(rows: usize, columns: usize, damage: &[u8]) -> Result<Self, GridError> {
+        const EACH: u64 = 0x0101_0101_0101_0101;
+        check_length(Packing::Cells, rows, columns, damage.len()).map_err(|fault| fault.in_field("damage"))?;
+        // Any of a byte's low bits carries into its high one.
+        Ok(Self::pack(rows, columns, damage, |eight| {
+            pack_eight((((eight & (0x7F * EACH)) + 0x7F * EACH) | eight) >> 7 & EACH)
+        }))
+    }
+
+    fn pack(rows: usize, columns: usize, cells: &[u8], pack_eight: impl Fn(u64) -> u8) -> Self {
         let row_length = columns.div_ceil(8);
         let mut bits = vec![0; rows * row_length];
         for (row, packed) in bits.chunks_exact_mut(row_length).enumerate() {
@@ -59,7 +73,7 @@ impl Plane {
                 packed[row_length - 1] = pack_eight(group);
             }
         }
-        Ok(Self::new(bits, columns))
+        Self::new(bits, columns)
     }
 
     pub(super) fn bytes(&self) -> &Bytes {

@@ -1,18 +1,43 @@
 //! The text encoding: a JSON array of rows, or one character a cell.
 
+use std::fmt;
 use std::str::FromStr;
 
 use super::builder::GridBuilder;
-use super::cells::{Cell, Grid, MAX_CELLS};
+use super::cells::Grid;
 use super::error::{Fault, GridError};
 
 /// The bytes read between two questions whether to go on.
 const STRETCH: usize = 1 << 18;
 
+/// The numbers that text may hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Digits {
+    Binary,
+    Damage,
+}
+
 impl Grid {
+    /// Reads text as [`str::parse`] does, but a JSON cell is from 0 to 255, and a character from `0` to `9` or `#`.
+    ///
+    /// # Errors
+    ///
+    /// If the text is anything else, or the grid is empty, too large or ragged.
+    pub fn from_damage_text(text: &str) -> Result<Self, GridError> {
+        Self::from_text(text, Digits::Damage, Self::MAX_CELLS, &mut || true)
+    }
+
     /// Reads text of at most `max_cells`, asking `go_on` every so often whether the grid is still wanted.
-    pub(crate) fn from_text(text: &str, max_cells: usize, go_on: &mut dyn FnMut() -> bool) -> Result<Self, GridError> {
-        parse(text, max_cells, go_on).map_err(|fault| fault.in_field("text"))
+    pub(crate) fn from_text(
+        text: &str,
+        digits: Digits,
+        max_cells: usize,
+        go_on: &mut dyn FnMut() -> bool,
+    ) -> Result<Self, GridError> {
+        let mut parser = Parser { text: text.trim_ascii(), next: 0, digits, grid: GridBuilder::new(max_cells), go_on };
+        let parsed = if parser.text.starts_with('[') { parser.json_rows() } else { parser.character_rows() };
+        let field = if digits == Digits::Binary { "text" } else { "damage_text" };
+        parsed.and_then(|()| parser.grid.finish()).map_err(|error| error.in_field(field))
     }
 }
 
@@ -20,47 +45,61 @@ impl FromStr for Grid {
     type Err = GridError;
 
     fn from_str(text: &str) -> Result<Self, GridError> {
-        Self::from_text(text, MAX_CELLS, &mut || true)
+        Self::from_text(text, Digits::Binary, Self::MAX_CELLS, &mut || true)
     }
 }
 
-fn parse(text: &str, max_cells: usize, go_on: &mut dyn FnMut() -> bool) -> Result<Grid, Fault> {
-    let mut parser = Parser { text: text.trim_ascii(), next: 0, grid: GridBuilder::new(max_cells), go_on };
-    if parser.text.starts_with('[') {
-        parser.json_rows()?;
-    } else {
-        parser.character_rows()?;
+impl fmt::Display for Grid {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = self.cells().flatten().max().map_or(1, |most| most.to_string().len());
+        for (index, cell) in self.cells().enumerate() {
+            match index % self.columns() {
+                0 if index > 0 => formatter.write_str("\n")?,
+                1.. if width > 1 => formatter.write_str(" ")?,
+                _ => {}
+            }
+            match cell {
+                Some(damage) => write!(formatter, "{damage:width$}")?,
+                None => write!(formatter, "{:>width$}", '#')?,
+            }
+        }
+        Ok(())
     }
-    parser.grid.finish()
 }
 
 struct Parser<'a> {
     text: &'a str,
     next: usize,
+    digits: Digits,
     grid: GridBuilder,
     go_on: &'a mut dyn FnMut() -> bool,
 }
 
 impl Parser<'_> {
-    fn character_rows(&mut self) -> Result<(), Fault> {
+    fn character_rows(&mut self) -> Result<(), GridError> {
         loop {
             match self.byte()? {
-                Some(digit @ b'0'..=b'1') => self.grid.push(cell_of(digit))?,
-                Some(b'#') => self.grid.push(Cell::Wall)?,
+                // Digits are matched as a range, as a test for each would be a branch that random cells mispredict.
+                Some(digit @ b'0'..=b'9') if digit - b'0' <= self.most() => self.grid.push(digit - b'0')?,
+                Some(b'#') => self.grid.push(None)?,
                 Some(b'/' | b'\n') => self.grid.end_row()?,
                 Some(b'\r') if self.text[self.next..].starts_with('\n') => {}
-                Some(_) => return Err(self.unexpected("0, 1 or # with nothing between cells, or / or a line end")),
+                Some(b'2'..=b'9') => return Err(self.unexpected("0, 1 or # (for costs above 1, use damage_text)")),
+                Some(_) if self.digits == Digits::Binary => {
+                    return Err(self.unexpected("0, 1 or # with nothing between cells, or / or a line end"));
+                }
+                Some(_) => return Err(self.unexpected("0 to 9 or # with nothing between cells, or / or a line end")),
                 None => return self.grid.end_row(),
             }
         }
     }
 
-    fn json_rows(&mut self) -> Result<(), Fault> {
+    fn json_rows(&mut self) -> Result<(), GridError> {
         self.next = 1;
         loop {
             match self.token()? {
                 Some(b'[') => self.json_row()?,
-                Some(b']') if self.grid.position().row == 0 => return Err(Fault::Empty),
+                Some(b']') if self.grid.position().row == 0 => return Err(Fault::Empty.into()),
                 _ => return Err(self.unexpected("[ to open a row")),
             }
             match self.token()? {
@@ -75,13 +114,12 @@ impl Parser<'_> {
         }
     }
 
-    fn json_row(&mut self) -> Result<(), Fault> {
+    fn json_row(&mut self) -> Result<(), GridError> {
         loop {
             self.usual_cells()?;
             match self.token()? {
-                Some(digit @ b'0'..=b'1') if !self.number_goes_on() => self.grid.push(cell_of(digit))?,
                 Some(b']') if self.grid.position().column == 0 => return self.grid.end_row(),
-                _ => return Err(self.unexpected("0 or 1")),
+                _ => self.number()?,
             }
             match self.token()? {
                 Some(b',') => {}
@@ -92,24 +130,42 @@ impl Parser<'_> {
     }
 
     /// Takes, with less ado, cells that a comma and at most one space follow.
-    fn usual_cells(&mut self) -> Result<(), Fault> {
+    fn usual_cells(&mut self) -> Result<(), GridError> {
         // It stops short of the next question whether to go on.
         let end = self.text.len().min(self.next | (STRETCH - 1));
         let mut rest = self.text.as_bytes().get(self.next..end).unwrap_or_default();
-        while let [digit @ b'0'..=b'1', b',', b' ', after @ ..] | [digit @ b'0'..=b'1', b',', after @ ..] = rest {
-            self.grid.push(cell_of(*digit))?;
+        let most = self.most();
+        while let [digit, b',', b' ', after @ ..] | [digit, b',', after @ ..] = rest
+            && digit.wrapping_sub(b'0') <= most.min(9)
+        {
+            self.grid.push(digit - b'0')?;
             (rest, self.next) = (after, end - after.len());
         }
         Ok(())
     }
 
-    fn number_goes_on(&self) -> bool {
-        matches!(self.text.as_bytes().get(self.next), Some(b'0'..=b'9' | b'.'))
+    /// Takes the number that starts at the byte just read.
+    fn number(&mut self) -> Result<(), GridError> {
+        let rest = self.text.get(self.next - 1..).unwrap_or_default();
+        let digits = &rest[..rest.bytes().take(4).take_while(|byte| matches!(byte, b'0'..=b'9' | b'.')).count()];
+        match digits.parse::<u8>().ok().filter(|_| digits == "0" || !digits.starts_with('0')) {
+            Some(number) if number <= self.most() => {
+                (1..digits.len()).try_for_each(|_| self.byte().map(drop))?;
+                self.grid.push(number)
+            }
+            Some(_) => Err(self.unexpected("0 or 1 (for costs above 1, use damage_text)")),
+            None if self.digits == Digits::Binary => Err(self.unexpected("0 or 1")),
+            None => Err(self.unexpected("a whole number from 0 to 255")),
+        }
+    }
+
+    fn most(&self) -> u8 {
+        if self.digits == Digits::Binary { 1 } else { u8::MAX }
     }
 
     /// The next byte that is not white space.
     #[inline(always)]
-    fn token(&mut self) -> Result<Option<u8>, Fault> {
+    fn token(&mut self) -> Result<Option<u8>, GridError> {
         loop {
             match self.byte()? {
                 Some(b' ' | b'\t' | b'\n' | b'\r') => {}
@@ -119,17 +175,17 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn byte(&mut self) -> Result<Option<u8>, Fault> {
+    fn byte(&mut self) -> Result<Option<u8>, GridError> {
         self.next += 1;
         if self.next.is_multiple_of(STRETCH) && !(self.go_on)() {
-            return Err(Fault::Stopped);
+            return Err(Fault::Stopped.into());
         }
         Ok(self.text.as_bytes().get(self.next - 1).copied())
     }
 
     /// Reports the word, or else the one character, that starts at the byte just read.
     #[cold]
-    fn unexpected(&self, expected: &'static str) -> Fault {
+    fn unexpected(&self, expected: &'static str) -> GridError {
         let rest = self.text.get(self.next - 1..).unwrap_or_default();
         let in_word = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-');
         let word: String = rest.chars().take_while(in_word).take(12).collect();
@@ -138,11 +194,6 @@ impl Parser<'_> {
             Some(_) if word.len() > 1 && self.text.starts_with('[') => format!("'{word}'"),
             Some(character) => format!("'{}'", character.escape_default()),
         };
-        Fault::Syntax { at: self.grid.position(), found, expected }
+        Fault::Syntax { at: self.grid.position(), found, expected }.into()
     }
-}
-
-/// Digits are matched as a range, as a test for each would be a branch that random cells mispredict.
-fn cell_of(digit: u8) -> Cell {
-    if digit == b'1' { Cell::Unsafe } else { Cell::Safe }
 }

@@ -1,16 +1,41 @@
-//! Between the protobuf messages and the library's types. An error is the message for the client.
+//! From requests to the library's types, and from a solution to a response. An error is the message for the client.
 
+use super::fields::fields;
 use super::generated as proto;
 use super::generated::grid::Encoding;
-use crate::grid::{Grid, GridError, Position, check_size};
-use crate::query::{Query, Solution};
+use crate::grid::{Digits, Grid, GridError, GridErrorKind, Position, check_size};
+use crate::query::{Moves, Query};
+use crate::solution::Solution;
+
+const MAX_GOALS: usize = 1_000_000;
+const GOALS_FIELD: usize = 7;
+/// A goal is decoded into a vector that doubles, converted, and put in order for the searches.
+const BYTES_A_GOAL: usize = 64;
+
+/// A request without its grid.
+pub struct Question {
+    pub query: Query,
+    /// Absent unless the request has `goals`.
+    pub goals: Option<Vec<Position>>,
+    health: Option<u32>,
+    is_fewest_steps: bool,
+}
+
+/// The memory that the goals of an undecoded request will take. Two bytes are enough to send one.
+pub fn bytes_for_goals(request: &[u8]) -> Result<usize, String> {
+    match fields(request).flatten().filter(|field| field.number == GOALS_FIELD).take(MAX_GOALS + 1).count() {
+        count @ ..=MAX_GOALS => Ok(count * BYTES_A_GOAL),
+        _ => Err(format!("goals: found more than the limit of {MAX_GOALS}")),
+    }
+}
 
 /// The most memory that [`grid`] takes besides the undecoded request.
 pub fn bytes_to_unpack(grid: &proto::Grid) -> usize {
     match &grid.encoding {
         // The text is a copy. In a single column, each two characters add a byte to two planes that grow by doubling.
         Some(Encoding::Text(text)) => 3 * text.len(),
-        Some(Encoding::Cells(cells)) => {
+        Some(Encoding::DamageText(text)) => 4 * text.len(),
+        Some(Encoding::Cells(cells) | Encoding::Damage(cells)) => {
             let columns = grid.column_count.max(1) as usize;
             (cells.len() + grid.walls.len()) / columns * columns.div_ceil(8)
         }
@@ -23,16 +48,20 @@ pub fn grid(field: &str, grid: proto::Grid, max_cells: usize, go_on: &mut dyn Fn
     let rows = natural(format_args!("{field}.row_count"), grid.row_count)?;
     let columns = natural(format_args!("{field}.column_count"), grid.column_count)?;
     let walls = (!grid.walls.is_empty()).then_some(grid.walls);
-    let invalid = |what: &str| format!("{field}{what}");
-    let read = match grid.encoding.ok_or_else(|| invalid(": found no encoding, expected text, cells or bits"))? {
-        Encoding::Text(_) if walls.is_some() => {
+    let (invalid, sized) = (|what: &str| format!("{field}{what}"), || check_size(rows, columns, max_cells));
+    let read = match grid.encoding {
+        None => return Err(invalid(": found no encoding, expected text, cells, bits, damage or damage_text")),
+        Some(Encoding::Text(_) | Encoding::DamageText(_)) if walls.is_some() => {
             return Err(invalid(".walls: found walls beside text, expected none (in text a wall is #)"));
         }
-        Encoding::Text(text) => Grid::from_text(&text, max_cells, go_on),
-        Encoding::Cells(cells) => check_size(rows, columns, max_cells)
-            .and_then(|()| Grid::from_cells(rows, columns, &cells, walls.as_deref())),
-        Encoding::Bits(bits) => {
-            check_size(rows, columns, max_cells).and_then(|()| Grid::over_bits(rows, columns, bits, walls))
+        Some(Encoding::Text(text)) => Grid::from_text(&text, Digits::Binary, max_cells, go_on),
+        Some(Encoding::DamageText(text)) => Grid::from_text(&text, Digits::Damage, max_cells, go_on),
+        Some(Encoding::Cells(cells)) => {
+            sized().and_then(|()| Grid::from_cells(rows, columns, &cells, walls.as_deref()))
+        }
+        Some(Encoding::Bits(bits)) => sized().and_then(|()| Grid::over_bits(rows, columns, bits, walls)),
+        Some(Encoding::Damage(damage)) => {
+            sized().and_then(|()| Grid::over_damage(rows, columns, damage, walls.as_deref()))
         }
     };
     let grid = read.map_err(|error| describe(field, &error))?;
@@ -45,30 +74,69 @@ pub fn grid(field: &str, grid: proto::Grid, max_cells: usize, go_on: &mut dyn Fn
 }
 
 fn describe(field: &str, error: &GridError) -> String {
-    format!("{field}.{error}{}", if error.fault.is_over_limit() { " (raise --max-cells)" } else { "" })
+    format!("{field}.{error}{}", if error.kind() == GridErrorKind::TooLarge { " (raise --max-cells)" } else { "" })
 }
 
-/// The request's query and health.
-pub fn query(request: &proto::SolveRequest) -> Result<(Query, Option<u32>), String> {
+pub fn question(request: &proto::SolveRequest) -> Result<Question, String> {
     let position = |field, at: proto::Position| {
         let row = natural(format_args!("{field}.row"), at.row)?;
         Ok::<_, String>(Position::new(row, natural(format_args!("{field}.column"), at.column)?))
     };
-    let query = Query {
-        start: request.start.map(|at| position("start", at)).transpose()?,
-        goal: request.goal.map(|at| position("goal", at)).transpose()?,
-        include_path: request.include_path,
-    };
+    let start = request.start.map(|at| position("start", at)).transpose()?;
+    let goal = request.goal.map(|at| position("goal", at)).transpose()?;
+    let goals = (!request.goals.is_empty()).then(|| request.goals.iter().map(|&at| position("goals", at)).collect());
     let health = request.health.map(|health| natural(format_args!("health"), health)).transpose()?;
-    Ok((query, health.map(|health| health as u32)))
+    let health = health.map(|health| health as u32);
+    let moves = match request.moves.try_into() {
+        Ok(proto::Moves::Unspecified | proto::Moves::Four) => Moves::Four,
+        Ok(proto::Moves::Eight) => Moves::Eight,
+        Ok(proto::Moves::EightCutting) => Moves::EightCutting,
+        Err(_) => return Err(format!("moves: found {}, expected one of the enum's values, 0 to 3", request.moves)),
+    };
+    let Ok(objective) = proto::Objective::try_from(request.objective) else {
+        return Err(format!("objective: found {}, expected one of the enum's values, 0 to 2", request.objective));
+    };
+    let is_fewest_steps = objective == proto::Objective::FewestSteps;
+    let query = Query { start, goal, moves, path: None, include_field: request.include_field };
+    let query = match (request.include_path, is_fewest_steps) {
+        (false, _) => query,
+        (true, false) => query.with_path(),
+        (true, true) => query.with_fewest_steps(health),
+    };
+    Ok(Question { query, goals: goals.transpose()?, health, is_fewest_steps })
 }
 
-pub fn response(solution: Solution, health: Option<u32>) -> proto::SolveResponse {
+pub fn response(solution: Solution, question: &Question) -> proto::SolveResponse {
     proto::SolveResponse {
-        survivable: health.map(|health| solution.is_survivable(health)),
+        survivable: question.health.map(|health| solution.is_survivable(health)),
         min_health: solution.min_health().map_or(i32::MAX, |least| least as i32),
         no_route: solution.min_health().is_none(),
-        path: solution.path.unwrap_or_default(),
+        path_damage: solution.path_damage().filter(|_| question.is_fewest_steps).map(|damage| damage as i32),
+        path_end: solution.path_end().filter(|_| question.goals.is_some()).map(wire_position),
+        path: solution.path.map(|path| path.letters).unwrap_or_default(),
+        field: solution
+            .field
+            .map(|field| bytes::Bytes::from_owner(LittleEndian::new(field.values)))
+            .unwrap_or_default(),
+    }
+}
+
+pub fn wire_position(at: Position) -> proto::Position {
+    proto::Position { row: at.row as i32, column: at.column as i32 }
+}
+
+/// Numbers as the wire's bytes, without a copy.
+struct LittleEndian(Vec<u32>);
+
+impl LittleEndian {
+    fn new(numbers: Vec<u32>) -> Self {
+        Self(numbers.into_iter().map(u32::to_le).collect())
+    }
+}
+
+impl AsRef<[u8]> for LittleEndian {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
     }
 }
 

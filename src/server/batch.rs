@@ -13,11 +13,11 @@ use tonic::Status;
 use super::codec::{Message, Reply};
 use super::error::Error;
 use super::job::{self, LeasedGrid, TIME_SLICE, Turn};
-use super::limits::Halt;
+use super::limits::{Halt, MAX_SHORT_JOB};
 use super::memory::{Account, Workspace};
 use super::requests::{Requests, shared_grid_parts};
 use super::state::State;
-use crate::pool::JobHandle;
+use crate::pool::{JobHandle, Lane};
 
 /// Handing over a job costs as much as several small problems, so jobs are as large as a time slice allows.
 const MAX_JOB_REQUESTS: usize = 4096;
@@ -79,6 +79,8 @@ struct Batch {
     unsent: VecDeque<Reply>,
     /// The requests that the next job gets, learnt from how long the last one took.
     pace: usize,
+    /// Whether the last job took too long for the short lane.
+    is_slow: bool,
     end: Option<Result<(), Status>>,
 }
 
@@ -91,8 +93,16 @@ impl Batch {
         let shared = if has_shared_grid { Some(Arc::new(job::run(state, first, job::share).await?)) } else { None };
         // On a shared grid, a few bytes can be a lot of work.
         let pace = if has_shared_grid { 4 } else { 256 };
-        let mut batch =
-            Self { state, account, shared, parts: VecDeque::new(), unsent: VecDeque::new(), pace, end: None };
+        let mut batch = Self {
+            state,
+            account,
+            shared,
+            parts: VecDeque::new(),
+            unsent: VecDeque::new(),
+            pace,
+            is_slow: false,
+            end: None,
+        };
         batch.append(requests);
         Ok(batch)
     }
@@ -154,7 +164,8 @@ impl Batch {
     fn start(&self, requests: &Requests, workspace: Option<Workspace>) -> Stage {
         let (requests, shared) = (requests.clone(), self.shared.clone());
         let bytes = requests.bytes() + shared.as_ref().map_or(0, |shared| shared.bytes);
-        Stage::Running(job::start(self.state, bytes, workspace, move |worker| {
+        let lane = if self.is_slow { Lane::Long } else { job::lane_for(bytes) };
+        Stage::Running(job::start(self.state, lane, workspace, move |worker| {
             job::solve_batch(worker, &requests, shared.as_deref())
         }))
     }
@@ -189,6 +200,7 @@ impl Batch {
     /// Splits the part at `index` into what its job answered and what it left.
     fn record(&mut self, mut index: usize, Turn { answers, took, halt }: Turn) {
         let answered = answers.tally.total();
+        self.is_slow = took > MAX_SHORT_JOB;
         if answered > 0 {
             let in_half_a_slice = answered as f64 * TIME_SLICE.div_duration_f64(took) / 2.0;
             self.pace = (in_half_a_slice as usize).clamp(1, MAX_JOB_REQUESTS.min(8 * self.pace));
@@ -202,6 +214,7 @@ impl Batch {
             Some(Halt::Short { needed }) => {
                 self.parts[index].stage = Stage::Short(Arc::clone(&self.account).wait_for_workspace(needed).boxed());
             }
+            Some(Halt::Slow) => self.parts[index].stage = self.start(&self.parts[index].requests, None),
             Some(Halt::Failed(error)) => self.fail_at(index, &error),
         }
     }

@@ -8,7 +8,7 @@ use anyhow::ensure;
 use bytesize::ByteSize;
 
 use super::memory::Budget;
-use crate::grid::MAX_CELLS;
+use crate::grid::Grid;
 
 /// 16384 x 16384.
 pub const DEFAULT_MAX_CELLS: usize = 1 << 28;
@@ -27,7 +27,7 @@ pub struct Config {
     #[arg(long, env = "SAFEWALK_MAX_CELLS", value_name = "N", default_value_t = DEFAULT_MAX_CELLS, value_parser = cell_count)]
     pub max_cells: usize,
 
-    /// The largest request message, also once decompressed
+    /// The largest request message, also once decompressed, and the largest field
     #[arg(long, env = "SAFEWALK_MAX_MESSAGE_SIZE", value_name = "SIZE", default_value = "80MiB", value_parser = size)]
     pub max_message_size: usize,
 
@@ -92,8 +92,8 @@ pub fn available_cpus() -> NonZeroUsize {
 }
 
 pub fn cell_count(text: &str) -> Result<usize, String> {
-    let count = text.parse().ok().filter(|count| (1..=MAX_CELLS).contains(count));
-    count.ok_or_else(|| format!("expected a number from 1 to {MAX_CELLS}"))
+    let count = text.parse().ok().filter(|count| (1..=Grid::MAX_CELLS).contains(count));
+    count.ok_or_else(|| format!("expected a number from 1 to {}", Grid::MAX_CELLS))
 }
 
 fn size(text: &str) -> Result<usize, &'static str> {

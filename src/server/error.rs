@@ -3,6 +3,8 @@
 use bytesize::ByteSize;
 use tonic::Code;
 
+use crate::query::{QueryError, QueryErrorKind};
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{0}")]
@@ -16,6 +18,12 @@ pub enum Error {
         size(*.needed), size(*.limit)
     )]
     NeverFits { needed: usize, limit: usize },
+    #[error(
+        "the field takes {}, over the limit of {} for a message: raise --max-message-size", size(*.needed), size(*.limit)
+    )]
+    FieldTooLarge { needed: usize, limit: usize },
+    #[error(transparent)]
+    Query(#[from] QueryError),
     #[error("a message took longer to arrive than --stall-timeout allows")]
     StalledSending,
     #[error("results waited unread for longer than --stall-timeout allows: read while you send")]
@@ -48,8 +56,10 @@ impl Error {
 
     pub fn code(&self) -> Code {
         match self {
-            Self::Invalid(_) => Code::InvalidArgument,
+            Self::Query(error) if error.kind() == QueryErrorKind::TooHard => Code::ResourceExhausted,
+            Self::Invalid(_) | Self::Query(_) => Code::InvalidArgument,
             Self::MessageTooLarge { .. }
+            | Self::FieldTooLarge { .. }
             | Self::TooMany { .. }
             | Self::NeverFits { .. }
             | Self::StalledSending
@@ -65,13 +75,16 @@ impl Error {
 
     /// Whether a stream reports this as one request's result and goes on.
     pub fn is_about_one_request(&self) -> bool {
-        matches!(self, Self::Invalid(_) | Self::NeverFits { .. } | Self::Bug)
+        matches!(
+            self,
+            Self::Invalid(_) | Self::Query(_) | Self::FieldTooLarge { .. } | Self::NeverFits { .. } | Self::Bug
+        )
     }
 
     /// The limit behind a refusal, as a metric label.
     pub fn refusal(&self) -> Option<&'static str> {
         Some(match self {
-            Self::MessageTooLarge { .. } => "message_size",
+            Self::MessageTooLarge { .. } | Self::FieldTooLarge { .. } => "message_size",
             Self::TooMany { .. } => "request_count",
             Self::NeverFits { .. } => "never_fits",
             Self::StalledSending | Self::StalledReading => "stall",

@@ -22,8 +22,10 @@ use crate::solver::{Map, SharedGrid, Solver};
 
 /// A job hands back the rest of its requests after this long, so that other calls get their turn.
 pub const TIME_SLICE: Duration = Duration::from_millis(2);
-/// Requests of this size hold few enough cells to be solved within a few milliseconds, whatever their pattern.
+/// Requests of this size hold few enough cells to be solved within a few milliseconds, as a rule.
 const SHORT_JOB_BYTES: usize = 16 << 10;
+/// A request of this size has too few goals to be worth counting.
+const FEW_GOALS_BYTES: usize = 1 << 10;
 /// The protobuf key of `SolveBatchResponse.results`.
 const RESULTS_KEY: u8 = 1 << 3 | 2;
 
@@ -61,12 +63,12 @@ pub fn lane_for(input_bytes: usize) -> Lane {
 /// Queues `job`, with the workspace that it has waited for, if any.
 pub fn start<T: Send + 'static>(
     state: &'static State,
-    input_bytes: usize,
+    lane: Lane,
     workspace: Option<Workspace>,
     job: impl FnOnce(&mut Worker<'_>) -> T + Send + 'static,
 ) -> JobHandle<T> {
     let queued = Instant::now();
-    state.pool.spawn(lane_for(input_bytes), move |checkpoint| {
+    state.pool.spawn(lane, move |checkpoint| {
         state.metrics.count_queue_wait(queued.elapsed());
         let Workspace { solver, lease } = workspace.unwrap_or_else(|| state.budget.workspace());
         let mut worker = Worker { state, solver, limits: JobLimits::new(&state.budget, checkpoint, lease) };
@@ -76,18 +78,19 @@ pub fn start<T: Send + 'static>(
     })
 }
 
-/// Runs `job` on `message`. If it finds no memory, waits for that and runs it again.
+/// Runs `job` on `message`, again and again until it has had the memory and the lane that it needs.
 pub async fn run<T: Send + 'static>(
     state: &'static State,
     message: Message,
     job: fn(&mut Worker<'_>, &Bytes) -> Result<T, Halt>,
 ) -> Result<T, Error> {
-    let mut workspace = None;
+    let (mut lane, mut workspace) = (lane_for(message.bytes.len()), None);
     loop {
         let bytes = message.bytes.clone();
-        match start(state, bytes.len(), workspace, move |worker| job(worker, &bytes)).await.map_err(|_| Error::Bug)? {
+        match start(state, lane, workspace.take(), move |worker| job(worker, &bytes)).await.map_err(|_| Error::Bug)? {
             Ok(done) => return Ok(done),
             Err(Halt::Failed(error)) => return Err(error),
+            Err(Halt::Slow) => lane = Lane::Long,
             Err(Halt::Short { needed }) => {
                 workspace = Some(Arc::clone(&message.account).wait_for_workspace(needed).await?);
             }
@@ -119,7 +122,7 @@ pub fn solve_batch(worker: &mut Worker<'_>, requests: &Requests, shared: Option<
                 break;
             }
         };
-        let is_large = matches!(&outcome, Outcome::Response(response) if response.path.len() > LARGE_RESULT);
+        let is_large = matches!(&outcome, Outcome::Response(response) if response.path.len() + response.field.len() > LARGE_RESULT);
         append_result(if is_large { &mut large } else { &mut small }, outcome);
         if is_large || small.len() + LARGE_RESULT > REPLY_BYTES || began.elapsed() > TIME_SLICE {
             break;
@@ -173,18 +176,24 @@ impl Worker<'_> {
     fn decode_and_solve(&mut self, request: &Request, shared: Option<&LeasedGrid>) -> Result<SolveResponse, Halt> {
         let input = request.message_bytes + shared.map_or(0, |shared| shared.bytes);
         self.limits.begin_request(request.bytes.len(), input, self.solver.bytes())?;
+        if request.bytes.len() > FEW_GOALS_BYTES {
+            self.limits.hold_goals(convert::bytes_for_goals(&request.bytes).map_err(Error::Invalid)?)?;
+        }
         let request = SolveRequest::decode(request.bytes.clone()).map_err(Error::undecodable)?;
         #[cfg(test)]
         super::faults::inject(&request, &self.limits)?;
-        let (query, health) = convert::query(&request).map_err(Error::Invalid)?;
+        let question = convert::question(&request).map_err(Error::Invalid)?;
         let own = request.grid.map(|grid| self.unpack("grid", grid)).transpose()?;
         let map = own.as_ref().map(Map::Plain).or(shared.map(|shared| Map::Shared(&shared.grid))).ok_or_else(|| {
             Error::Invalid("grid: found none, expected one (only a stream with a shared_grid may leave it out)".into())
         })?;
-        let (rows, columns) = map.size();
-        let query = query.resolve(rows, columns).map_err(|error| Error::Invalid(error.to_string()))?;
-        let solution = self.solver.solve_within(map, query, &mut self.limits);
-        Ok(convert::response(solution.map_err(|stopped| self.limits.reason(stopped))?, health))
+        let (needed, limit) = (map.size().0 * map.size().1 * size_of::<i32>(), self.state.config.max_message_size);
+        if request.include_field && needed > limit {
+            return Err(Error::FieldTooLarge { needed, limit }.into());
+        }
+        let solution = self.solver.solve_within(map, question.query, question.goals.as_deref(), &mut self.limits);
+        let solution = solution.map_err(|stopped| self.limits.reason(stopped))?.map_err(Error::Query)?;
+        Ok(convert::response(solution, &question))
     }
 
     /// Runs `work`, with a panic as its failure. If memory is short, tries once more without the buffers that earlier
@@ -193,18 +202,18 @@ impl Worker<'_> {
         let had_buffers = self.solver.bytes() > 0;
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or(Err(Error::Bug.into()));
         let is_short = matches!(outcome, Err(Halt::Short { .. } | Halt::Failed(Error::NeverFits { .. })));
-        if !matches!(outcome, Ok(_) | Err(Halt::Failed(Error::Invalid(_)))) {
+        if !matches!(outcome, Ok(_) | Err(Halt::Failed(Error::Invalid(_) | Error::Query(_)))) {
             self.solver = Solver::new();
         }
         if is_short && had_buffers { self.attempt(work) } else { outcome }
     }
 
     fn unpack(&mut self, field: &str, grid: proto::Grid) -> Result<Grid, Halt> {
-        let is_copied = !matches!(grid.encoding, Some(proto::grid::Encoding::Bits(_)));
-        self.limits.hold_decoded(convert::bytes_to_unpack(&grid))?;
+        let most = convert::bytes_to_unpack(&grid);
+        self.limits.hold_decoded(most)?;
         let grid = convert::grid(field, grid, self.state.config.max_cells, &mut || self.limits.check().is_ok());
         let grid = grid.map_err(Error::Invalid)?;
-        self.limits.hold_decoded(if is_copied { grid.bytes() } else { 0 })?;
+        self.limits.hold_decoded(grid.bytes().min(most))?;
         Ok(grid)
     }
 

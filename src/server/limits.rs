@@ -1,8 +1,10 @@
 //! What one job may use: the memory of its lease, and time until its call ends.
 
+use std::time::{Duration, Instant};
+
 use super::error::Error;
 use super::memory::{Budget, Lease, Use};
-use crate::pool::Checkpoint;
+use crate::pool::{Checkpoint, Lane};
 use crate::solver::{Limits, Receipt, Stopped};
 
 /// A job ends its turn before its results pass this size, unless the last is large.
@@ -13,6 +15,8 @@ pub const LARGE_RESULT: usize = REPLY_BYTES / 4;
 const REPLY_ROOM: usize = 2 * REPLY_BYTES;
 /// A request below this size is decoded without a lease, since a worker holds only one at a time.
 const SMALL_REQUEST: usize = 16 << 10;
+/// Most small requests are quick, but a search for the fewest steps need not be.
+pub const MAX_SHORT_JOB: Duration = Duration::from_millis(10);
 
 /// Why a job did not answer a request.
 pub enum Halt {
@@ -21,6 +25,8 @@ pub enum Halt {
     Short {
         needed: usize,
     },
+    /// It took too long for the short lane, and is to be tried again in the long one.
+    Slow,
 }
 
 impl From<Error> for Halt {
@@ -33,6 +39,7 @@ pub struct JobLimits<'a> {
     budget: &'static Budget,
     checkpoint: &'a Checkpoint<'a>,
     pub lease: Lease,
+    began: Instant,
     needs: Needs,
     halt: Option<Halt>,
 }
@@ -42,6 +49,7 @@ pub struct JobLimits<'a> {
 struct Needs {
     /// Its message and its shared grid, which have leases of their own.
     input: usize,
+    goals: usize,
     decoded: usize,
     buffers: usize,
     result: usize,
@@ -49,7 +57,7 @@ struct Needs {
 
 impl<'a> JobLimits<'a> {
     pub fn new(budget: &'static Budget, checkpoint: &'a Checkpoint<'a>, lease: Lease) -> Self {
-        Self { budget, checkpoint, lease, needs: Needs::default(), halt: None }
+        Self { budget, checkpoint, lease, began: Instant::now(), needs: Needs::default(), halt: None }
     }
 
     /// Prepares to decode a request of `length`, which copies any text in it, for a solver that has `buffers`.
@@ -57,6 +65,11 @@ impl<'a> JobLimits<'a> {
         self.check()?;
         self.needs = Needs { input, buffers, ..Needs::default() };
         self.hold_decoded(length)
+    }
+
+    pub fn hold_goals(&mut self, bytes: usize) -> Result<(), Halt> {
+        self.needs.goals = bytes;
+        self.hold()
     }
 
     pub fn hold_decoded(&mut self, bytes: usize) -> Result<(), Halt> {
@@ -82,8 +95,8 @@ impl<'a> JobLimits<'a> {
     }
 
     fn hold(&mut self) -> Result<(), Halt> {
-        let Needs { input, decoded, buffers, result } = self.needs;
-        let needed = REPLY_ROOM + decoded + buffers + result;
+        let Needs { input, goals, decoded, buffers, result } = self.needs;
+        let needed = REPLY_ROOM + goals + decoded + buffers + result;
         self.budget.check_fits(Use::Searches, input + needed)?;
         if self.lease.try_grow(needed) { Ok(()) } else { Err(Halt::Short { needed }) }
     }
@@ -96,7 +109,8 @@ impl<'a> JobLimits<'a> {
 
 impl Limits for JobLimits<'_> {
     fn checkpoint(&mut self) -> Result<(), Stopped> {
-        self.stop_on(self.check().map_err(Halt::from))
+        let is_slow = self.checkpoint.lane == Lane::Short && self.began.elapsed() > MAX_SHORT_JOB;
+        self.stop_on(if is_slow { Err(Halt::Slow) } else { self.check().map_err(Halt::from) })
     }
 
     fn hold_buffers(&mut self, bytes: usize) -> Result<(), Stopped> {
@@ -105,9 +119,9 @@ impl Limits for JobLimits<'_> {
         self.stop_on(held)
     }
 
-    fn hold_path(&mut self, steps: usize) -> Result<(), Stopped> {
-        // The path and its encoding exist together for a moment.
-        self.needs.result = if steps > LARGE_RESULT { 2 * steps } else { 0 };
+    fn hold_result(&mut self, bytes: usize) -> Result<(), Stopped> {
+        // A result and its encoding exist together for a moment.
+        self.needs.result += if bytes > LARGE_RESULT / 2 { 2 * bytes } else { 0 };
         let held = self.hold();
         self.stop_on(held)
     }

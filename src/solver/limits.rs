@@ -19,8 +19,8 @@ pub trait Limits {
         Ok(())
     }
 
-    /// Called before a path of `steps` is written out.
-    fn hold_path(&mut self, _steps: usize) -> Result<(), Stopped> {
+    /// Called before a path or a field of `bytes` is written out.
+    fn hold_result(&mut self, _bytes: usize) -> Result<(), Stopped> {
         Ok(())
     }
 
@@ -39,17 +39,18 @@ pub fn unlimited<T>(work: impl FnOnce(&mut dyn Limits) -> Result<T, Stopped>) ->
     work(&mut Unlimited).expect("only limits stop work")
 }
 
-/// Replaces `buffer` by `length` blank items, in pieces, since faulting in fresh pages is slow.
-pub fn reallocate<T: Clone + Default>(
+/// Replaces `buffer` by `length` items that are all `blank`, in pieces, since faulting in fresh pages is slow.
+pub fn reallocate<T: Clone>(
     buffer: &mut Vec<T>,
     length: usize,
+    blank: T,
     limits: &mut dyn Limits,
 ) -> Result<(), Stopped> {
     *buffer = Vec::new();
     buffer.reserve_exact(length);
     while buffer.len() < length {
         limits.checkpoint()?;
-        buffer.resize(length.min(buffer.len() + (1 << 20) / size_of::<T>()), T::default());
+        buffer.resize(length.min(buffer.len() + (1 << 20) / size_of::<T>()), blank.clone());
     }
     Ok(())
 }

@@ -6,8 +6,7 @@ use proptest::prelude::*;
 use super::kernels::region::Region;
 use super::shared::index::Index;
 use super::*;
-use crate::grid::Position;
-use crate::testing::oracle::{Map, Place, WALL};
+use crate::testing::map::{Map, Place, WALL};
 use crate::testing::{patterns, seeding::seeded};
 
 fn solvers() -> Vec<Solver> {
@@ -35,8 +34,7 @@ fn indexed(grid: &Grid, cpu: Cpu) -> SharedGrid {
 
 /// Refuses an index, so that none is built in the middle of a test.
 fn solve_unindexed(solver: &mut Solver, grid: &SharedGrid, query: Query) -> Solution {
-    let query = query.resolve(grid.rows, grid.columns).unwrap();
-    solver.solve_within(super::Map::Shared(grid), query, &mut Strict::stopping_at(usize::MAX)).unwrap()
+    solver.solve_within(super::Map::Shared(grid), query, None, &mut Strict::stopping_at(usize::MAX)).unwrap().unwrap()
 }
 
 fn check(solvers: &mut [Solver], map: &Map, ends: impl IntoIterator<Item = (Place, Place)>) {
@@ -184,17 +182,18 @@ impl Limits for Strict {
 #[test]
 fn a_search_stopped_anywhere_leaves_the_solver_sound() {
     let grid = patterns::random(&mut Rng::with_seed(3), 500, 500, 0.8, 0.0).grid();
-    for query in [Query::new(), Query::new().with_path()] {
+    let wide = Query::new().moves(crate::Moves::Eight);
+    let others = [wide.with_path().with_field(), wide.with_fewest_steps(Some(200))];
+    for query in [Query::new(), Query::new().with_path()].into_iter().chain(others) {
         let expected = Solver::new().solve(&grid, query).unwrap();
-        let resolved = query.resolve(500, 500).unwrap();
         let mut stops = 0;
         loop {
             let mut solver = Solver::new();
-            if solver.solve_within(super::Map::Plain(&grid), resolved, &mut Strict::stopping_at(stops)).is_ok() {
+            if solver.solve_within(super::Map::Plain(&grid), query, None, &mut Strict::stopping_at(stops)).is_ok() {
                 break;
             }
             assert_eq!(solver.solve(&grid, query).unwrap(), expected);
-            stops += 1;
+            stops += 1 + stops / 4;
         }
         assert!(stops > 3, "only {stops} checkpoints");
     }
@@ -231,13 +230,13 @@ fn the_index_waits_for_enough_work_and_has_a_hub_only_where_one_dominates() {
 fn an_index_that_is_stopped_or_short_of_room_changes_no_answer() {
     let rng = &mut Rng::with_seed(5);
     let map = patterns::random(rng, 300, 300, 0.2, 0.1);
-    let (grid, corners) = (map.grid(), Query::new().resolve(300, 300).unwrap());
+    let (grid, corners) = (map.grid(), Query::new());
     let mut outcomes = std::collections::HashSet::new();
     for (checkpoints, index_leases) in (0..30).map(|stop| (stop, 9)).chain((0..6).map(|room| (usize::MAX, room))) {
         let (shared, mut solver) = (SharedGrid::new(&grid), Solver::new());
         shared.count_avoidable_work(usize::MAX / 2);
         let strict = &mut Strict { index_leases, ..Strict::stopping_at(checkpoints) };
-        let was_stopped = solver.solve_within(super::Map::Shared(&shared), corners, strict).is_err();
+        let was_stopped = solver.solve_within(super::Map::Shared(&shared), corners, None, strict).is_err();
         outcomes.insert((was_stopped, shared.index.get().map(Index::has_hub)));
         for _ in 0..20 {
             let ends = query(patterns::any_place(rng, &map), patterns::any_place(rng, &map));

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use fastrand::Rng;
 
 use crate::files::{json, mixed_lines, npy, utf16};
-use crate::support::oracle::{UNSAFE, WALL};
+use crate::support::map::{UNSAFE, WALL};
 use crate::support::patterns;
 use crate::{Folder, Ran};
 
@@ -85,7 +85,7 @@ fn a_stack_in_either_order_gives_what_its_lines_would() {
     let rng = &mut Rng::with_seed(1);
     let maps: Vec<_> = (0..700).map(|_| patterns::random(rng, 4, 9, 0.5, 0.2)).collect();
     let layer =
-        |map: &crate::support::oracle::Map, kind| crate::support::oracle::Map { cells: map.layer(kind), ..map.clone() };
+        |map: &crate::support::map::Map, kind| crate::support::map::Map { cells: map.layer(kind), ..map.clone() };
     let line = |(id, map)| {
         format!("{{\"id\":{id},\"grid\":{},\"walls\":{}}}\n", json(&layer(map, UNSAFE)), json(&layer(map, WALL)))
     };

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use fastrand::Rng;
 use image::{DynamicImage, GrayImage, ImageFormat, Luma};
 
-use crate::support::oracle::Map;
+use crate::support::map::Map;
 use crate::support::patterns;
 
 /// Each cell as `words[cell]`.

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 
 use crate::Folder;
 use crate::files::{json, labelled, npy, png, table, utf16};
-use crate::support::oracle::{Map, UNSAFE};
+use crate::support::map::{Map, UNSAFE};
 use crate::support::{patterns, seeding::seeded};
 
 const DIGITS: [&str; 2] = ["0", "1"];

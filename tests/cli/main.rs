@@ -6,6 +6,7 @@ mod support;
 mod batch;
 mod files;
 mod formats;
+mod questions;
 mod remote;
 mod resume;
 mod solve;

@@ -84,3 +84,14 @@ fn the_first_format_resumes_whatever_its_error_messages_say() {
         folder.read("out") == format!("{earlier}{{\"min_health\":2,\"no_route\":false,\"path\":\"R\"}}\n").as_bytes()
     );
 }
+
+#[test]
+fn an_unfinished_line_with_another_path_is_written_afresh() {
+    let folder = Folder::new();
+    folder.write("in", "{}").write("grid", "00/00").run(RUN).quiet();
+    let whole = folder.read("out");
+    for path in ["DR", "RD"] {
+        folder.write("out", format!(r#"{{"min_health":1,"no_route":false,"path":"{path}"#)).run(RESUME).quiet();
+        assert_eq!(folder.read("out"), whole);
+    }
+}

@@ -11,6 +11,7 @@ mod memory;
 mod memory_mixes;
 mod operations;
 mod protocol;
+mod questions;
 mod security;
 mod shutdown;
 mod sizes;

@@ -22,6 +22,8 @@ struct Problem {
     is_shared: bool,
     as_cells: bool,
     include_path: bool,
+    /// Takes the general search, whose memory grows as it goes.
+    as_goals: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -38,11 +40,8 @@ fn side(most: usize) -> impl Strategy<Value = usize> {
 }
 
 fn call() -> impl Strategy<Value = Call> {
-    let problem = (side(1700), any::<[bool; 3]>()).prop_map(|(side, [is_shared, as_cells, include_path])| Problem {
-        side,
-        is_shared,
-        as_cells: as_cells && side < 800,
-        include_path,
+    let problem = (side(1700), any::<[bool; 4]>()).prop_map(|(side, [is_shared, as_cells, include_path, as_goals])| {
+        Problem { side, is_shared, as_cells: as_cells && side < 800, include_path, as_goals }
     });
     let messages = prop::collection::vec(prop::collection::vec(problem, 1..3), 1..5);
     let cancel_after = prop::option::weighted(0.3, (0..30_u64).prop_map(Duration::from_millis));
@@ -58,13 +57,14 @@ fn call() -> impl Strategy<Value = Call> {
 
 impl Call {
     /// The request, and its least health.
-    fn request(&self, &Problem { side, is_shared, as_cells, include_path }: &Problem) -> (SolveRequest, i32) {
+    fn request(&self, &Problem { side, is_shared, as_cells, include_path, as_goals }: &Problem) -> (SolveRequest, i32) {
         let (grid, side) = match self.shared_side {
             Some(shared_side) if is_shared => (None, shared_side),
             _ if as_cells => (Some(cells(&crate::support::patterns::all_unsafe(side, side))), side),
             _ => (Some(square(side, || 0xFF)), side),
         };
-        (SolveRequest { grid, include_path, ..SolveRequest::default() }, 2 * side as i32)
+        let goals = vec![at((side - 1, side - 1)); 2 * usize::from(as_goals)];
+        (SolveRequest { grid, include_path, goals, ..SolveRequest::default() }, 2 * side as i32)
     }
 
     /// Returns how many problems were answered.

@@ -17,7 +17,10 @@ async fn health_decides_only_survivable() {
     let example = with_path(request(text("[[0,1,0,0,0],[0,1,0,1,0],[0,0,0,1,0]]")));
     for (health, survivable) in [(None, None), (Some(0), Some(false)), (Some(1), Some(true))] {
         let response = client.solve(SolveRequest { health, ..example.clone() }).await.unwrap().into_inner();
-        assert_eq!(response, SolveResponse { survivable, min_health: 1, path: "DDRRUURRDD".into(), no_route: false });
+        assert_eq!(
+            response,
+            SolveResponse { survivable, min_health: 1, path: "DDRRUURRDD".into(), ..SolveResponse::default() }
+        );
     }
 }
 
@@ -29,7 +32,7 @@ async fn no_route_is_an_answer_that_no_health_survives() {
         let response = server.client().await.solve(request).await.unwrap().into_inner();
         assert_eq!(
             response,
-            SolveResponse { survivable: Some(false), min_health: i32::MAX, path: String::new(), no_route: true }
+            SolveResponse { survivable: Some(false), min_health: i32::MAX, no_route: true, ..SolveResponse::default() }
         );
     }
 }
@@ -89,8 +92,27 @@ async fn a_bad_problem_gets_the_same_error_from_both_rpcs() {
         (request(Grid { row_count: 0, ..square.clone() }), "grid.row_count: found 0"),
         (request(Grid { column_count: -2, ..square.clone() }), "grid.column_count: found -2, expected 0 or more"),
         (request(Grid { walls: vec![0; 3].into(), ..square.clone() }), "grid.walls: found 3 bytes, expected 4"),
-        (request(Grid { row_count: i32::MAX, column_count: i32::MAX, ..square }), "limit of 100 (raise --max-cells)"),
+        (
+            request(Grid { row_count: i32::MAX, column_count: i32::MAX, ..square.clone() }),
+            "limit of 100 (raise --max-cells)",
+        ),
         (request(text(&"0".repeat(101))), "limit of 100 (raise --max-cells)"),
+        (request(text("02")), "(for costs above 1, use damage_text)"),
+        (
+            request(text("[[0,20]]")),
+            "found '20' at row 0, column 1, expected 0 or 1 (for costs above 1, use damage_text)",
+        ),
+        (request(Grid { encoding: Some(grid::Encoding::Cells(vec![2; 4].into())), ..square.clone() }), "use damage)"),
+        (
+            request(Grid { encoding: Some(grid::Encoding::Damage(vec![2; 5].into())), ..square }),
+            "grid.damage: found 5 bytes",
+        ),
+        (request(damage_text("[[0,256]]")), "grid.damage_text: found '256' at row 0, column 1"),
+        (SolveRequest { moves: 4, ..good.clone() }, "moves: found 4"),
+        (SolveRequest { objective: -1, ..good.clone() }, "objective: found -1"),
+        (SolveRequest { goals: vec![at((0, 0)), at((0, 2))], ..good.clone() }, "goals: found row 0, column 2"),
+        (SolveRequest { goals: vec![at((0, 0))], goal: Some(at((0, 0))), ..good.clone() }, "goals: found beside goal"),
+        (SolveRequest { goals: vec![at((0, 0)); 1_000_001], ..good.clone() }, "goals: found more than the limit"),
         (SolveRequest { health: Some(-1), ..good.clone() }, "health: found -1"),
         (SolveRequest { start: Some(Position { row: 0, column: -1 }), ..good.clone() }, "start.column: found -1"),
         (SolveRequest { goal: Some(Position { row: 2, column: 2 }), ..good }, "goal: found row 2, column 2"),

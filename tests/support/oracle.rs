@@ -1,105 +1,189 @@
-//! A grid as plain cells, and the naive search that every answer is held to.
+//! Any problem, and the naive searches that every answer is held to.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-pub const SAFE: u8 = 0;
-pub const UNSAFE: u8 = 1;
-pub const WALL: u8 = 2;
+use safewalk::{Moves, Position, Query, Solution};
 
 /// A row and a column.
 pub type Place = (usize, usize);
 
 #[derive(Clone, Debug)]
-pub struct Map {
+pub struct DamageMap {
     pub rows: usize,
     pub columns: usize,
-    pub cells: Vec<u8>,
+    /// `None` is a wall.
+    pub cells: Vec<Option<u8>>,
 }
 
-/// The damage and the steps of a walk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Cost {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wanted {
+    NoPath,
+    LeastDamage,
+    FewestSteps { health: Option<u32> },
+}
+
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub start: Place,
+    pub goals: Vec<Place>,
+    pub moves: Moves,
+    pub path: Wanted,
+    pub include_field: bool,
+}
+
+/// A path, replayed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Walk {
     pub damage: u32,
-    pub steps: usize,
+    /// 70 for each straight step, and 99 for each diagonal.
+    pub length: u64,
+    pub end: Place,
 }
 
-impl Map {
-    pub fn from_fn(rows: usize, columns: usize, mut cell: impl FnMut(usize, usize) -> u8) -> Self {
+pub fn position((row, column): Place) -> Position {
+    Position::new(row, column)
+}
+
+impl Question {
+    pub fn between(start: Place, goal: Place) -> Self {
+        Self { start, goals: vec![goal], moves: Moves::Four, path: Wanted::NoPath, include_field: false }
+    }
+
+    /// The query, and the goals to go with it.
+    pub fn query(&self) -> (Query, Vec<Position>) {
+        let query = Query::new().start(position(self.start)).moves(self.moves);
+        let query = match self.path {
+            Wanted::NoPath => query,
+            Wanted::LeastDamage => query.with_path(),
+            Wanted::FewestSteps { health } => query.with_fewest_steps(health),
+        };
+        (
+            if self.include_field { query.with_field() } else { query },
+            self.goals.iter().copied().map(position).collect(),
+        )
+    }
+}
+
+impl DamageMap {
+    pub fn from_fn(rows: usize, columns: usize, mut cell: impl FnMut(usize, usize) -> Option<u8>) -> Self {
         Self { rows, columns, cells: (0..rows * columns).map(|index| cell(index / columns, index % columns)).collect() }
     }
 
-    pub fn at(&self, (row, column): Place) -> u8 {
-        self.cells[row * self.columns + column]
+    pub fn grid(&self) -> safewalk::Grid {
+        safewalk::Grid::from_fn(self.rows, self.columns, |at| self.cells[self.index((at.row, at.column))]).unwrap()
     }
 
     pub fn last(&self) -> Place {
         (self.rows - 1, self.columns - 1)
     }
 
-    /// One byte a cell: 1 where the cell is of this `kind`.
-    pub fn layer(&self, kind: u8) -> Vec<u8> {
-        self.cells.iter().map(|&cell| u8::from(cell == kind)).collect()
+    /// `None` on a wall and outside.
+    pub fn at(&self, (row, column): Place) -> Option<u32> {
+        (row < self.rows && column < self.columns).then(|| self.cells[self.index((row, column))])?.map(u32::from)
     }
 
-    /// [`Self::layer`] as packed bits.
-    pub fn bits(&self, kind: u8) -> Vec<u8> {
-        let pack =
-            |cells: &[u8]| cells.iter().zip((0..8).rev()).map(|(&cell, bit)| u8::from(cell == kind) << bit).sum();
-        self.cells.chunks(self.columns).flat_map(|row| row.chunks(8).map(pack)).collect()
-    }
-
-    pub fn has_walls(&self) -> bool {
-        self.cells.contains(&WALL)
-    }
-
-    pub fn text(&self, between_rows: &str) -> String {
-        let row = |row: &[u8]| row.iter().map(|&cell| ['0', '1', '#'][usize::from(cell)]).collect::<String>();
-        self.cells.chunks(self.columns).map(row).collect::<Vec<_>>().join(between_rows)
-    }
-
-    pub fn grid(&self) -> safewalk::Grid {
-        let walls = self.has_walls().then(|| self.bits(WALL));
-        safewalk::Grid::from_bits(self.rows, self.columns, &self.bits(UNSAFE), walls.as_deref()).unwrap()
-    }
-
-    /// Dijkstra's algorithm on (damage, steps).
-    pub fn best(&self, start: Place, goal: Place) -> Option<Cost> {
-        let mut settled = vec![false; self.cells.len()];
-        let mut heap = BinaryHeap::from_iter(self.cost_of(start, "").map(|(cost, _)| Reverse((cost, start))));
-        while let Some(Reverse((cost, place))) = heap.pop() {
-            if place == goal {
-                return Some(cost);
+    /// For each cell, the least damage and then the least length of a walk from any of `sources`: Dijkstra's algorithm.
+    pub fn best_from(&self, sources: &[Place], moves: Moves) -> Vec<Option<(u32, u64)>> {
+        let mut best = vec![None; self.cells.len()];
+        let walks = sources.iter().filter_map(|&source| self.replay(source, "", moves));
+        let mut heap: BinaryHeap<_> = walks.map(|walk| Reverse((walk.damage, walk.length, walk.end))).collect();
+        while let Some(Reverse((damage, length, end))) = heap.pop() {
+            if best[self.index(end)].is_none() {
+                best[self.index(end)] = Some((damage, length));
+                let walks = self.longer(Walk { damage, length, end }, moves);
+                heap.extend(walks.map(|walk| Reverse((walk.damage, walk.length, walk.end))));
             }
-            if !std::mem::replace(&mut settled[place.0 * self.columns + place.1], true) {
-                heap.extend("UDLR".chars().filter_map(|letter| self.step(cost, place, letter)).map(Reverse));
+        }
+        best
+    }
+
+    /// What `path` costs and where it ends, or `None` if it takes a step that is not allowed.
+    pub fn replay(&self, start: Place, path: &str, moves: Moves) -> Option<Walk> {
+        let first = Walk { damage: self.at(start)?, length: 0, end: start };
+        path.chars().try_fold(first, |walk, letter| self.step(walk, letter, moves))
+    }
+
+    /// Says what is wrong with an answer, or else returns the walk of its path.
+    pub fn check(
+        &self,
+        question: &Question,
+        min_health: Option<u32>,
+        path: Option<&str>,
+    ) -> Result<Option<Walk>, String> {
+        let from_start = self.best_from(&[question.start], question.moves);
+        let best = question.goals.iter().filter_map(|&goal| from_start[self.index(goal)]).min();
+        same("min_health", min_health, best.map(|(damage, _)| damage + 1))?;
+        let walk = path.map(|path| self.replay(question.start, path, question.moves).ok_or("a step is not allowed"));
+        let walk = walk.transpose()?;
+        same("the path ends at a goal", walk.is_none_or(|walk| question.goals.contains(&walk.end)), true)?;
+        match question.path {
+            Wanted::NoPath => same("path", path, None),
+            Wanted::LeastDamage => same("damage and length", walk.map(|walk| (walk.damage, walk.length)), best),
+            Wanted::FewestSteps { health } => {
+                let found = path.zip(walk).map(|(path, walk)| (path.len(), walk.damage));
+                same("steps and damage", found, self.fewest_steps(question, health))
             }
+        }?;
+        Ok(walk)
+    }
+
+    /// The field as the wire and the library have it.
+    pub fn field(&self, question: &Question) -> Vec<u32> {
+        let from_goals = self.best_from(&question.goals, question.moves);
+        from_goals.into_iter().map(|best| best.map_or(i32::MAX as u32, |(damage, _)| damage + 1)).collect()
+    }
+
+    pub fn check_solution(&self, question: &Question, solution: &Solution) -> Result<(), String> {
+        let walk = self.check(question, solution.min_health(), solution.path())?;
+        same("path_damage", solution.path_damage(), walk.map(|walk| walk.damage))?;
+        same("path_end", solution.path_end(), walk.map(|walk| position(walk.end)))?;
+        same("the last position", solution.positions().last(), solution.path_end())?;
+        let field = question.include_field.then(|| self.field(question));
+        same("field", solution.field().map(safewalk::Field::values), field.as_deref())
+    }
+
+    /// The steps and the damage. Each round finds every cell's least damage within one more step.
+    fn fewest_steps(&self, question: &Question, health: Option<u32>) -> Option<(usize, u32)> {
+        let mut least = vec![u32::MAX; self.cells.len()];
+        let mut walks = Vec::from_iter(self.replay(question.start, "", question.moves));
+        for steps in 0.. {
+            walks.sort_by_key(|walk| walk.damage);
+            walks.retain(|walk| {
+                let least = &mut least[self.index(walk.end)];
+                walk.damage < std::mem::replace(least, walk.damage.min(*least)).min(health.unwrap_or(u32::MAX))
+            });
+            if let Some(walk) = walks.iter().find(|walk| question.goals.contains(&walk.end)) {
+                return Some((steps, walk.damage));
+            }
+            walks = walks.into_iter().flat_map(|walk| self.longer(walk, question.moves)).collect();
+            walks.first()?;
         }
         None
     }
 
-    /// What `path` costs and where it ends, or `None` if it leaves the grid or meets a wall.
-    pub fn cost_of(&self, start: Place, path: &str) -> Option<(Cost, Place)> {
-        let first = (self.at(start) != WALL).then(|| Cost { damage: self.at(start).into(), steps: 0 })?;
-        path.chars().try_fold((first, start), |(cost, place), letter| self.step(cost, place, letter))
+    fn longer(&self, walk: Walk, moves: Moves) -> impl Iterator<Item = Walk> {
+        "UDLR7913".chars().filter_map(move |letter| self.step(walk, letter, moves))
     }
 
-    /// Whether `min_health` is right, and `path`, if given, is a safest and then shortest one.
-    pub fn confirms(&self, start: Place, goal: Place, min_health: Option<u32>, path: Option<&str>) -> bool {
-        let best = self.best(start, goal);
-        min_health == best.map(|cost| cost.damage + 1)
-            && path.is_none_or(|path| best.is_some() && self.cost_of(start, path) == best.map(|cost| (cost, goal)))
-    }
-
-    fn step(&self, cost: Cost, (row, column): Place, letter: char) -> Option<(Cost, Place)> {
-        let next = match letter {
-            'U' => (row.checked_sub(1)?, column),
-            'D' => (row + 1, column),
-            'L' => (row, column.checked_sub(1)?),
-            'R' => (row, column + 1),
-            _ => return None,
+    fn step(&self, Walk { damage, length, end: (row, column) }: Walk, letter: char, moves: Moves) -> Option<Walk> {
+        let key = "7U9L R1D3".find(letter).filter(|_| letter != ' ')?;
+        let end = ((row + key / 3).wrapping_sub(1), (column + key % 3).wrapping_sub(1));
+        let is_allowed = match moves {
+            _ if key % 2 == 1 => true,
+            Moves::Eight => self.at((row, end.1)).and(self.at((end.0, column))).is_some(),
+            _ => moves == Moves::EightCutting,
         };
-        (next.0 < self.rows && next.1 < self.columns && self.at(next) != WALL)
-            .then(|| (Cost { damage: cost.damage + u32::from(self.at(next)), steps: cost.steps + 1 }, next))
+        let length = length + if key % 2 == 1 { 70 } else { 99 };
+        is_allowed.then_some(Walk { damage: damage + self.at(end)?, length, end })
     }
+
+    fn index(&self, (row, column): Place) -> usize {
+        row * self.columns + column
+    }
+}
+
+#[allow(clippy::needless_pass_by_value)]
+pub fn same<T: PartialEq + std::fmt::Debug>(what: &str, found: T, expected: T) -> Result<(), String> {
+    (found == expected).then_some(()).ok_or_else(|| format!("{what}: found {found:?}, expected {expected:?}"))
 }

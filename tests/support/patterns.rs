@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::oracle::{Map, Place, SAFE, UNSAFE, WALL};
+use super::map::{Map, Place, SAFE, UNSAFE, WALL};
 
 pub fn random(rng: &mut Rng, rows: usize, columns: usize, unsafe_share: f64, wall_share: f64) -> Map {
     let mut map = Map::from_fn(rows, columns, |_, _| {

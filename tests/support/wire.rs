@@ -4,7 +4,8 @@ use tokio_stream::Stream;
 use tonic::transport::Channel;
 use tonic::{Status, Streaming};
 
-use super::oracle::{Map, Place, UNSAFE, WALL};
+use super::map::{Map, Place, UNSAFE, WALL};
+use super::oracle::{DamageMap, Question, Wanted, same};
 
 #[allow(clippy::all, clippy::pedantic)]
 mod generated {
@@ -17,6 +18,17 @@ pub type Outcome = Result<SolveResponse, SolveError>;
 
 pub fn text(text: &str) -> Grid {
     Grid { encoding: Some(grid::Encoding::Text(text.into())), ..Grid::default() }
+}
+
+pub fn damage_text(text: &str) -> Grid {
+    Grid { encoding: Some(grid::Encoding::DamageText(text.into())), ..Grid::default() }
+}
+
+pub fn damage(map: &DamageMap) -> Grid {
+    let walls = map.cells.contains(&None).then(|| map.cells.iter().map(|cell| u8::from(cell.is_none())).collect());
+    // What lies under a wall must make no difference.
+    let encoding = Some(grid::Encoding::Damage(map.cells.iter().map(|cell| cell.unwrap_or(77)).collect()));
+    Grid { row_count: map.rows as i32, column_count: map.columns as i32, encoding, walls: walls.unwrap_or_default() }
 }
 
 pub fn bits(map: &Map) -> Grid {
@@ -54,8 +66,40 @@ pub fn numbered(number: usize) -> SolveRequest {
 
 /// A request for the stream's shared grid.
 pub fn between(start: Place, goal: Place) -> SolveRequest {
-    let position = |(row, column): Place| Some(Position { row: row as i32, column: column as i32 });
-    SolveRequest { start: position(start), goal: position(goal), ..SolveRequest::default() }
+    SolveRequest { start: Some(at(start)), goal: Some(at(goal)), ..SolveRequest::default() }
+}
+
+pub fn at((row, column): Place) -> Position {
+    Position { row: row as i32, column: column as i32 }
+}
+
+/// A request for the stream's shared grid, with `goals` even if there is only one.
+pub fn asking(question: &Question) -> SolveRequest {
+    let (objective, health) = match question.path {
+        Wanted::FewestSteps { health } => (Objective::FewestSteps, health.map(|health| health as i32)),
+        _ => (Objective::LeastDamage, None),
+    };
+    SolveRequest {
+        health,
+        start: Some(at(question.start)),
+        goals: question.goals.iter().copied().map(at).collect(),
+        moves: question.moves as i32 + 1,
+        include_path: question.path != Wanted::NoPath,
+        objective: objective.into(),
+        include_field: question.include_field,
+        ..SolveRequest::default()
+    }
+}
+
+/// Says what is wrong with the response to [`asking`] a question.
+pub fn check(map: &DamageMap, question: &Question, response: &SolveResponse) -> Result<(), String> {
+    let min_health = (!response.no_route).then_some(response.min_health as u32);
+    let walk = map.check(question, min_health, response.path_end.map(|_| &*response.path))?;
+    let is_fewest_steps = matches!(question.path, Wanted::FewestSteps { .. });
+    same("path_end", response.path_end, walk.map(|walk| at(walk.end)))?;
+    same("path_damage", response.path_damage, walk.filter(|_| is_fewest_steps).map(|walk| walk.damage as i32))?;
+    let field = if question.include_field { map.field(question) } else { Vec::new() };
+    same("field", response.field.to_vec(), field.into_iter().flat_map(u32::to_le_bytes).collect())
 }
 
 pub fn with_path(request: SolveRequest) -> SolveRequest {

@@ -4,12 +4,11 @@ use anyhow::{Context, anyhow, ensure};
 
 use super::output::mismatch;
 use super::source::{Content, Item};
-use crate::cli::answer;
+use crate::cli::answer::{self, Answer};
 use crate::cli::engine::Engine;
-use crate::cli::problem::Problem;
+use crate::cli::problem::{Problem, Question};
 use crate::cli::read::object::{Object, syntax_error};
 use crate::cli::read::{LayerRules, ProblemInput, combine};
-use crate::query::Query;
 
 /// What holds for every line.
 pub struct Run {
@@ -18,7 +17,7 @@ pub struct Run {
     /// The rows and columns of the grid that the defaults make.
     pub shared_size: Option<(usize, usize)>,
     pub rules: LayerRules,
-    pub include_path: bool,
+    pub question: Question,
 }
 
 pub struct Answered {
@@ -34,8 +33,8 @@ pub struct Answered {
 struct Entry {
     line: usize,
     id: Option<String>,
-    /// With its health, or the line's own fault.
-    problem: anyhow::Result<(Problem, Option<u32>)>,
+    /// An error is the line's own fault.
+    problem: anyhow::Result<Problem>,
 }
 
 impl Run {
@@ -44,11 +43,11 @@ impl Run {
         let mut unknown_keys = Vec::new();
         let entries: Vec<_> = items.iter().map(|item| self.parse(item, &mut unknown_keys)).collect();
         let (old, new) = entries.split_at(earlier.len());
-        let mut lines = String::new();
-        let checked = old.iter().zip(earlier).try_for_each(|(entry, line)| self.check(entry, line));
-        let end = checked.and_then(|()| self.solve(new, &mut lines));
-        let faults = entries.iter().filter(|entry| entry.problem.is_err()).count();
-        Answered { lines, problems: entries.len(), faults, unknown_keys, end }
+        let mut answered =
+            Answered { lines: String::new(), problems: items.len(), faults: 0, unknown_keys, end: Ok(()) };
+        let checked = old.iter().zip(earlier).try_for_each(|(entry, line)| check(entry, line, &mut answered.faults));
+        answered.end = checked.and_then(|()| self.solve(new, &mut answered));
+        answered
     }
 
     fn parse(&self, &Item { line, ref content }: &Item, unknown_keys: &mut Vec<(usize, String)>) -> Entry {
@@ -77,7 +76,7 @@ impl Run {
         Entry { line, id, problem: given.and_then(|given| self.with_defaults(&given)) }
     }
 
-    fn with_defaults(&self, own: &ProblemInput) -> anyhow::Result<(Problem, Option<u32>)> {
+    fn with_defaults(&self, own: &ProblemInput) -> anyhow::Result<Problem> {
         let defaults = &self.defaults;
         let grid = match (&own.grid, &own.walls) {
             (None, None) => None,
@@ -86,44 +85,41 @@ impl Run {
             }
         };
         let size = grid.as_ref().map(|grid| (grid.rows(), grid.columns())).or(self.shared_size);
-        let (rows, columns) = size.context("found no key `grid`, and there is no --grid or --walls")?;
-        let query = Query {
-            start: own.start.or(defaults.start),
-            goal: own.goal.or(defaults.goal),
-            include_path: self.include_path,
-        };
-        Ok((Problem { grid, query: query.resolve(rows, columns)? }, own.health.or(defaults.health)))
+        let size = size.context("found no key `grid`, and there is no --grid or --walls")?;
+        Ok(Problem::new(grid, size, own.over(&self.question))?)
     }
 
-    fn solve(&self, entries: &[Entry], lines: &mut String) -> anyhow::Result<()> {
-        let problems: Vec<_> = entries.iter().filter_map(|entry| Some(&entry.problem.as_ref().ok()?.0)).collect();
+    fn solve(&self, entries: &[Entry], answered: &mut Answered) -> anyhow::Result<()> {
+        let problems: Vec<_> = entries.iter().filter_map(|entry| entry.problem.as_ref().ok()).collect();
         let mut solutions = Vec::new();
         let solved = self.engine.solve(&problems, &mut solutions);
-        let mut solutions = solutions.iter();
+        let mut solutions = solutions.into_iter();
         for Entry { line, id, problem } in entries {
-            *lines += &match problem {
-                Err(fault) => answer::error_line(id.as_deref(), *line, &format!("{fault:#}")),
-                Ok((_, health)) => match solutions.next() {
-                    Some(solution) => answer::line(id.as_deref(), solution, *health, self.include_path),
+            let text = match problem {
+                Err(fault) => Err(format!("{fault:#}")),
+                Ok(Problem { question, .. }) => match solutions.next() {
+                    Some(Ok(solution)) => Ok(Answer::of(&solution).line(id.as_deref(), question)),
+                    Some(Err(fault)) => Err(fault.to_string()),
                     None => return solved.with_context(|| format!("stopped at line {line}")),
                 },
             };
+            answered.faults += usize::from(text.is_err());
+            answered.lines += &text.unwrap_or_else(|fault| answer::error_line(id.as_deref(), *line, &fault));
         }
         solved
     }
+}
 
-    /// Whether this run, given the same solution, would have written the same `earlier` line.
-    fn check(&self, Entry { line, id, problem }: &Entry, earlier: &[u8]) -> anyhow::Result<()> {
-        let matches = match problem {
-            Err(_) => earlier.starts_with(answer::error_opening(id.as_deref(), *line).as_bytes()),
-            Ok((_, health)) => answer::solution_in(earlier).is_some_and(|solution| {
-                (solution.path.is_some() || solution.damage.is_none() || !self.include_path)
-                    && answer::line(id.as_deref(), &solution, *health, self.include_path).as_bytes() == earlier
-            }),
-        };
-        ensure!(matches, mismatch(format_args!("its answer to line {line} has another id or other fields")));
-        Ok(())
-    }
+/// Whether this run, given the same solution, would have written the same `earlier` line.
+fn check(Entry { line, id, problem }: &Entry, earlier: &[u8], faults: &mut usize) -> anyhow::Result<()> {
+    let is_error = earlier.starts_with(answer::error_opening(id.as_deref(), *line).as_bytes());
+    *faults += usize::from(is_error);
+    let is_answer = |problem: &Problem| Answer::in_line(earlier, id.as_deref(), &problem.question).is_some();
+    ensure!(
+        is_error || problem.as_ref().is_ok_and(is_answer),
+        mismatch(format_args!("its answer to line {line} has another id or other fields"))
+    );
+    Ok(())
 }
 
 const BOM: &[u8] = "\u{feff}".as_bytes();

@@ -1,4 +1,4 @@
-//! Where the lines go, and what an earlier run left there. An output file is only ever appended to.
+//! Where the lines go, and what an earlier run left there. No whole line of an output file is ever changed.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, IsTerminal, Read, Seek, SeekFrom, Write};
@@ -12,8 +12,8 @@ pub struct Output {
     name: String,
     /// Absent for standard output.
     file: Option<File>,
-    /// The unfinished last line of an earlier run, with which the first line of this one must begin.
-    partial_line: Vec<u8>,
+    /// Where the unfinished last line of an earlier run begins. It is written afresh.
+    unfinished_from: Option<u64>,
 }
 
 /// The whole lines of an earlier run.
@@ -26,7 +26,7 @@ pub fn mismatch(cause: impl std::fmt::Display) -> String {
 impl Output {
     pub fn open(path: Option<&Path>, resume: bool) -> anyhow::Result<(Self, Earlier)> {
         let Some(path) = path.filter(|&path| path != Path::new("-")) else {
-            let output = Self { name: "standard output".into(), file: None, partial_line: Vec::new() };
+            let output = Self { name: "standard output".into(), file: None, unfinished_from: None };
             return Ok((output, Earlier(Box::new(io::empty()))));
         };
         let name = format!("--output {}", shown(path.display()));
@@ -41,8 +41,11 @@ impl Output {
             ensure!(!matches!(file.try_lock(), Err(TryLockError::WouldBlock)), "another run is writing to it");
             let mut earlier = File::open(path)?;
             let (whole_lines, partial_line) = split_last_line(&mut earlier)?;
+            let is_ours = whole_lines > 0 || partial_line.first().is_none_or(|&first| first == b'{');
+            ensure!(is_ours, mismatch("it does not begin with an answer"));
+            let unfinished_from = (!partial_line.is_empty()).then_some(whole_lines);
             let earlier = Earlier(Box::new(BufReader::new(earlier.take(whole_lines))));
-            Ok((Self { name: name.clone(), file: Some(file), partial_line }, earlier))
+            Ok((Self { name: name.clone(), file: Some(file), unfinished_from }, earlier))
         };
         open().with_context(|| name.clone())
     }
@@ -55,17 +58,16 @@ impl Output {
         if lines.is_empty() {
             return Ok(());
         }
-        let new = lines.as_bytes().strip_prefix(&std::mem::take(&mut self.partial_line)[..]);
-        let new = new.with_context(|| mismatch("its unfinished last line is not the start of the next answer"))?;
-        let written = match &mut self.file {
-            Some(file) => file.write_all(new),
-            None => io::stdout().write_all(new),
+        let written = match (&mut self.file, self.unfinished_from.take()) {
+            (Some(file), Some(length)) => file.set_len(length).and_then(|()| file.write_all(lines.as_bytes())),
+            (Some(file), None) => file.write_all(lines.as_bytes()),
+            (None, _) => io::stdout().write_all(lines.as_bytes()),
         };
         written.with_context(|| self.name.clone())
     }
 
     pub fn finish(self) -> anyhow::Result<()> {
-        ensure!(self.partial_line.is_empty(), mismatch("it has more lines than there are problems"));
+        ensure!(self.unfinished_from.is_none(), mismatch("it has more lines than there are problems"));
         self.file.map_or(Ok(()), |file| file.sync_data()).context(self.name)
     }
 }

@@ -2,13 +2,16 @@
 
 use anyhow::{anyhow, bail};
 
-use crate::grid::{Cell, Fault, Grid, GridBuilder};
+use crate::grid::{Cell, Grid, GridBuilder, GridError, GridErrorKind};
 use crate::text::quoted;
+
+const DAMAGE: &str = "a whole number from 0 to 255, or inf or # for a wall";
 
 #[derive(Clone, Copy)]
 pub struct Rules {
     pub threshold: Option<f64>,
     pub invert: bool,
+    pub is_damage: bool,
     pub max_cells: usize,
 }
 
@@ -22,14 +25,30 @@ impl Rules {
     pub fn check_size(self, rows: usize, columns: usize) -> anyhow::Result<()> {
         let max_cells = self.max_cells;
         match rows.saturating_mul(columns) {
-            0 => Err(explain(Fault::Empty)),
-            cells if cells > max_cells => Err(explain(Fault::TooLarge { rows, columns, max_cells })),
+            0 => bail!("found no cells, expected at least one"),
+            cells if cells > max_cells => {
+                bail!("found {rows} x {columns} cells, over the limit of {max_cells} (raise --max-cells)")
+            }
             _ => Ok(()),
         }
     }
 
-    pub fn orient(self, grid: Grid) -> Grid {
-        if self.invert { grid.inverted() } else { grid }
+    /// Reads text in the wire's strict form, which is quick.
+    pub fn read_strictly(self, text: &str) -> anyhow::Result<Grid> {
+        let grid = if self.is_damage { Grid::from_damage_text(text) } else { text.parse() };
+        let grid = grid.map_err(|error| {
+            let message = error.to_string();
+            anyhow!(
+                message.split_once(": ").map_or(&*message, |(_field, cause)| cause).replace("damage_text", "--damage")
+            )
+        })?;
+        self.check_size(grid.rows(), grid.columns())?;
+        self.orient(grid)
+    }
+
+    fn orient(self, grid: Grid) -> anyhow::Result<Grid> {
+        let inverted = || Grid::from_fn(grid.rows(), grid.columns(), |at| grid.damage(at).map(|damage| 1 - damage));
+        Ok(if self.invert { inverted()? } else { grid })
     }
 }
 
@@ -95,20 +114,34 @@ impl Layer {
     pub fn push_token(&mut self, token: &str) -> anyhow::Result<()> {
         match Value::parse(token) {
             Some(value) => self.push(value),
+            None if self.rules.is_damage && token.parse() == Ok(f64::INFINITY) => self.push(Value::Wall),
             None if token.is_empty() => bail!("found an empty cell {}", self.place()),
             None if token == "..." => bail!("found '...', where numpy has left cells out (save it with numpy.save)"),
+            None if self.rules.is_damage => bail!("found {} {}, expected {DAMAGE}", quoted(token), self.place()),
             None => bail!("found {} {}, expected 0, 1 or # for a wall", quoted(token), self.place()),
         }
     }
 
     pub fn push(&mut self, value: Value) -> anyhow::Result<()> {
+        if self.rules.is_damage {
+            let damage = match value {
+                Value::Wall | Value::Number(f64::INFINITY) => None,
+                Value::Brightness(brightness) => Some(255 - brightness.round() as u8),
+                Value::Number(number) if f64::from(number as u8).eq(&number) => Some(number as u8),
+                Value::Number(number) => bail!("found {number:?} {}, expected {DAMAGE}", self.place()),
+            };
+            return self.plain.iter_mut().try_for_each(|plain| plain.push(damage)).map_err(explain);
+        }
         match (value.plain(), value, self.rules.threshold) {
             (Some(cell), ..) => self.plain.iter_mut().try_for_each(|plain| plain.push(cell)).map_err(explain)?,
             (None, Value::Number(number), _) if number.is_nan() => bail!("found NaN {}", self.place()),
             (None, Value::Number(number), None) => {
                 let number = format!("{number:?}");
                 let number = number.trim_end_matches(".0");
-                bail!("found {number} {}, expected 0 or 1 (with --threshold N, N or more is 1)", self.place())
+                bail!(
+                    "found {number} {}, expected 0 or 1 (with --threshold N, N or more is 1; --damage reads costs)",
+                    self.place()
+                )
             }
             (None, Value::Brightness(brightness), None) => bail!(
                 "found a pixel of brightness {brightness:.0} {}, expected black or white \
@@ -125,7 +158,7 @@ impl Layer {
     }
 
     pub fn finish(self) -> anyhow::Result<Grid> {
-        Ok(self.rules.orient(self.plain.unwrap_or(self.cut).finish().map_err(explain)?))
+        self.rules.orient(self.plain.unwrap_or(self.cut).finish().map_err(explain)?)
     }
 
     fn place(&self) -> String {
@@ -134,6 +167,6 @@ impl Layer {
     }
 }
 
-pub fn explain(fault: Fault) -> anyhow::Error {
-    if fault.is_over_limit() { anyhow!("{fault} (raise --max-cells)") } else { fault.into() }
+fn explain(error: GridError) -> anyhow::Error {
+    if error.kind() == GridErrorKind::TooLarge { anyhow!("{error} (raise --max-cells)") } else { error.into() }
 }

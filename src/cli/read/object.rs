@@ -8,8 +8,9 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::brackets;
-use super::cells::{LayerRules, Rules, explain};
+use super::cells::{LayerRules, Rules};
 use super::problem_input::{Notes, ProblemInput, line_of};
+use crate::cli::problem::Goal;
 use crate::grid::{Grid, Position};
 use crate::text::quoted;
 
@@ -84,7 +85,7 @@ impl<'a> Object<'a> {
             walls: self.field("walls", |value| layer(value, rules.walls))?,
             health: self.field("health", |value| health(value))?,
             start: self.field("start", |value| position(value))?,
-            goal: self.field("goal", |value| position(value))?,
+            goal: self.field("goal", |value| goal(value))?,
         })
     }
 
@@ -121,20 +122,29 @@ fn layer(value: &mut &str, rules: Rules) -> anyhow::Result<Grid> {
         bail!("found {}, expected an array of rows, an array of digit strings, or text", quoted(value));
     }
     // The wire's reader is strict and quick. Only what it refuses needs the lenient one.
-    match Grid::from_text(&text, rules.max_cells, &mut || true) {
-        Ok(grid) => Ok(rules.orient(grid)),
-        Err(error) if is_string => Err(explain(*error.fault)),
-        Err(_) => {
+    match rules.read_strictly(&text) {
+        Err(_) if !is_string => {
             let grid = brackets::read_array(value, rules)?;
             ensure!(value.is_empty(), "found {} after the array", quoted(value));
             Ok(grid)
         }
+        read => read,
     }
 }
 
 fn health(value: &str) -> anyhow::Result<u32> {
     let health = value.parse().ok().and_then(whole).map(|health| u32::try_from(health).unwrap_or(u32::MAX));
     health.with_context(|| format!("found {}, expected a whole number, 0 or more", quoted(value)))
+}
+
+fn goal(value: &str) -> anyhow::Result<Goal> {
+    match serde_json::from_str::<Vec<&RawValue>>(value) {
+        Ok(goals) if goals.is_empty() => bail!("found an empty list, expected at least one position"),
+        Ok(goals) if goals[0].get().starts_with('[') => {
+            goals.iter().map(|goal| position(goal.get())).collect::<Result<_, _>>().map(Goal::List)
+        }
+        _ => position(value).map(Goal::One),
+    }
 }
 
 fn position(value: &str) -> anyhow::Result<Position> {

@@ -1,7 +1,6 @@
 //! What the readers give.
 
-use anyhow::bail;
-
+use crate::cli::problem::{Goal, Question};
 use crate::grid::{Grid, Position};
 
 /// What a file or a line of JSON says about a problem. In either layer, 1 reads as unsafe and `#` as a wall.
@@ -11,7 +10,15 @@ pub struct ProblemInput {
     pub walls: Option<Grid>,
     pub health: Option<u32>,
     pub start: Option<Position>,
-    pub goal: Option<Position>,
+    pub goal: Option<Goal>,
+}
+
+impl ProblemInput {
+    /// What this asks, and what `defaults` ask where it is silent.
+    pub fn over(&self, defaults: &Question) -> Question {
+        let goal = self.goal.as_ref().or(defaults.goal.as_ref()).cloned();
+        Question { health: self.health.or(defaults.health), start: self.start.or(defaults.start), goal, ..*defaults }
+    }
 }
 
 /// What a reader passed over, for the user to hear of.
@@ -19,12 +26,12 @@ pub type Notes = Vec<String>;
 
 /// One grid from an unsafe layer and a layer of walls, of which either may stand alone.
 pub fn combine(grid: Option<&Grid>, walls: Option<&Grid>) -> anyhow::Result<Option<Grid>> {
-    let size = |layer: &Grid| format!("{} x {}", layer.rows(), layer.columns());
     Ok(match (grid, walls) {
-        (Some(grid), Some(walls)) if (grid.rows(), grid.columns()) != (walls.rows(), walls.columns()) => {
-            bail!("the layers differ in size: the grid is {} and the walls are {}", size(grid), size(walls))
+        (Some(grid), Some(walls)) => Some(grid.with_walls(walls)?),
+        (None, Some(walls)) => {
+            let (rows, columns) = (walls.rows(), walls.columns());
+            Some(Grid::from_bits(rows, columns, &vec![0; rows * columns.div_ceil(8)], None)?.with_walls(walls)?)
         }
-        (_, Some(walls)) => Some(walls.as_walls_over(grid)),
         (_, None) => grid.cloned(),
     })
 }

@@ -29,8 +29,8 @@ struct Table<'a> {
 }
 
 pub fn read(text: &str, rules: Rules, notes: &mut Notes) -> anyhow::Result<Grid> {
-    if let Ok(grid) = Grid::from_text(text, rules.max_cells, &mut || true) {
-        return Ok(rules.orient(grid));
+    if let Ok(grid) = rules.read_strictly(text) {
+        return Ok(grid);
     }
     let lines = text.lines().zip(1..).map(|(text, number)| Line { number, text });
     let is_blank = |line: &Line<'_>| line.text.chars().all(|c| c.is_whitespace() || matches!(c, ',' | ';' | '"'));

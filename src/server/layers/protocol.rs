@@ -15,6 +15,7 @@ use http_body_util::BodyExt;
 use tokio::time::{sleep, timeout};
 use tonic::{Code, Status};
 
+use crate::proto::API_HEADER;
 use crate::server::error::Error;
 use crate::server::state::State;
 
@@ -47,6 +48,7 @@ pub async fn conform(extract::State(state): extract::State<&'static State>, requ
         response = unimplemented("there is no such method");
     }
     response.headers_mut().insert("grpc-accept-encoding", HeaderValue::from_static("gzip"));
+    response.headers_mut().insert(API_HEADER.0, HeaderValue::from_static(API_HEADER.1));
     response
 }
 

@@ -4,8 +4,8 @@
 //! and after. Both ends grow in the same plane, kept apart by a diagonal fence halfway between them, and each
 //! level counts twice. Once the fence is touched, the goal's region is frozen and the start's goes on alone.
 
+use super::ends::Ends;
 use crate::grid::{Grid, Position, first_columns};
-use crate::query::ResolvedQuery;
 use crate::solver::simd::{Block, Direction, Kernel, Vector};
 
 const SIDE: usize = 64;
@@ -27,7 +27,7 @@ pub struct TooWinding;
 pub struct Search<'a> {
     pub board: &'a mut Board,
     pub grid: &'a Grid,
-    pub query: ResolvedQuery,
+    pub ends: Ends,
 }
 
 impl Kernel for Search<'_> {
@@ -35,8 +35,8 @@ impl Kernel for Search<'_> {
 
     #[inline(always)]
     fn run<V: Vector>(self) -> Self::Output {
-        let Self { board, grid, query } = self;
-        let bands = board.set_up(grid, query);
+        let Self { board, grid, ends } = self;
+        let bands = board.set_up(grid, ends);
         let Some(shared_levels) = grow_to_barrier::<V>(bands)? else { return Ok(None) };
         for band in bands.iter_mut() {
             let (reached, goal_side) = (V::load(&band.reached), V::load(&band.goal_side));
@@ -73,7 +73,7 @@ pub struct Board {
 
 impl Board {
     #[inline(always)]
-    fn set_up(&mut self, grid: &Grid, ResolvedQuery { start, goal, .. }: ResolvedQuery) -> &mut [Band] {
+    fn set_up(&mut self, grid: &Grid, Ends { start, goal }: Ends) -> &mut [Band] {
         let height = grid.rows().div_ceil(4);
         if self.fenced_for != (height, start, goal) {
             self.draw_fence(height, start, goal);

@@ -1,10 +1,11 @@
 //! The buffers of the tile searches. Their size follows from the grid's alone, so it is agreed before a search.
 
+use super::ends::Ends;
 use super::path::{self, PathBuffers};
 use super::region::Region;
 use super::tiled_grid::{Tile, TiledGrid};
 use super::tiles;
-use crate::query::{ResolvedQuery, Solution};
+use crate::solution::Path;
 use crate::solver::limits::{Limits, Stopped};
 use crate::solver::simd::Cpu;
 
@@ -18,8 +19,8 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    pub fn for_search(tiles: usize, query: ResolvedQuery) -> Self {
-        let (from_goal, path) = if query.include_path { (0, tiles) } else { (tiles, 0) };
+    pub fn for_search(tiles: usize, include_path: bool) -> Self {
+        let (from_goal, path) = if include_path { (0, tiles) } else { (tiles, 0) };
         Self { tiled: 0, from_start: tiles, from_goal, path }
     }
 
@@ -65,20 +66,20 @@ impl Buffers {
         &mut self,
         cpu: Cpu,
         tiled: &TiledGrid,
-        query: ResolvedQuery,
+        ends: Ends,
         ceiling: u32,
         limits: &mut dyn Limits,
     ) -> Result<Option<u32>, Stopped> {
-        cpu.run(tiles::Search { tiled, query, ceiling, regions: [&mut self.from_start, &mut self.from_goal], limits })
+        cpu.run(tiles::Search { tiled, ends, ceiling, regions: [&mut self.from_start, &mut self.from_goal], limits })
     }
 
     pub fn find_path(
         &mut self,
         cpu: Cpu,
         tiled: &TiledGrid,
-        query: ResolvedQuery,
+        ends: Ends,
         limits: &mut dyn Limits,
-    ) -> Result<Solution, Stopped> {
-        cpu.run(path::Search { tiled, query, region: &mut self.from_start, buffers: &mut self.path, limits })
+    ) -> Result<Option<Path>, Stopped> {
+        cpu.run(path::Search { tiled, ends, region: &mut self.from_start, buffers: &mut self.path, limits })
     }
 }

@@ -4,35 +4,36 @@
 //! among the safest. A second search runs back from the goal over those moves alone. For it a step toward the
 //! start is free and a step away is a detour, so the fewest detours are the fewest steps.
 
+use super::ends::Ends;
 use super::region::{CHECKPOINT_VISITS, Region};
 use super::tiled_grid::TiledGrid;
 use super::worklist::Worklist;
 use crate::grid::{Position, Step};
-use crate::query::{ResolvedQuery, Solution};
+use crate::solution::Path;
 use crate::solver::limits::{Limits, Stopped, reallocate};
 use crate::solver::simd::{Block, Direction, Kernel, TILE, Vector, each_direction};
 
 pub struct Search<'a> {
     pub tiled: &'a TiledGrid,
-    pub query: ResolvedQuery,
+    pub ends: Ends,
     pub region: &'a mut Region,
     pub buffers: &'a mut PathBuffers,
     pub limits: &'a mut dyn Limits,
 }
 
 impl Kernel for Search<'_> {
-    type Output = Result<Solution, Stopped>;
+    type Output = Result<Option<Path>, Stopped>;
 
     #[inline(always)]
     fn run<V: Vector>(mut self) -> Self::Output {
         self.buffers.wipe();
-        let Some(levels) = self.label_levels::<V>()? else { return Ok(Solution::NO_ROUTE) };
+        let Some(levels) = self.label_levels::<V>()? else { return Ok(None) };
         let on_every_cell = |bit: u32| Block([u64::from(label_of(levels) >> bit & 1).wrapping_neg(); 4]);
         let detours = self.search_back::<V>(&[0, 1].map(on_every_cell))?;
-        let path = self.trace(self.query.start.steps_to(self.query.goal) + 2 * detours)?;
-        let start = self.tiled.locate(self.query.start);
+        let letters = self.trace(self.ends.start.steps_to(self.ends.goal) + 2 * detours)?;
+        let start = self.tiled.locate(self.ends.start);
         let at_start = u32::from(!start.is_in(&self.tiled.tiles[start.tile].safe));
-        Ok(Solution { damage: Some(at_start + levels), path: Some(path) })
+        Ok(Some(Path { start: self.ends.start, end: self.ends.goal, damage: at_start + levels, letters }))
     }
 }
 
@@ -66,7 +67,7 @@ impl PathBuffers {
     pub fn new(tiles: usize, limits: &mut dyn Limits) -> Result<Self, Stopped> {
         let list = || Worklist::new(tiles);
         let mut buffers = Self { marks: Vec::new(), pending: list(), visited: list(), touched: list() };
-        reallocate(&mut buffers.marks, tiles, limits)?;
+        reallocate(&mut buffers.marks, tiles, PathMarks::default(), limits)?;
         Ok(buffers)
     }
 
@@ -107,8 +108,8 @@ impl Search<'_> {
     #[inline(always)]
     fn label_levels<V: Vector>(&mut self) -> Result<Option<u32>, Stopped> {
         let (tiled, region) = (self.tiled, &mut *self.region);
-        let goal = tiled.locate(self.query.goal);
-        region.restart(tiled, self.query.start, self.query.goal);
+        let goal = tiled.locate(self.ends.goal);
+        region.restart(tiled, self.ends.start, self.ends.goal);
         let mut level = 0;
         loop {
             let seeds_visited = region.visits() + region.pending();
@@ -135,7 +136,7 @@ impl Search<'_> {
     #[inline(always)]
     fn search_back<V: Vector>(&mut self, last_label: &Pairs<Block>) -> Result<usize, Stopped> {
         let tiled = self.tiled;
-        let (start, goal) = (tiled.locate(self.query.start), tiled.locate(self.query.goal));
+        let (start, goal) = (tiled.locate(self.ends.start), tiled.locate(self.ends.goal));
         self.buffers.find_and_list(goal.tile, V::load(&goal.block()), Direction::Up);
         let (mut detours, mut visits) = (0, 0_usize);
         loop {
@@ -167,7 +168,7 @@ impl Search<'_> {
     /// Follows the moves toward the start as far as they go in `tile`, and one step beyond.
     #[inline(always)]
     fn follow_free_moves<V: Vector>(&mut self, tile: usize, last_label: &Pairs<Block>) {
-        let (tiled, start) = (self.tiled, self.query.start);
+        let (tiled, start) = (self.tiled, self.ends.start);
         let mut moves = self.safest_moves::<V>(tile, last_label);
         let corner = tiled.corner(tile);
         each_direction!(direction => {
@@ -223,9 +224,9 @@ impl Search<'_> {
 
     /// Walks from the start, undoing the move that found each cell.
     fn trace(&mut self, steps: usize) -> Result<String, Stopped> {
-        self.limits.hold_path(steps)?;
+        self.limits.hold_result(steps)?;
         let mut path = String::with_capacity(steps);
-        let mut at = self.query.start;
+        let mut at = self.ends.start;
         for count in 1..=steps {
             let cell = self.tiled.locate(at);
             let [low, high] = &self.buffers.marks[cell.tile].came_by;

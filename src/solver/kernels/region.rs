@@ -52,7 +52,7 @@ impl Region {
             pending: Worklist::new(tiles),
             ..Self::default()
         };
-        reallocate(&mut region.marks, tiles, limits)?;
+        reallocate(&mut region.marks, tiles, Marks::default(), limits)?;
         Ok(region)
     }
 

@@ -3,8 +3,8 @@
 //! Some safest walk never passes beside itself, since the shortcut would cost no more. In four lanes such a
 //! walk has no room to double back, so one pass from end to end finds it.
 
+use super::ends::Ends;
 use crate::grid::{Grid, Position, Span};
-use crate::query::ResolvedQuery;
 use crate::solver::limits::{Limits, Stopped};
 
 const MAX_LANES: usize = 4;
@@ -24,11 +24,11 @@ pub struct Strip<'a> {
 }
 
 impl<'a> Strip<'a> {
-    pub fn new(grid: &'a Grid, query: ResolvedQuery) -> Option<Self> {
+    pub fn new(grid: &'a Grid, ends: Ends) -> Option<Self> {
         let runs_down = grid.columns() < grid.rows();
         let place = |Position { row, column }| if runs_down { (row, column) } else { (column, row) };
         let (length, lanes) = place(Position::new(grid.rows(), grid.columns()));
-        let (start, goal) = (place(query.start), place(query.goal));
+        let (start, goal) = (place(ends.start), place(ends.goal));
         let ends = [start.min(goal), start.max(goal)];
         // Three lanes are room enough to turn around behind an end.
         let cannot_turn = lanes <= 2 || (ends[0].0 == 0 && ends[1].0 == length - 1);

@@ -1,6 +1,6 @@
 //! A grid cut into tiles of 16 x 16 cells, which searches only read.
 
-use crate::grid::{Cell, Grid, Position};
+use crate::grid::{Cell, Grid, Position, Span};
 use crate::solver::limits::{Limits, Stopped};
 use crate::solver::simd::{Block, Direction, TILE, Vector};
 
@@ -103,6 +103,10 @@ impl TiledGrid {
         let tiles = &self.tiles[row / TILE * self.tiles_across..][4 * word..self.tiles_across];
         let pieces = tiles.iter().zip([48, 32, 16, 0]).map(|(tile, shift)| plane(tile).row(row % TILE) << shift);
         pieces.fold(0, |word, piece| word | piece)
+    }
+
+    pub fn span(&self, row: usize, word: usize) -> Span {
+        Span { open: self.row_word(row, word, |tile| &tile.open), safe: self.row_word(row, word, |tile| &tile.safe) }
     }
 
     /// The position of a tile's top left cell.

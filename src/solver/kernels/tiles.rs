@@ -1,8 +1,8 @@
 //! The least damage on a grid of any size: one region grows from each end until they touch.
 
+use super::ends::Ends;
 use super::region::{CHECKPOINT_VISITS, Region};
 use super::tiled_grid::TiledGrid;
-use crate::query::ResolvedQuery;
 use crate::solver::limits::{Limits, Stopped};
 use crate::solver::simd::{Kernel, Vector};
 
@@ -12,7 +12,7 @@ const TURN: usize = 64;
 /// Finds the damage between the two ends, or `None` if there is no route.
 pub struct Search<'a> {
     pub tiled: &'a TiledGrid,
-    pub query: ResolvedQuery,
+    pub ends: Ends,
     /// A damage that some walk is known to achieve. The search need not go beyond it.
     pub ceiling: u32,
     pub regions: [&'a mut Region; 2],
@@ -24,9 +24,9 @@ impl Kernel for Search<'_> {
 
     #[inline(always)]
     fn run<V: Vector>(self) -> Self::Output {
-        let Self { tiled, query, ceiling, regions: [mut mover, mut other], limits } = self;
-        mover.restart(tiled, query.start, query.goal);
-        other.restart(tiled, query.goal, query.start);
+        let Self { tiled, ends, ceiling, regions: [mut mover, mut other], limits } = self;
+        mover.restart(tiled, ends.start, ends.goal);
+        other.restart(tiled, ends.goal, ends.start);
         let mut damage = 0;
         loop {
             let mut turn = TURN;

@@ -6,7 +6,7 @@
 
 use super::components::Components;
 use crate::grid::{Cell, Position};
-use crate::query::ResolvedQuery;
+use crate::solver::kernels::Ends;
 use crate::solver::kernels::region::{CHECKPOINT_VISITS, Region};
 use crate::solver::kernels::tiled_grid::TiledGrid;
 use crate::solver::limits::{Limits, Receipt, Stopped, reallocate};
@@ -64,7 +64,7 @@ impl Index {
     }
 
     /// Neither end may be a wall.
-    pub fn verdict(&self, tiled: &TiledGrid, ResolvedQuery { start, goal, .. }: ResolvedQuery) -> Verdict {
+    pub fn verdict(&self, tiled: &TiledGrid, Ends { start, goal }: Ends) -> Verdict {
         if self.open.as_ref().is_some_and(|open| open.of(start) != open.of(goal)) {
             return Verdict::NoRoute;
         }
@@ -124,7 +124,7 @@ impl Kernel for HubDistances<'_> {
     fn run<V: Vector>(self) -> Self::Output {
         let Self { tiled, origin, region, limits } = self;
         let mut depths = Vec::new();
-        reallocate(&mut depths, tiled.tiles.len(), limits)?;
+        reallocate(&mut depths, tiled.tiles.len(), Depths::default(), limits)?;
         region.restart(tiled, origin, origin);
         for number in 1..1 << DEPTH_BITS {
             while region.visit::<V>(tiled).is_some() {

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 
 use super::index::{Index, Verdict};
 use crate::grid::Grid;
-use crate::query::ResolvedQuery;
+use crate::solver::kernels::Ends;
 use crate::solver::kernels::region::Region;
 use crate::solver::kernels::tiled_grid::{Tile, TiledGrid};
 use crate::solver::kernels::{board, strip};
@@ -19,7 +19,7 @@ const INDEX_COST: usize = 24;
 
 /// A grid laid out once for many queries, which any number of threads may ask at the same time.
 ///
-/// A short query costs the same on any size of grid. After enough long ones, one call builds an index of typically
+/// A short query costs the same on any size of grid. After enough long ones on a grid of 0s and 1s, one call builds an index of typically
 /// 1 to 3 bytes a cell, which on most real maps answers the least health without a search. No solution changes.
 ///
 /// ```
@@ -36,8 +36,10 @@ const INDEX_COST: usize = 24;
 pub struct SharedGrid {
     pub(crate) rows: usize,
     pub(crate) columns: usize,
+    pub(in crate::solver) has_walls: bool,
+    /// Empty if some cell costs more than 1.
     pub(in crate::solver) tiled: TiledGrid,
-    /// The grid itself, if it suits a kernel that needs no tiles.
+    /// The grid itself, if it suits a search that needs no tiles.
     pub(in crate::solver) untiled: Option<Grid>,
     pub(in crate::solver) index: OnceLock<Index>,
     avoidable_work: AtomicUsize,
@@ -45,7 +47,7 @@ pub struct SharedGrid {
 }
 
 impl SharedGrid {
-    /// Lays `grid` out, in about 2 bits a cell.
+    /// Lays `grid` out, in about 2 bits a cell, or 10 if some cell costs more than 1.
     #[must_use]
     pub fn new(grid: &Grid) -> Self {
         unlimited(|limits| Self::within(grid, limits))
@@ -53,20 +55,24 @@ impl SharedGrid {
 
     pub(crate) fn within(grid: &Grid, limits: &mut dyn Limits) -> Result<Self, Stopped> {
         let mut tiled = TiledGrid::default();
-        tiled.reserve(TiledGrid::tiles_for(grid));
-        tiled.lay_out(grid, limits)?;
+        if grid.damage_bytes().is_none() {
+            tiled.reserve(TiledGrid::tiles_for(grid));
+            tiled.lay_out(grid, limits)?;
+        }
         let untiled = suits_untiled(grid).then(|| grid.detached());
         let (index, avoidable_work, builder) = Default::default();
-        Ok(Self { rows: grid.rows(), columns: grid.columns(), tiled, untiled, index, avoidable_work, builder })
+        let (rows, columns, has_walls) = (grid.rows(), grid.columns(), grid.has_walls());
+        Ok(Self { rows, columns, has_walls, tiled, untiled, index, avoidable_work, builder })
     }
 
     /// The memory that sharing `grid` takes.
     pub(crate) fn bytes_for(grid: &Grid) -> usize {
-        TiledGrid::tiles_for(grid) * size_of::<Tile>() + if suits_untiled(grid) { grid.bytes() } else { 0 }
+        let tiles = if grid.damage_bytes().is_none() { TiledGrid::tiles_for(grid) } else { 0 };
+        tiles * size_of::<Tile>() + if suits_untiled(grid) { grid.bytes() } else { 0 }
     }
 
-    pub(in crate::solver) fn verdict(&self, query: ResolvedQuery) -> Verdict {
-        self.index.get().map_or(Verdict::Unknown, |index| index.verdict(&self.tiled, query))
+    pub(in crate::solver) fn verdict(&self, ends: Ends) -> Verdict {
+        self.index.get().map_or(Verdict::Unknown, |index| index.verdict(&self.tiled, ends))
     }
 
     pub(in crate::solver) fn count_avoidable_work(&self, visits: usize) {
@@ -97,7 +103,7 @@ impl SharedGrid {
 }
 
 fn suits_untiled(grid: &Grid) -> bool {
-    board::holds(grid) || strip::is_narrow(grid)
+    grid.damage_bytes().is_some() || board::holds(grid) || strip::is_narrow(grid)
 }
 
 impl fmt::Debug for SharedGrid {

@@ -43,6 +43,21 @@ impl Cpu {
         Self::available().last().unwrap_or(Self::PORTABLE)
     }
 
+    /// Runs plain code, compiled for this set. `work`, and what it calls, must be `#[inline(always)]` to gain from that.
+    pub fn run_plain<T>(self, work: impl FnOnce() -> T) -> T {
+        struct Plain<F>(F);
+
+        impl<T, F: FnOnce() -> T> Kernel for Plain<F> {
+            type Output = T;
+
+            #[inline(always)]
+            fn run<V: Vector>(self) -> T {
+                self.0()
+            }
+        }
+        self.run(Plain(work))
+    }
+
     pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
         match self.0 {
             Features::Portable => kernel.run::<Block>(),
@@ -60,7 +75,6 @@ impl Cpu {
 mod avx2 {
     #[allow(clippy::wildcard_imports)]
     use std::arch::x86_64::*;
-    use std::mem::transmute;
     use std::ops::{BitAnd, BitOr, BitXor};
 
     use super::Kernel;
@@ -91,14 +105,12 @@ mod avx2 {
     impl Vector for Avx2 {
         #[inline(always)]
         fn load(block: &Block) -> Self {
-            // SAFETY: both types are 32 bytes in which any bits are valid.
-            Self(unsafe { transmute::<Block, __m256i>(*block) })
+            Self(bytemuck::cast(*block))
         }
 
         #[inline(always)]
         fn block(self) -> Block {
-            // SAFETY: as for `load`.
-            unsafe { transmute::<__m256i, Block>(self.0) }
+            bytemuck::cast(self.0)
         }
 
         #[inline(always)]
@@ -146,6 +158,16 @@ mod avx2 {
                 Direction::Left => _mm256_srli_epi16::<15>(self.0),
                 Direction::Right => _mm256_slli_epi16::<15>(self.0),
             }))
+        }
+
+        #[inline(always)]
+        fn max_words(self, other: Self) -> Self {
+            Self(avx2!(_mm256_max_epu16(self.0, other.0)))
+        }
+
+        #[inline(always)]
+        fn sub_words(self, other: Self) -> Self {
+            Self(avx2!(_mm256_subs_epu16(self.0, other.0)))
         }
     }
 

@@ -40,8 +40,8 @@ pub(crate) use each_direction;
 /// Four 64-bit lanes, as they lie in memory.
 ///
 /// The board keeps one row in each lane. A tile keeps four rows of 16 cells in each, the topmost lowest.
-/// In both, a row's first column is its highest bit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// In both, a row's first column is its highest bit. The sweeps keep a number, or *word*, in place of each tile row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(32))]
 pub struct Block(pub [u64; 4]);
 
@@ -89,6 +89,21 @@ impl Block {
         self.0[row / 4] >> (row % 4 * TILE + (TILE - 1 - column)) & 1 != 0
     }
 
+    /// Where the word that is tile row `row` lies in memory.
+    pub const fn word_index(row: usize) -> usize {
+        if cfg!(target_endian = "big") { row ^ 3 } else { row }
+    }
+
+    pub const fn of_words(word: u16) -> Self {
+        Self([word as u64 * EACH_ROW; 4])
+    }
+
+    #[inline(always)]
+    fn zip_words(self, other: Self, each: impl Fn(u16, u16) -> u16) -> Self {
+        let [ours, theirs]: [[u16; TILE]; 2] = bytemuck::cast([self, other]);
+        bytemuck::cast::<[u16; TILE], _>(array::from_fn(|word| each(ours[word], theirs[word])))
+    }
+
     #[inline(always)]
     fn map(self, each: impl Fn(u64) -> u64) -> Self {
         Self(array::from_fn(|lane| each(self.0[lane])))
@@ -116,6 +131,11 @@ pub trait Vector: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<O
     fn step(self, direction: Direction) -> Self;
     /// Tile: the cells that [`Self::step`] drops, where they land in the next tile.
     fn spill(self, direction: Direction) -> Self;
+
+    /// Sweeps: the greater, word by word.
+    fn max_words(self, other: Self) -> Self;
+    /// Sweeps: subtracts word by word, but not below 0.
+    fn sub_words(self, other: Self) -> Self;
 
     #[inline(always)]
     fn empty() -> Self {
@@ -184,6 +204,16 @@ impl Vector for Block {
             Direction::Left => self.map(|lane| lane >> 15 & EACH_ROW),
             Direction::Right => self.map(|lane| (lane & EACH_ROW) << 15),
         }
+    }
+
+    #[inline(always)]
+    fn max_words(self, other: Self) -> Self {
+        self.zip_words(other, u16::max)
+    }
+
+    #[inline(always)]
+    fn sub_words(self, other: Self) -> Self {
+        self.zip_words(other, u16::saturating_sub)
     }
 }
 

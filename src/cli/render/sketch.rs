@@ -7,9 +7,8 @@ use anstyle::{AnsiColor, Style};
 use terminal_size::{Height, Width, terminal_size_of};
 
 use super::scene::Scene;
-use crate::grid::{Cell, Grid, Position, Step};
+use crate::grid::{Grid, Position};
 
-const LEGEND: &str = "S start, G goal, arrows path, ! costs health, x unsafe, # wall";
 /// For the legend, the answer and the next prompt.
 const OTHER_LINES: usize = 4;
 
@@ -24,29 +23,31 @@ pub fn fits_terminal(grid: &Grid) -> bool {
 pub fn draw(scene: &Scene<'_>) -> String {
     let is_set = |name, to_something: fn(&str) -> bool| std::env::var(name).is_ok_and(|value| to_something(&value));
     let has_colour = !is_set("NO_COLOR", |value| !value.is_empty()) && !is_set("TERM", |value| value == "dumb");
-    let arrows = scene.steps().map(|step| match step {
-        Step::Up => '^',
-        Step::Down => 'v',
-        Step::Left => '<',
-        Step::Right => '>',
-    });
-    let mut marks: HashMap<_, _> = scene.route().zip(arrows).collect();
-    marks.extend([(scene.query.goal, 'G'), (scene.query.start, 'S')]);
+    let arrow = |(from, to): (Position, Position)| {
+        let way = |from: usize, to: usize| (to + 1 - from) % 3;
+        (from, ["↖^↗", "< >", "↙v↘"][way(from.row, to.row)].chars().nth(way(from.column, to.column)).unwrap_or(' '))
+    };
+    let mut marks: HashMap<_, _> = scene.steps().map(arrow).collect();
+    marks.extend(scene.goals.iter().map(|&goal| (goal, 'G')).chain([(scene.start, 'S')]));
+    let is_binary = scene.most_damage() <= 1;
 
     let mut sketch = String::new();
     for row in 0..scene.grid.rows() {
         for at in (0..scene.grid.columns()).map(|column| Position::new(row, column)) {
-            let (text, style) = match (marks.get(&at), scene.grid.get(at)) {
-                (Some(mark), Some(Cell::Unsafe)) => (format!("{mark}!"), AnsiColor::Red.on_default().bold()),
+            let (text, style) = match (marks.get(&at), scene.grid.damage(at)) {
+                (Some(mark), Some(1..)) => (format!("{mark}!"), AnsiColor::Red.on_default().bold()),
                 (Some(mark), _) => (format!("{mark} "), AnsiColor::Cyan.on_default().bold()),
-                (None, Some(Cell::Unsafe)) => ("x ".into(), AnsiColor::Yellow.on_default()),
-                (None, Some(Cell::Wall)) => ("##".into(), Style::new()),
-                (None, _) => (". ".into(), Style::new().dimmed()),
+                (None, Some(1)) if is_binary => ("x ".into(), AnsiColor::Yellow.on_default()),
+                (None, Some(100..)) => ("++".into(), AnsiColor::Yellow.on_default()),
+                (None, Some(damage @ 1..)) => (format!("{damage:<2}"), AnsiColor::Yellow.on_default()),
+                (None, None) => ("##".into(), Style::new()),
+                (None, Some(0)) => (". ".into(), Style::new().dimmed()),
             };
             let style = if has_colour { style } else { Style::new() };
             let _ = write!(sketch, "{style}{text}{style:#}");
         }
         sketch.push('\n');
     }
-    sketch + LEGEND + "\n"
+    let hazards = if is_binary { "x unsafe" } else { "numbers damage (++ over 99)" };
+    format!("{sketch}S start, G goal, arrows path, ! costs health, {hazards}, # wall\n")
 }

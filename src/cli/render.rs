@@ -1,0 +1,9 @@
+//! Shows a grid and its path: on a terminal, as a picture, or over a heat map of the field.
+
+mod canvas;
+pub mod heat_map;
+pub mod picture;
+mod scene;
+pub mod sketch;
+
+pub use scene::Scene;

@@ -1,0 +1,89 @@
+//! The client's side: from the library's types to a request, and from its result back.
+
+use anyhow::ensure;
+
+use super::convert::wire_position;
+use super::generated as proto;
+use super::generated::grid::Encoding;
+use crate::grid::{Grid, Position, Step};
+use crate::query::{Moves, Objective, Query, QueryError};
+use crate::solution::{Field, Path, Solution};
+
+/// With no `grid`, the request is about the stream's shared one.
+pub fn request(grid: Option<&Grid>, query: Query, goals: Option<&[Position]>) -> proto::SolveRequest {
+    let (objective, health) = match query.path {
+        Some(Objective::FewestSteps { health }) => (proto::Objective::FewestSteps, health),
+        _ => (proto::Objective::Unspecified, None),
+    };
+    let moves = match query.moves {
+        Moves::Four => proto::Moves::Unspecified,
+        Moves::Eight => proto::Moves::Eight,
+        Moves::EightCutting => proto::Moves::EightCutting,
+    };
+    proto::SolveRequest {
+        grid: grid.map(self::grid),
+        health: health.map(|health| health.try_into().unwrap_or(i32::MAX)),
+        start: query.start.map(wire_position),
+        goal: query.goal.map(wire_position),
+        include_path: query.path.is_some(),
+        moves: moves.into(),
+        goals: goals.unwrap_or_default().iter().copied().map(wire_position).collect(),
+        objective: objective.into(),
+        include_field: query.include_field,
+    }
+}
+
+pub fn grid(grid: &Grid) -> proto::Grid {
+    let (encoding, walls) = match (grid.damage_bytes(), grid.to_bits()) {
+        (None, (bits, walls)) => (Encoding::Bits(bits), walls),
+        (Some(damage), (_, walls)) => (
+            Encoding::Damage(damage.clone()),
+            walls.map(|_| grid.cells().map(|cell| u8::from(cell.is_none())).collect()),
+        ),
+    };
+    let (row_count, column_count) = (grid.rows() as i32, grid.columns() as i32);
+    proto::Grid { row_count, column_count, encoding: Some(encoding), walls: walls.unwrap_or_default() }
+}
+
+/// Whether a server without the `safewalk-api` header would misread this.
+pub fn needs_api_2(request: &proto::SolveRequest) -> bool {
+    request.moves != 0
+        || request.objective != 0
+        || request.include_field
+        || !request.goals.is_empty()
+        || request.grid.as_ref().is_some_and(has_damage)
+}
+
+pub fn has_damage(grid: &proto::Grid) -> bool {
+    matches!(grid.encoding, Some(Encoding::Damage(_)))
+}
+
+/// The library's error, if solving in this process would have failed in the same way.
+pub fn query_error(error: &proto::SolveError) -> Option<QueryError> {
+    [QueryError::TOO_MUCH_DAMAGE, QueryError::TOO_HARD].into_iter().find(|known| known.to_string() == error.message)
+}
+
+/// `query` was asked of a grid of this size.
+pub fn solution(
+    response: proto::SolveResponse,
+    query: Query,
+    (rows, columns): (usize, usize),
+) -> anyhow::Result<Solution> {
+    const MALFORMED: &str = "a result is malformed";
+    ensure!(response.min_health > 0, MALFORMED);
+    let damage = (!response.no_route).then_some(response.min_health as u32 - 1);
+    let path_damage = match query.path {
+        None => None,
+        Some(Objective::LeastDamage) => damage,
+        Some(Objective::FewestSteps { .. }) => response.path_damage.map(|damage| damage as u32),
+    };
+    let (start, mut end) = (query.start.unwrap_or_default(), query.start.unwrap_or_default());
+    for letter in response.path.chars() {
+        end = Step::of_letter(letter).map_or(Position::new(rows, columns), |step| step.from(end));
+        ensure!(end.row < rows && end.column < columns, MALFORMED);
+    }
+    ensure!(response.field.len() == if query.include_field { 4 * rows * columns } else { 0 }, MALFORMED);
+    let values = || response.field.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let field = query.include_field.then(|| Field { columns, values: values() });
+    Ok(Solution { damage, path: path_damage.map(|damage| Path { start, end, damage, letters: response.path }), field })
+}

@@ -1,0 +1,120 @@
+//! The answer to a query.
+
+use crate::grid::{Position, Step};
+
+/// The answer to a [`Query`](crate::Query).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Solution {
+    pub(crate) damage: Option<u32>,
+    pub(crate) path: Option<Path>,
+    pub(crate) field: Option<Field>,
+}
+
+#[derive(Clone, Debug, Eq)]
+pub struct Path {
+    pub start: Position,
+    pub end: Position,
+    pub damage: u32,
+    pub letters: String,
+}
+
+/// The same steps from another start are the same path.
+impl PartialEq for Path {
+    fn eq(&self, other: &Self) -> bool {
+        (self.damage, &self.letters) == (other.damage, &other.letters)
+    }
+}
+
+impl Solution {
+    pub(crate) fn without_path(damage: Option<u32>) -> Self {
+        Self { damage, path: None, field: None }
+    }
+
+    /// For a path of least damage, or none if there is no route.
+    pub(crate) fn with_path(path: Option<Path>) -> Self {
+        Self { damage: path.as_ref().map(|path| path.damage), path, field: None }
+    }
+
+    /// The least health with which the walker arrives alive, or `None` if walls leave no route.
+    #[must_use]
+    pub fn min_health(&self) -> Option<u32> {
+        self.damage.map(|damage| damage + 1)
+    }
+
+    /// The least damage of any walk, or `None` if walls leave no route.
+    #[must_use]
+    pub fn damage(&self) -> Option<u32> {
+        self.damage
+    }
+
+    /// Whether a walker who starts with `health` can arrive alive.
+    #[must_use]
+    pub fn is_survivable(&self, health: u32) -> bool {
+        self.damage.is_some_and(|damage| health > damage)
+    }
+
+    /// The path, a character a step: `U`, `D`, `L` and `R`, and as on a keypad `7` up-left, `9` up-right, `1`
+    /// down-left and `3` down-right.
+    ///
+    /// `None` if the query did not ask for it, if there is no route, or if the health that it gave survives none.
+    #[must_use]
+    pub fn path(&self) -> Option<&str> {
+        self.path.as_ref().map(|path| &*path.letters)
+    }
+
+    /// Each cell of the [path](Self::path), both ends included. There are none if there is no path.
+    pub fn positions(&self) -> impl Iterator<Item = Position> + Clone {
+        self.path.iter().flat_map(|path| {
+            let steps = path.letters.chars().filter_map(Step::of_letter);
+            std::iter::once(path.start).chain(steps.scan(path.start, |at, step| {
+                *at = step.from(*at);
+                Some(*at)
+            }))
+        })
+    }
+
+    /// The goal at which the [path](Self::path) ends.
+    #[must_use]
+    pub fn path_end(&self) -> Option<Position> {
+        self.path.as_ref().map(|path| path.end)
+    }
+
+    /// The damage of the [path](Self::path). Only that of the fewest steps can be more than the least.
+    #[must_use]
+    pub fn path_damage(&self) -> Option<u32> {
+        self.path.as_ref().map(|path| path.damage)
+    }
+
+    /// The field, if the query asked for it.
+    #[must_use]
+    pub fn field(&self) -> Option<&Field> {
+        self.field.as_ref()
+    }
+}
+
+/// For each cell of a grid, the least health of a walk that starts there.
+///
+/// A walk costs the same both ways, so the field *from* some cells is asked for by making them the goals.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field {
+    pub(crate) columns: usize,
+    pub(crate) values: Vec<u32>,
+}
+
+impl Field {
+    /// Stands for a wall, or a cell with no route, in [`Self::values`].
+    pub const NO_ROUTE: u32 = i32::MAX as u32;
+
+    /// The least health from `position`, or `None` on a wall, with no route, and outside the grid.
+    #[must_use]
+    pub fn get(&self, position: Position) -> Option<u32> {
+        let value = *self.values.chunks(self.columns).nth(position.row)?.get(position.column)?;
+        (value != Self::NO_ROUTE).then_some(value)
+    }
+
+    /// The least health from each cell, row after row.
+    #[must_use]
+    pub fn values(&self) -> &[u32] {
+        &self.values
+    }
+}

@@ -1,0 +1,217 @@
+//! The cost and the level of each cell that a search has come near, a tile at a time.
+
+use super::levels::{TOO_MUCH, UNREACHED};
+use super::meter::Meter;
+use super::sweeps::Sweeps;
+use super::tiling::{SIDE, Tiling, corner_of};
+use crate::grid::{Position, Step};
+use crate::query::Moves;
+use crate::solver::limits::Stopped;
+use crate::solver::map::{Map, WALL_COST};
+use crate::solver::simd::Cpu;
+
+/// In place of a level: a goal that has not been reached.
+pub const GOAL: u32 = UNREACHED - 1;
+/// In place of a level. The values just above it are free for a search to close cells with.
+pub const WALL: u32 = TOO_MUCH + 1;
+/// The cells looked around between two checkpoints.
+const STRETCH: u32 = 4096;
+/// By the straight steps that lead to a wall, the steps that cut no corner.
+const PAST_CORNERS: [u8; 16] = {
+    let (mut table, mut walls) = ([0; 16], 0);
+    while walls < 16 {
+        let [up, down, left, right] = [!walls & 1, !walls >> 1 & 1, !walls >> 2 & 1, !walls >> 3 & 1];
+        table[walls as usize] = 15 | (up & left) << 4 | (down & right) << 5 | (up & right) << 6 | (down & left) << 7;
+        walls += 1;
+    }
+    table
+};
+
+/// An index into [`Cells`]: the slot of its tile, its row there, and its column.
+pub type CellId = u32;
+const OUTSIDE: CellId = CellId::MAX;
+
+#[derive(Default)]
+pub struct Cells {
+    pub tiling: Tiling,
+    pub levels: Vec<u32>,
+    pub costs: Vec<u8>,
+    /// A tile of a thin map is stored with fewer rows or columns.
+    row_bits: u32,
+    column_bits: u32,
+}
+
+/// The cells of one map, which are filled in as they are asked for.
+pub struct View<'a, 'm> {
+    pub cells: &'a mut Cells,
+    pub meter: &'a mut Meter<'m>,
+    pub moves: Moves,
+    pub cpu: Cpu,
+    map: Map<'a>,
+    /// Where the levels come from, if they are known.
+    swept: Option<&'a Sweeps>,
+    frontier: Option<u32>,
+    until_checkpoint: u32,
+}
+
+impl Cells {
+    /// The levels of one row of the tile in `slot`.
+    pub fn row(&self, slot: usize, row: usize) -> &[u32] {
+        &self.levels[(slot << self.row_bits | row) << self.column_bits..][..1 << self.column_bits]
+    }
+
+    #[inline(always)]
+    pub fn position(&self, cell: CellId) -> Position {
+        let (corner, (row, column)) = (self.tiling.corners[self.slot(cell)], self.place(cell));
+        Position::new(corner.row + row as usize, corner.column + column as usize)
+    }
+
+    #[inline(always)]
+    fn slot(&self, cell: CellId) -> usize {
+        cell as usize >> (self.row_bits + self.column_bits)
+    }
+
+    /// The row and the column within the tile.
+    #[inline(always)]
+    fn place(&self, cell: CellId) -> (u32, u32) {
+        (cell >> self.column_bits & ((1 << self.row_bits) - 1), cell & ((1 << self.column_bits) - 1))
+    }
+}
+
+impl<'a, 'm> View<'a, 'm> {
+    pub fn new(
+        cells: &'a mut Cells,
+        (cpu, map): (Cpu, Map<'a>),
+        moves: Moves,
+        swept: Option<&'a Sweeps>,
+        meter: &'a mut Meter<'m>,
+    ) -> Result<Self, Stopped> {
+        let bits = |count: usize| count.min(SIDE).next_power_of_two().ilog2();
+        (cells.row_bits, cells.column_bits) = (bits(map.size().0), bits(map.size().1));
+        cells.levels.clear();
+        cells.costs.clear();
+        cells.tiling.reset(map.size(), meter)?;
+        Ok(Self { cells, meter, moves, cpu, map, swept, frontier: None, until_checkpoint: STRETCH })
+    }
+
+    #[inline(always)]
+    pub fn cell(&mut self, at: Position) -> Result<CellId, Stopped> {
+        if !self.cells.tiling.contains(at) {
+            return Ok(OUTSIDE);
+        }
+        let slot = self.cells.tiling.slot(at).map_or_else(|| self.add_tile(corner_of(at)), Ok)?;
+        Ok(((slot << self.cells.row_bits | (at.row % SIDE)) << self.cells.column_bits | (at.column % SIDE)) as CellId)
+    }
+
+    /// Says that every level below `frontier` has been followed. From now on each cell has a floor for its level, which
+    /// is exact wherever it is at most `frontier`. That depends on the problem alone, however far a search went.
+    pub fn stop_at(&mut self, frontier: u32) -> Result<(), Stopped> {
+        self.frontier = Some(frontier);
+        for (levels, costs) in self.cells.levels.chunks_mut(1 << 18).zip(self.cells.costs.chunks(1 << 18)) {
+            self.cpu.run_plain(
+                #[inline(always)]
+                || lower_to_floors(levels, costs, frontier),
+            );
+            self.meter.limits.checkpoint()?;
+        }
+        Ok(())
+    }
+
+    /// The steps that are allowed from `cell` and lead to a level that is `wanted`, with the cells that they lead to.
+    #[inline(always)]
+    pub fn steps<const STEPS: usize, F: Fn(u32) -> bool>(
+        &mut self,
+        cell: CellId,
+        wanted: F,
+    ) -> Result<impl Iterator<Item = (Step, CellId)> + use<STEPS, F>, Stopped> {
+        self.tick()?;
+        let (height, width) = (1_u32 << self.cells.row_bits, 1_u32 << self.cells.column_bits);
+        let (row, column) = self.cells.place(cell);
+        let mut around: [CellId; STEPS] = std::array::from_fn(|step| {
+            let (down, right) = Step::ALL[step].offset();
+            cell.wrapping_add_signed(down as i32 * width as i32 + right as i32)
+        });
+        if row == 0 || column == 0 || row + 1 == height || column + 1 == width {
+            around = self.around_edge(cell)?;
+        }
+        // Each step is a bit. They are all judged before any is taken, so that only their count is a branch.
+        let (mut steps, mut walls) = (0, 0);
+        for (step, &next) in around.iter().enumerate() {
+            let level = self.cells.levels.get(next as usize).copied().unwrap_or(WALL);
+            steps |= u8::from(wanted(level)) << step;
+            walls |= usize::from(level == WALL) << step;
+        }
+        if STEPS == 8 && self.moves == Moves::Eight {
+            steps &= PAST_CORNERS[walls % 16];
+        }
+        Ok(std::iter::from_fn(move || {
+            let step = (steps != 0).then(|| steps.trailing_zeros() as usize % STEPS)?;
+            steps &= steps - 1;
+            Some((Step::ALL[step], around[step]))
+        }))
+    }
+
+    /// Counts a little work, and now and then asks whether to go on.
+    #[inline(always)]
+    pub fn tick(&mut self) -> Result<(), Stopped> {
+        self.until_checkpoint -= 1;
+        if self.until_checkpoint == 0 {
+            self.until_checkpoint = STRETCH;
+            self.meter.limits.checkpoint()?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn around_edge<const STEPS: usize>(&mut self, cell: CellId) -> Result<[CellId; STEPS], Stopped> {
+        let (at, mut cells) = (self.cells.position(cell), [OUTSIDE; STEPS]);
+        for (next, step) in cells.iter_mut().zip(Step::ALL) {
+            *next = self.cell(step.from(at))?;
+        }
+        Ok(cells)
+    }
+
+    #[inline(never)]
+    fn add_tile(&mut self, corner: Position) -> Result<usize, Stopped> {
+        self.cpu.run_plain(
+            #[inline(always)]
+            || self.fill_in(corner),
+        )
+    }
+
+    #[inline(always)]
+    fn fill_in(&mut self, corner: Position) -> Result<usize, Stopped> {
+        let Cells { tiling, levels, costs, row_bits, column_bits } = &mut *self.cells;
+        let (width, area) = (1 << *column_bits, 1 << (*row_bits + *column_bits));
+        if tiling.corners.len() % 16 == 15 {
+            self.meter.limits.checkpoint()?;
+        }
+        self.meter.reserve(levels, area, area * tiling.most())?;
+        self.meter.reserve(costs, area, area * tiling.most())?;
+        let slot = tiling.add(corner, self.meter)?;
+        let swept = self.swept.and_then(|sweeps| Some((sweeps, sweeps.tiling.slot(corner)?)));
+        let mut known = [UNREACHED; SIDE];
+        for row in 0..tiling.extent(corner).0 {
+            if let Some((sweeps, slot)) = swept {
+                sweeps.copy_row(slot, row, &mut known[..tiling.extent(corner).1]);
+            }
+            let own = &self.map.costs(Position::new(corner.row + row, corner.column))[..width];
+            costs.extend(own.iter().map(|&cost| cost as u8));
+            levels.extend(own.iter().zip(&known).map(|(&cost, &level)| if cost == WALL_COST { WALL } else { level }));
+        }
+        costs.resize((slot + 1) * area, 0);
+        levels.resize((slot + 1) * area, WALL);
+        if let Some(frontier) = self.frontier {
+            lower_to_floors(&mut levels[slot * area..], &costs[slot * area..], frontier);
+        }
+        Ok(slot)
+    }
+}
+
+#[inline(always)]
+fn lower_to_floors(levels: &mut [u32], costs: &[u8], frontier: u32) {
+    for (level, &cost) in levels.iter_mut().zip(costs) {
+        // Without a branch, this is vectorised.
+        *level = (frontier + u32::from(cost)).min(*level).min(TOO_MUCH).max(u32::from(*level == WALL) * WALL);
+    }
+}

@@ -1,0 +1,27 @@
+//! A cell's *level* is the least damage of a walk from a source to it, both included.
+
+use crate::grid::Position;
+
+/// One more than the most damage that an answer can hold. Higher levels count as this.
+pub const TOO_MUCH: u32 = i32::MAX as u32 - 1;
+/// In place of the level of a cell that has not been reached.
+pub const UNREACHED: u32 = u32::MAX;
+
+/// What a search for levels is asked. It finds the least level of any goal.
+///
+/// It may stop once nothing that is left has a level below that less `cheapest_goal`. With no goals, it finds all.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub sources: &'a [Position],
+    pub goals: &'a [Position],
+    /// The least that a goal itself costs.
+    pub cheapest_goal: u32,
+}
+
+impl Task<'_> {
+    /// Whether no walk on from a cell at `level` can get to a goal with less than `best`.
+    #[inline(always)]
+    pub fn is_settled(&self, level: u32, best: u32) -> bool {
+        level + self.cheapest_goal >= best
+    }
+}

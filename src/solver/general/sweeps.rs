@@ -1,0 +1,180 @@
+//! Finds the same levels as Dial's algorithm, 16 cells at a time, or gives up.
+//!
+//! It is Dijkstra's algorithm on tiles. A visit relaxes a whole tile, and a changed edge queues the tile beyond it,
+//! by the least level that changed.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::levels::{TOO_MUCH, Task, UNREACHED};
+use super::meter::Meter;
+use super::swept_tile::{SweptTile, TooDeep};
+use super::tiling::{SIDE, Tiling, corner_of, tiles_in};
+use crate::grid::{Position, Step};
+use crate::query::Moves;
+use crate::solver::limits::Stopped;
+use crate::solver::map::Map;
+use crate::solver::simd::{Kernel, Vector};
+
+/// The sweeps that a tile may take on average. Dial's algorithm is quicker on a grid that is more winding than that.
+const SWEEPS_A_TILE: usize = 160;
+/// What is kept of the tiles when the search gives up.
+const KEPT_BYTES: usize = 256 << 10;
+
+/// False for a grid so thin that most of each tile would be empty.
+pub fn suits_sweeps((rows, columns): (usize, usize)) -> bool {
+    rows.min(columns) >= 8 && tiles_in((rows, columns)) * size_of::<SweptTile>() <= rows * columns * 6 + (1 << 20)
+}
+
+#[derive(Default)]
+pub struct Sweeps {
+    pub tiling: Tiling,
+    /// By slot. Those of earlier searches are used again.
+    tiles: Vec<SweptTile>,
+}
+
+impl Sweeps {
+    #[inline(always)]
+    pub fn copy_row(&self, slot: usize, row: usize, levels: &mut [u32]) {
+        self.tiles[slot].copy_row(row, levels);
+    }
+}
+
+/// Finds the least level of a goal or [`UNREACHED`], or else gives up.
+pub struct Search<'a, 'm> {
+    pub sweeps: &'a mut Sweeps,
+    pub map: Map<'a>,
+    pub moves: Moves,
+    pub task: Task<'a>,
+    pub meter: &'a mut Meter<'m>,
+}
+
+impl Kernel for Search<'_, '_> {
+    type Output = Result<Option<u32>, Stopped>;
+
+    #[inline(always)]
+    fn run<V: Vector>(mut self) -> Self::Output {
+        // Without walls, no corner is in the way.
+        if self.moves == Moves::Eight && !self.map.has_walls() {
+            self.moves = Moves::EightCutting;
+        }
+        self.sweeps.tiling.reset(self.map.size(), self.meter)?;
+        let best = self.visit_all::<V>()?;
+        if best.is_none() {
+            self.meter.clear(&mut self.sweeps.tiles, KEPT_BYTES);
+        }
+        Ok(best)
+    }
+}
+
+impl Search<'_, '_> {
+    #[inline(always)]
+    fn visit_all<V: Vector>(&mut self) -> Result<Option<u32>, Stopped> {
+        let task = self.task;
+        let (sources, goals) = (ByTile::new(task.sources), ByTile::new(task.goals));
+        // Among equals, the tile nearest to a goal goes first, which crosses a safe area without flooding it.
+        let target = task.goals.iter().min_by_key(|goal| goal.steps_to(task.sources[0])).map(|&goal| corner_of(goal));
+        let entry = |level, corner: Position| {
+            Reverse((level, target.map_or(0, |target| target.steps_to(corner)), corner.row, corner.column))
+        };
+        let mut queue: BinaryHeap<_> = sources.corners().map(|corner| entry(0, corner)).collect();
+        let (mut best, mut spent) = (UNREACHED, 0);
+        while let Some(Reverse((level, _, row, column))) = queue.pop()
+            && !task.is_settled(level, best)
+        {
+            let corner = Position::new(row, column);
+            let known = self.sweeps.tiling.slot(corner);
+            let slot = known.map_or_else(|| self.add_tile(corner), Ok)?;
+            if known.is_none() {
+                let (extent, tile) = (self.sweeps.tiling.extent(corner), &mut self.sweeps.tiles[slot]);
+                tile.lay_out::<V>(self.map, self.moves, corner, extent, level);
+                sources.within(corner).for_each(|(row, column)| tile.start_at(row, column));
+            }
+            if self.sweeps.tiles[slot].has_news == [false; 4] {
+                continue;
+            }
+            let Ok(()) = self.receive(slot, corner) else { return Ok(None) };
+            let (allowed, tile) = (SWEEPS_A_TILE * self.sweeps.tiling.corners.len(), &mut self.sweeps.tiles[slot]);
+            spent += tile.relax::<V>(self.moves, allowed - spent).unwrap_or(allowed);
+            if spent >= allowed || level >= TOO_MUCH - u32::from(u16::MAX) {
+                return Ok(None);
+            }
+            best = goals.within(corner).map(|(row, column)| tile.level(row, column)).fold(best, u32::min);
+            for (side, beyond) in neighbours(&self.sweeps.tiling, corner) {
+                let changed = self.sweeps.tiles[slot].publish(side);
+                if changed != UNREACHED {
+                    queue.push(entry(changed, beyond));
+                    if let Some(other) = self.sweeps.tiling.slot(beyond) {
+                        self.sweeps.tiles[other].has_news[side.opposite() as usize] = true;
+                    }
+                }
+            }
+            if self.sweeps.tiling.corners.len() > 1 {
+                self.meter.limits.checkpoint()?;
+            }
+        }
+        Ok(Some(best))
+    }
+
+    fn add_tile(&mut self, corner: Position) -> Result<usize, Stopped> {
+        let Sweeps { tiling, tiles } = &mut *self.sweeps;
+        if tiles.len() == tiling.corners.len() {
+            self.meter.reserve(tiles, 1, tiling.most())?;
+            tiles.push(bytemuck::Zeroable::zeroed());
+        }
+        tiling.add(corner, self.meter)
+    }
+
+    /// Gives a tile those of its neighbours' edges that have changed.
+    #[inline(always)]
+    fn receive(&mut self, slot: usize, corner: Position) -> Result<(), TooDeep> {
+        let Sweeps { tiling, tiles } = &mut *self.sweeps;
+        let has_news = std::mem::take(&mut tiles[slot].has_news);
+        for (side, beyond) in neighbours(tiling, corner).filter(|&(side, _)| has_news[side as usize]) {
+            if let Some(Ok([tile, other])) = tiling.slot(beyond).map(|other| tiles.get_disjoint_mut([slot, other])) {
+                tile.receive(side, &other.edges[side.opposite() as usize])?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn neighbours(tiling: &Tiling, corner: Position) -> impl Iterator<Item = (Step, Position)> {
+    let beyond = move |&side: &Step| {
+        let (down, right) = side.offset();
+        let moved = |line: usize, by: isize| line.wrapping_add_signed(by * SIDE as isize);
+        (side, Position::new(moved(corner.row, down), moved(corner.column, right)))
+    };
+    Step::STRAIGHT.iter().map(beyond).filter(|&(_, beyond)| tiling.contains(beyond))
+}
+
+/// Positions, sorted so that those of a tile lie together.
+struct ByTile(Vec<u64>);
+
+impl ByTile {
+    fn new(positions: &[Position]) -> Self {
+        let mut keys: Vec<_> = positions.iter().map(|&at| Self::key(at)).collect();
+        keys.sort_unstable();
+        keys.dedup();
+        Self(keys)
+    }
+
+    /// The tile's row and column in 26 bits each, and the cell's within it in 6 each.
+    fn key(at: Position) -> u64 {
+        let [row, column] = [at.row, at.column].map(|line| line as u64);
+        row >> 6 << 38 | column >> 6 << 12 | (row % 64) << 6 | (column % 64)
+    }
+
+    fn corners(&self) -> impl Iterator<Item = Position> {
+        let corner = |key: u64| Position::new((key >> 38) as usize * SIDE, (key << 26 >> 38) as usize * SIDE);
+        self.0.chunk_by(|a, b| a >> 12 == b >> 12).map(move |keys| corner(keys[0]))
+    }
+
+    /// The rows and columns within the tile at `corner`.
+    fn within(&self, corner: Position) -> impl Iterator<Item = (usize, usize)> {
+        let first = Self::key(corner);
+        let keys = self.0[self.0.partition_point(|&key| key < first)..].iter();
+        keys.take_while(move |&key| key >> 12 == first >> 12).map(|&key| (key as usize >> 6 & 63, key as usize & 63))
+    }
+}

@@ -1,0 +1,102 @@
+//! `--damage`, `--moves`, several goals, `--fewest-steps` and `--field`.
+
+use crate::Folder;
+use crate::support::server::Server;
+
+#[test]
+fn each_question_is_answered_in_json_and_in_words() {
+    let cases = [
+        ("091/111/190", "--damage --path --json", r#"{"min_health":4,"no_route":false,"path":"DRRD"}"#),
+        ("0, inf, 0\n255, 10.0, 0", "--damage --goal 0,2 --json", r#"{"min_health":266,"no_route":false}"#),
+        ("P2 2 1 255 250 0", "--damage --threshold 9 --json", r#"{"min_health":261,"no_route":false}"#),
+        ("0#/#0", "--moves 8 --json", r#"{"min_health":null,"no_route":true}"#),
+        ("0#/#0", "--moves 8-cutting --path --json", r#"{"min_health":1,"no_route":false,"path":"3"}"#),
+        ("010/000", "--goal 0,2 --goal 1,1 --json", r#"{"min_health":1,"no_route":false}"#),
+        (
+            r#"{"grid":"01","goal":[[0,1]]}"#,
+            "--path --json",
+            r#"{"min_health":2,"no_route":false,"path":"R","path_end":[0,1]}"#,
+        ),
+        (
+            "010/000",
+            "--goal 0,2 --fewest-steps --json",
+            r#"{"min_health":1,"no_route":false,"path":"RR","path_damage":1}"#,
+        ),
+        (
+            "1",
+            "--fewest-steps --health 1 --json",
+            r#"{"survivable":false,"min_health":2,"no_route":false,"path":null}"#,
+        ),
+        (
+            "010/000/000",
+            "--goal 0,2 --goal 2,2 --fewest-steps",
+            "The least health that it takes is 1.\nPath: RR\nSteps: 2, with a damage of 1\nGoal: 0,2",
+        ),
+    ];
+    for (file, flags, expected) in cases {
+        assert_eq!(Folder::new().pipe(file, &format!("solve - {flags}")).quiet().trim_end(), expected);
+    }
+}
+
+#[test]
+fn what_is_no_damage_or_no_goal_is_refused() {
+    let folder = Folder::new();
+    for file in ["0,256", "0,1.5", "0,-1", "0,-inf"] {
+        folder
+            .pipe(file, "solve - --damage")
+            .assert_fails(1, "at row 0, column 1, expected a whole number from 0 to 255");
+    }
+    folder.pipe("0,2", "solve -").assert_fails(1, "--damage");
+    folder.pipe(r#"{"grid":"02"}"#, "solve -").assert_fails(1, "use --damage");
+    folder.pipe(r#"{"grid":"0","goal":[]}"#, "solve -").assert_fails(1, "goal: found an empty list");
+    for flags in ["--damage --invert", "--moves 6", "--field out.txt", "--field a.png --picture a.png"] {
+        folder.pipe("0", &format!("solve - {flags}")).assert_fails(2, "(see --help)");
+    }
+}
+
+#[test]
+fn the_field_is_written_by_its_extension() {
+    let folder = Folder::new();
+    for name in ["out.CSV", "out.npy", "out.png"] {
+        folder.pipe("01/#0", &format!("solve - --field {name}")).quiet();
+    }
+    assert_eq!(folder.read("out.CSV"), b"2,2\n,1\n");
+    let npy = folder.read("out.npy");
+    let array = npyz::NpyFile::new(&npy[..]).unwrap();
+    assert_eq!((array.shape().to_vec(), array.into_vec::<i32>().unwrap()), (vec![2, 2], vec![2, 2, i32::MAX, 1]));
+    let heat = image::load_from_memory(&folder.read("out.png")).unwrap().into_rgb8();
+    let [two, also_two, wall, one] = [(8, 8), (72, 8), (8, 72), (72, 72)].map(|pixel| heat[pixel]);
+    assert!(two == also_two && two != one && wall != one && wall != two);
+    assert!(heat.rows().skip(128).flatten().any(|&pixel| pixel == one), "the scale begins at the least");
+}
+
+#[test]
+fn a_picture_shows_damage_as_shades_and_a_diagonal_as_a_slant() {
+    let folder = Folder::new();
+    folder.pipe("029/200", "solve - --damage --moves 8 --goal 1,1 --picture out").quiet();
+    let picture = image::load_from_memory(&folder.read("out")).unwrap().into_rgb8();
+    let lightness = |pixel| picture[pixel].0.iter().map(|&part| u32::from(part)).sum::<u32>();
+    assert!(lightness((160, 96)) > lightness((96, 32)) && lightness((96, 32)) > lightness((160, 32)));
+    assert!(picture[(55, 55)] == picture[(70, 70)] && picture[(55, 55)] != picture[(55, 35)]);
+}
+
+#[test]
+fn a_batch_is_the_same_through_a_server_and_resumes_from_any_byte() {
+    let (folder, server) = (Folder::new(), Server::start(&[]));
+    let lines = r#"{"goal":[[0,2],[2,0]]}
+{"id":1,"grid":[[0,200],[30,0]],"walls":"00/10","health":9}
+{"goal":[0,2],"health":12}
+{"goal":[[9,9]]}
+"#;
+    folder.write("in", lines).write("grid", "091/1#1/190");
+    let run = "batch in --grid grid --damage --moves 8 --fewest-steps";
+    let ran = folder.run(run);
+    assert!(ran.out.starts_with(r#"{"min_health":3,"no_route":false,"path":"DD","path_damage":2,"path_end":[2,0]}"#));
+    assert_eq!(folder.run(&format!("{run} --server {}", server.url())), ran);
+    for cut in (0..ran.out.len()).step_by(7) {
+        folder.write("out", &ran.out[..cut]).run(&format!("{run} --output out --resume"));
+        assert_eq!(folder.read("out"), ran.out.as_bytes());
+    }
+    folder.run(&format!("solve grid --damage --field remote.csv --server {}", server.url())).quiet();
+    assert_eq!(folder.read("remote.csv"), b"12,12,3\n12,,2\n11,10,1\n");
+}
