@@ -1,7 +1,7 @@
 //! Finds the least health that a walk across a grid of safe and unsafe cells takes, and the path.
 //!
-//! A walk moves up, down, left or right and never stands on a wall. Each unsafe cell on it, start and goal
-//! included, costs 1 health, and the walker must arrive with at least 1.
+//! A walk never stands on a wall. Each cell on it, start and goal included, costs its damage in health: 0 if it is
+//! safe, and 1 to 255 if it is not. The walker must arrive with at least 1.
 //!
 //! ```
 //! use safewalk::{Grid, Query, Solver};
@@ -13,12 +13,26 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Solver`] takes a [`Grid`] and a [`Query`], and gives a [`Solution`]. For many queries on one map, make a
-//! [`SharedGrid`]. That is the whole API: the default feature `cli` only adds the binary, so a library user turns
-//! default features off.
+//! A [`Solver`] takes a [`Grid`] and a [`Query`], and gives a [`Solution`]. A query can also ask for diagonal
+//! [`Moves`], the fewest steps that a health survives, or the whole [`Field`], and there can be several goals:
+//!
+//! ```
+//! use safewalk::{Grid, Moves, Position, Query, Solver};
+//!
+//! let lava = Grid::from_rows(&[[0, 9, 1], [1, 2, 9], [9, 9, 0]])?;
+//! let exits = [Position::new(0, 2), Position::new(2, 2)];
+//! let query = Query::new().moves(Moves::Eight).with_path().with_field();
+//! let solution = Solver::new().solve_nearest(&lava, query, &exits)?;
+//! assert_eq!((solution.damage(), solution.path_end()), (Some(2), Some(exits[1])));
+//! assert_eq!(solution.field().unwrap().get(Position::new(1, 0)), Some(4));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! For many queries on one map, make a [`SharedGrid`]. For the original puzzle, [`find_safe_walk`] is enough. The
+//! default feature `cli` only adds the binary, so a library user turns default features off.
 
 // Data goes one way: bytes become a `grid` and a `query`, the `pool` runs the `solver` on them, and the `server` or
-// the `cli` writes the solution out.
+// the `cli` writes the `solution` out. `docs/architecture.md` has the map.
 
 // Without the server, the hooks through which it limits a search have no caller.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]

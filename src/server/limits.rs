@@ -16,7 +16,7 @@ const REPLY_ROOM: usize = 2 * REPLY_BYTES;
 /// A request below this size is decoded without a lease, since a worker holds only one at a time.
 const SMALL_REQUEST: usize = 16 << 10;
 /// Most small requests are quick, but a search for the fewest steps need not be.
-pub const MAX_SHORT_JOB: Duration = Duration::from_millis(10);
+pub const MAX_SHORT_JOB: Duration = Duration::from_millis(5);
 
 /// Why a job did not answer a request.
 pub enum Halt {

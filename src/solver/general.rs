@@ -101,24 +101,13 @@ impl Search<'_> {
         reallocate(&mut values, rows * columns, Field::NO_ROUTE, self.meter.limits)?;
         let (tiling, mut is_too_much) = (if is_swept { &sweeps.tiling } else { &cells.tiling }, false);
         for (slot, &corner) in tiling.corners.iter().enumerate() {
-            let (height, width) = tiling.extent(corner);
-            self.cpu.run_plain(
-                #[inline(always)]
-                || {
-                    for row in 0..height {
-                        let values = &mut values[(corner.row + row) * columns + corner.column..][..width];
-                        if is_swept {
-                            sweeps.copy_row(slot, row, values);
-                        } else {
-                            values.copy_from_slice(&cells.row(slot, row)[..width]);
-                        }
-                        for value in values {
-                            is_too_much |= *value == TOO_MUCH;
-                            *value = (*value).min(Field::NO_ROUTE - 1) + 1;
-                        }
-                    }
-                },
-            );
+            let tile = &mut values[corner.row * columns + corner.column..];
+            let copy = |row: usize, levels: &[u32]| is_too_much |= to_healths(levels, &mut tile[row * columns..]);
+            if is_swept {
+                sweeps.for_each_row(self.cpu, slot, copy)
+            } else {
+                cells.for_each_row(slot, copy)
+            }
             self.meter.limits.checkpoint()?;
         }
         Ok(if is_too_much { Err(QueryError::TOO_MUCH_DAMAGE) } else { Ok(Field { columns, values }) })
@@ -183,4 +172,13 @@ impl Search<'_> {
             meter: &mut self.meter,
         })
     }
+}
+
+/// Returns whether any is too much.
+#[inline(always)]
+fn to_healths(levels: &[u32], healths: &mut [u32]) -> bool {
+    healths.iter_mut().zip(levels).fold(false, |is_too_much, (health, &level)| {
+        *health = level.min(Field::NO_ROUTE - 1) + 1;
+        is_too_much | (level == TOO_MUCH)
+    })
 }

@@ -41,7 +41,7 @@ fn each_question_is_answered_in_json_and_in_words() {
 #[test]
 fn what_is_no_damage_or_no_goal_is_refused() {
     let folder = Folder::new();
-    for file in ["0,256", "0,1.5", "0,-1", "0,-inf"] {
+    for file in ["0,256", "0,1.5", "0,-1", "0,nan"] {
         folder
             .pipe(file, "solve - --damage")
             .assert_fails(1, "at row 0, column 1, expected a whole number from 0 to 255");

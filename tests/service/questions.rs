@@ -4,7 +4,7 @@ use fastrand::Rng;
 use tonic::Code;
 
 use crate::assert_status;
-use crate::support::oracle::{DamageMap, Question, Wanted};
+use crate::support::oracle::{Question, Wanted};
 use crate::support::patterns;
 use crate::support::questions::{any_map, any_question};
 use crate::support::raw::{Connection, frame};
@@ -15,11 +15,11 @@ fn fewest_steps(health: Option<i32>, request: SolveRequest) -> SolveRequest {
     SolveRequest { health, objective: Objective::FewestSteps.into(), ..with_path(request) }
 }
 
-/// A few kilobytes whose fewest steps take a good part of a second: the short way is ever more dangerous.
+/// Under 16 KiB, but with a health so tight that its fewest steps take far longer than such a request usually does.
 fn hard_request() -> SolveRequest {
-    let rng = &mut Rng::with_seed(1);
-    let map = DamageMap::from_fn(125, 125, |row, _| Some(rng.u8(..=(250 - 2 * row) as u8)));
-    fewest_steps(Some(7500), SolveRequest { goal: Some(at((0, 124))), ..request(damage(&map)) })
+    let map = patterns::random(&mut Rng::with_seed(1), 350, 350, 0.5, 0.0);
+    let least = map.damage_map().best_from(&[(0, 0)], safewalk::Moves::Eight)[350 * 350 - 1].unwrap().0 as i32;
+    fewest_steps(Some(least + 30), SolveRequest { moves: Moves::Eight.into(), ..request(bits(&map)) })
 }
 
 #[tokio::test]
@@ -116,14 +116,14 @@ async fn what_is_too_large_is_refused_with_the_flag_that_admits_it_and_the_strea
 async fn a_small_call_passes_small_requests_that_are_hard_and_a_cancel_stops_those() {
     let server = Server::start(&["--workers=1"]);
     let connection = Connection::open(&server).await;
-    let mut hard = Vec::new();
-    for _ in 0..100 {
+    let (request, mut hard) = (frame(&hard_request()), Vec::new());
+    for _ in 0..20 {
         hard.push(connection.call("Solve", &[]).await);
-        hard.last_mut().unwrap().send(frame(&hard_request())).close();
+        hard.last_mut().unwrap().send(request.clone()).close();
     }
     until(|| server.metric("open_calls") + server.metric("problems_total") >= hard.len()).await;
     assert_eq!(server.client().await.solve(numbered(1)).await.unwrap().into_inner().min_health, 2);
-    assert!(server.metric("problems_total") < hard.len(), "the small call came last");
+    assert!(server.metric("problems_total") < hard.len() / 2, "the small call came last");
     let (_, end) = hard.remove(0).end().await;
     assert_eq!(end.code(), Code::Ok);
     drop((hard, connection));

@@ -55,9 +55,11 @@ pub struct View<'a, 'm> {
 }
 
 impl Cells {
-    /// The levels of one row of the tile in `slot`.
-    pub fn row(&self, slot: usize, row: usize) -> &[u32] {
-        &self.levels[(slot << self.row_bits | row) << self.column_bits..][..1 << self.column_bits]
+    /// Calls `each` with the number and the levels of each row of the tile in `slot`.
+    pub fn for_each_row(&self, slot: usize, mut each: impl FnMut(usize, &[u32])) {
+        let (rows, columns) = self.tiling.extent(self.tiling.corners[slot]);
+        (0..rows)
+            .for_each(|row| each(row, &self.levels[(slot << self.row_bits | row) << self.column_bits..][..columns]));
     }
 
     #[inline(always)]
@@ -189,18 +191,27 @@ impl<'a, 'm> View<'a, 'm> {
         self.meter.reserve(levels, area, area * tiling.most())?;
         self.meter.reserve(costs, area, area * tiling.most())?;
         let slot = tiling.add(corner, self.meter)?;
-        let swept = self.swept.and_then(|sweeps| Some((sweeps, sweeps.tiling.slot(corner)?)));
-        let mut known = [UNREACHED; SIDE];
         for row in 0..tiling.extent(corner).0 {
-            if let Some((sweeps, slot)) = swept {
-                sweeps.copy_row(slot, row, &mut known[..tiling.extent(corner).1]);
-            }
             let own = &self.map.costs(Position::new(corner.row + row, corner.column))[..width];
             costs.extend(own.iter().map(|&cost| cost as u8));
-            levels.extend(own.iter().zip(&known).map(|(&cost, &level)| if cost == WALL_COST { WALL } else { level }));
+            levels.extend(own.iter().map(|&cost| if cost == WALL_COST { WALL } else { UNREACHED }));
         }
         costs.resize((slot + 1) * area, 0);
         levels.resize((slot + 1) * area, WALL);
+        if let Some((sweeps, swept)) = self.swept.and_then(|sweeps| Some((sweeps, sweeps.tiling.slot(corner)?))) {
+            sweeps.for_each_row(
+                self.cpu,
+                swept,
+                #[inline(always)]
+                |row, known| {
+                    // A wall is never reached, and `WALL` is the lesser.
+                    levels[slot * area + row * width..]
+                        .iter_mut()
+                        .zip(known)
+                        .for_each(|(level, &known)| *level = known.min(*level));
+                },
+            );
+        }
         if let Some(frontier) = self.frontier {
             lower_to_floors(&mut levels[slot * area..], &costs[slot * area..], frontier);
         }

@@ -49,13 +49,4 @@ impl<'a> Meter<'a> {
         buffer.push(item);
         Ok(())
     }
-
-    /// Empties `buffer`, and frees it unless it is smaller than `kept_bytes`.
-    #[inline]
-    pub fn clear<T>(&mut self, buffer: &mut Vec<T>, kept_bytes: usize) {
-        buffer.clear();
-        if buffer.capacity() * size_of::<T>() > kept_bytes {
-            self.give_back(std::mem::take(buffer).capacity() * size_of::<T>());
-        }
-    }
 }

@@ -14,12 +14,12 @@ use crate::grid::{Position, Step};
 use crate::query::Moves;
 use crate::solver::limits::Stopped;
 use crate::solver::map::Map;
-use crate::solver::simd::{Kernel, Vector};
+use crate::solver::simd::{Cpu, Kernel, Vector};
 
 /// The sweeps that a tile may take on average. Dial's algorithm is quicker on a grid that is more winding than that.
 const SWEEPS_A_TILE: usize = 160;
-/// What is kept of the tiles when the search gives up.
-const KEPT_BYTES: usize = 256 << 10;
+/// When the search gives up, the other tiles make room for Dial's algorithm.
+const KEPT_TILES: usize = 8;
 
 /// False for a grid so thin that most of each tile would be empty.
 pub fn suits_sweeps((rows, columns): (usize, usize)) -> bool {
@@ -29,14 +29,33 @@ pub fn suits_sweeps((rows, columns): (usize, usize)) -> bool {
 #[derive(Default)]
 pub struct Sweeps {
     pub tiling: Tiling,
-    /// By slot. Those of earlier searches are used again.
-    tiles: Vec<SweptTile>,
+    /// By slot. Those of earlier searches are used again. They are boxed so that growing copies none.
+    #[allow(clippy::vec_box)]
+    tiles: Vec<Box<SweptTile>>,
 }
 
 impl Sweeps {
-    #[inline(always)]
-    pub fn copy_row(&self, slot: usize, row: usize, levels: &mut [u32]) {
-        self.tiles[slot].copy_row(row, levels);
+    /// Calls `each` with the number and the levels of each row of the tile in `slot`.
+    pub fn for_each_row(&self, cpu: Cpu, slot: usize, each: impl FnMut(usize, &[u32])) {
+        struct Rows<'a, F>(&'a SweptTile, (usize, usize), F);
+
+        impl<F: FnMut(usize, &[u32])> Kernel for Rows<'_, F> {
+            type Output = ();
+
+            #[inline(always)]
+            fn run<V: Vector>(self) {
+                let Self(tile, (rows, columns), mut each) = self;
+                tile.for_each_row::<V>(
+                    #[inline(always)]
+                    |row, levels| {
+                        if row < rows {
+                            each(row, &levels[..columns])
+                        }
+                    },
+                );
+            }
+        }
+        cpu.run(Rows(&self.tiles[slot], self.tiling.extent(self.tiling.corners[slot]), each));
     }
 }
 
@@ -61,7 +80,9 @@ impl Kernel for Search<'_, '_> {
         self.sweeps.tiling.reset(self.map.size(), self.meter)?;
         let best = self.visit_all::<V>()?;
         if best.is_none() {
-            self.meter.clear(&mut self.sweeps.tiles, KEPT_BYTES);
+            let freed = self.sweeps.tiles.len().saturating_sub(KEPT_TILES);
+            self.sweeps.tiles.truncate(KEPT_TILES);
+            self.meter.give_back(freed * size_of::<SweptTile>());
         }
         Ok(best)
     }
@@ -120,7 +141,8 @@ impl Search<'_, '_> {
         let Sweeps { tiling, tiles } = &mut *self.sweeps;
         if tiles.len() == tiling.corners.len() {
             self.meter.reserve(tiles, 1, tiling.most())?;
-            tiles.push(bytemuck::Zeroable::zeroed());
+            self.meter.take(size_of::<SweptTile>())?;
+            tiles.push(bytemuck::zeroed_box());
         }
         tiling.add(corner, self.meter)
     }

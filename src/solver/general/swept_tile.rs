@@ -82,13 +82,13 @@ impl SweptTile {
             for (line, row) in lines.iter_mut().zip((row..extent.0).step_by(height)) {
                 *line = map.costs(Position::new(corner.row + row, corner.column));
             }
-            let pieces: [&[u16; SPAN - 2]; WORDS] = std::array::from_fn(|word| {
+            let mut pieces = [Block::default(); WORDS];
+            for (word, piece) in pieces.iter_mut().enumerate() {
                 let block = Block::word_index(word);
-                lines[block / BLOCKS][block % BLOCKS * width..].first_chunk().expect("a block is within the tile")
-            });
-            for column in 0..SPAN - 2 {
-                self.costs[row + 1][column + 1] = bytemuck::cast(pieces.map(|piece| piece[column]));
+                bytemuck::cast_mut::<_, [u16; WORDS]>(piece)
+                    .copy_from_slice(&lines[block / BLOCKS][block % BLOCKS * width..][..WORDS]);
             }
+            self.costs[row + 1][1..=WORDS].copy_from_slice(&transpose::<V>(&pieces));
         }
         // Only the rule about corners looks at the cost of a cell in a ring.
         if moves == Moves::Eight {
@@ -121,14 +121,22 @@ impl SweptTile {
         self.level_of(words(&self.health)[self.offset(row, column)])
     }
 
+    /// Calls `each` with the number and the levels of each row, in no order. Beyond the map there may be a few more.
     #[inline(always)]
-    pub fn copy_row(&self, row: usize, levels: &mut [u32]) {
-        let health = &words(&self.health)[ROWS[self.height][row + 1].into()..];
-        for (level, &column) in levels.iter_mut().zip(&COLUMNS[self.width][1..]) {
-            *level = health[usize::from(column)].into();
-        }
-        for level in levels {
-            *level = self.level_of(*level as u16);
+    pub fn for_each_row<V: Vector>(&self, mut each: impl FnMut(usize, &[u32; SIDE])) {
+        for row in 0..self.height {
+            let mut lines = [[0; SIDE]; BLOCKS];
+            let pieces = transpose::<V>(self.health[row + 1][1..].first_chunk().expect("a block is within its ring"));
+            // Each piece runs on into the place of the next, which then replaces that part.
+            for block in 0..WORDS {
+                let piece: &[u16; WORDS] = bytemuck::cast_ref(&pieces[Block::word_index(block)]);
+                lines[block / BLOCKS][block % BLOCKS * self.width..][..WORDS].copy_from_slice(piece);
+            }
+            for (block, line) in lines.iter().enumerate() {
+                let mut levels = [0; SIDE];
+                levels.iter_mut().zip(line).for_each(|(level, &health)| *level = self.level_of(health));
+                each(block * self.height + row, &levels);
+            }
         }
     }
 
@@ -180,6 +188,7 @@ impl SweptTile {
 
     #[inline(always)]
     fn relax_by<V: Vector, const DIAGONALS: bool, const CORNERS: bool>(&mut self, most: usize) -> usize {
+        let mut quiet = 0;
         for sweeps in 0..most {
             fill_rings::<V>(&mut self.health, self.height, self.width);
             let has_changed = match sweeps % 4 {
@@ -188,15 +197,17 @@ impl SweptTile {
                 2 => self.sweep::<V, DIAGONALS, CORNERS, true, false>(),
                 _ => self.sweep::<V, DIAGONALS, CORNERS, false, true>(),
             };
-            if !has_changed {
+            // One sweep down and one up try every step.
+            quiet = if has_changed { 0 } else { quiet + 1 };
+            if quiet == 2 {
                 return sweeps + 1;
             }
         }
         most
     }
 
-    /// Gives each cell the best that its neighbours offer. What it gains goes on in the same sweep, in the direction
-    /// of the loops. Returns whether any cell gained.
+    /// Gives each cell the best that its own row and the row behind offer. What it gains goes on in the same sweep, in
+    /// the direction of the loops. Returns whether any cell gained.
     #[inline(always)]
     fn sweep<V: Vector, const DIAGONALS: bool, const CORNERS: bool, const DOWN: bool, const RIGHT: bool>(
         &mut self,
@@ -207,19 +218,21 @@ impl SweptTile {
         for row in (0..height).map(|row| if DOWN { row + 1 } else { height - row }) {
             let mut last = V::load(&health[row][if RIGHT { 0 } else { width + 1 }]);
             for column in (0..width).map(|column| if RIGHT { column + 1 } else { width - column }) {
-                let mut best = V::load(&health[row][if RIGHT { column + 1 } else { column - 1 }]);
-                for other_row in [row - 1, row + 1] {
-                    let mut diagonals = V::empty();
-                    for other_column in [column - 1, column + 1] {
-                        // A wall beside a diagonal step takes all of its health, and any other cell none.
-                        let wall =
-                            if CORNERS { V::load(&costs[row][other_column]).sub_words(max_cost) } else { V::empty() };
-                        diagonals = diagonals.max_words(V::load(&health[other_row][other_column]).sub_words(wall));
+                let (behind, ahead) =
+                    (if DOWN { row - 1 } else { row + 1 }, if RIGHT { column + 1 } else { column - 1 });
+                let mut best = V::load(&health[row][ahead]).max_words(V::load(&health[behind][column]));
+                if DIAGONALS {
+                    // A wall beside a diagonal step takes all of its health, and any other cell none.
+                    let beside = [&costs[row][column - 1], &costs[row][column + 1], &costs[behind][column]];
+                    let [mut left, mut right, mut between] = [V::empty(); 3];
+                    if CORNERS {
+                        left = V::load(beside[0]).sub_words(max_cost);
+                        right = V::load(beside[1]).sub_words(max_cost);
+                        between = V::load(beside[2]).sub_words(max_cost);
                     }
-                    let wall =
-                        if CORNERS { V::load(&costs[other_row][column]).sub_words(max_cost) } else { V::empty() };
-                    best = best.max_words(V::load(&health[other_row][column]));
-                    best = if DIAGONALS { best.max_words(diagonals.sub_words(wall)) } else { best };
+                    let from_left = V::load(&health[behind][column - 1]).sub_words(left);
+                    let from_right = V::load(&health[behind][column + 1]).sub_words(right);
+                    best = best.max_words(from_left.max_words(from_right).sub_words(between));
                 }
                 let (own, cost) = (V::load(&health[row][column]), V::load(&costs[row][column]));
                 // The cell before comes in last, since each cell has to wait for it.
@@ -271,6 +284,20 @@ fn fill_rings<V: Vector>(plane: &mut Plane, height: usize, width: usize) {
         raise(above, V::load(&rows[height - 1][column]).shift_lanes(Direction::Down));
         raise(below, V::load(&rows[0][column]).shift_lanes(Direction::Up));
     }
+}
+
+/// Makes word `i` of block `j` word `j` of block `i`. Four perfect shuffles do that.
+#[inline(always)]
+fn transpose<V: Vector>(blocks: &[Block; WORDS]) -> [Block; WORDS] {
+    let mut blocks = *blocks;
+    for _ in 0..WORDS.ilog2() {
+        let before = blocks;
+        for (index, pair) in blocks.as_chunks_mut().0.iter_mut().enumerate() {
+            let [low, high] = V::load(&before[index]).interleave_words(V::load(&before[index + WORDS / 2]));
+            *pair = [low.block(), high.block()];
+        }
+    }
+    blocks
 }
 
 #[inline(always)]

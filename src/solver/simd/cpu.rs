@@ -169,6 +169,15 @@ mod avx2 {
         fn sub_words(self, other: Self) -> Self {
             Self(avx2!(_mm256_subs_epu16(self.0, other.0)))
         }
+
+        #[inline(always)]
+        fn interleave_words(self, other: Self) -> [Self; 2] {
+            let (low, high) = avx2!((_mm256_unpacklo_epi16(self.0, other.0), _mm256_unpackhi_epi16(self.0, other.0)));
+            avx2!([
+                Self(_mm256_permute2x128_si256::<0x20>(low, high)),
+                Self(_mm256_permute2x128_si256::<0x31>(low, high))
+            ])
+        }
     }
 
     // Byte shifts stay within a 128-bit half, so crossing the middle takes one of these.

@@ -136,6 +136,8 @@ pub trait Vector: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<O
     fn max_words(self, other: Self) -> Self;
     /// Sweeps: subtracts word by word, but not below 0.
     fn sub_words(self, other: Self) -> Self;
+    /// Sweeps: the words of both in turn, in the order that they have in memory.
+    fn interleave_words(self, other: Self) -> [Self; 2];
 
     #[inline(always)]
     fn empty() -> Self {
@@ -214,6 +216,12 @@ impl Vector for Block {
     #[inline(always)]
     fn sub_words(self, other: Self) -> Self {
         self.zip_words(other, u16::saturating_sub)
+    }
+
+    #[inline(always)]
+    fn interleave_words(self, other: Self) -> [Self; 2] {
+        let both: [[u16; TILE]; 2] = bytemuck::cast([self, other]);
+        bytemuck::cast::<[u16; 2 * TILE], _>(array::from_fn(|word| both[word % 2][word / 2]))
     }
 }
 
