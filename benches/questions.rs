@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use fastrand::Rng;
 use support::dijkstra::Dijkstra;
-use support::rounds::{COLUMNS, ROUNDS, Round, cost_a_cell, in_messages, report, serve};
+use support::rounds::{COLUMNS, ROUNDS, Round, cost_a_cell, in_messages, serve};
 use support::shared::oracle::DamageMap;
 use support::shared::server::Server;
 use support::shared::{patterns, wire};
@@ -166,7 +166,7 @@ async fn main() -> ExitCode {
         for (work, floor) in rows() {
             let name = format!("{side} x {side} {}", work.name());
             if is_wanted(&name) {
-                are_met &= report(&name, work.measure(&server, side).await, floor);
+                are_met &= Round::middle(&work.measure(&server, side).await).report(&name, floor, "");
             }
         }
     }

@@ -9,13 +9,15 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use support::baselines::Textbook;
-use support::rounds::{COLUMNS, ROUNDS, Round, cost_a_cell, in_messages, report, serve};
+use support::rounds::{COLUMNS, ROUNDS, Round, cost_a_cell, in_messages, serve};
 use support::shared::map::{Map, Place, SAFE, UNSAFE, WALL};
 use support::shared::server::Server;
 use support::shared::{patterns, wire};
 use support::{Grids, Pattern, cpu_timed, figure, is_wanted, micros_each, percentile, table_head};
 use tokio::task::JoinSet;
 
+/// The floors are for a CPU with AVX-512. Without it, the first row has this one.
+const AVX2_FLOOR: f64 = 14.0;
 /// The textbook would need minutes for all queries on a shared map, so it gets this many, in each round others.
 const SAMPLED_QUERIES: usize = 200;
 
@@ -28,16 +30,23 @@ enum Form {
 
 fn own_grid_rows() -> Vec<(Grids, Form, f64)> {
     use Pattern::{AllUnsafe, Checkerboard, Maze, Random, RandomWithWalls, SnakeAcross, SnakeDown, Spiral, Staircase};
-    let worst = [AllUnsafe, Maze, SnakeAcross, SnakeDown];
+    let small = |pattern| Grids(50, 50, pattern);
+    let large = |pattern| Grids(1024, 1024, pattern);
     let mut rows = vec![
-        (Grids(50, 50, Random), Form::Bits, 12.0),
-        (Grids(50, 50, Random), Form::Cells, 7.0),
-        (Grids(50, 50, RandomWithWalls), Form::Bits, 8.0),
-        (Grids(50, 50, Random), Form::WithPath, 3.0),
+        (small(Random), Form::Bits, 20.0),
+        (small(Random), Form::Cells, 10.0),
+        (small(RandomWithWalls), Form::Bits, 20.0),
+        (small(Random), Form::WithPath, 7.0),
+        (small(AllUnsafe), Form::Bits, 12.0),
     ];
-    rows.extend(worst.map(|pattern| (Grids(50, 50, pattern), Form::Bits, 1.5)));
-    rows.extend([(Grids(1024, 1024, Random), Form::Bits, 12.0), (Grids(1024, 1024, Random), Form::WithPath, 3.0)]);
-    rows.extend(worst.map(|pattern| (Grids(1024, 1024, pattern), Form::Bits, 2.0)));
+    rows.extend([Maze, SnakeAcross, SnakeDown].map(|pattern| (small(pattern), Form::Bits, 2.0)));
+    rows.extend([
+        (small(Maze), Form::WithPath, 1.0),
+        (large(Random), Form::Bits, 16.0),
+        (large(Random), Form::WithPath, 7.0),
+    ]);
+    rows.extend([AllUnsafe, Maze, SnakeAcross, SnakeDown].map(|pattern| (large(pattern), Form::Bits, 2.0)));
+    rows.push((large(Maze), Form::WithPath, 1.0));
     let odd_sizes = [(3, 333_333), (333_333, 3), (1, 1_000_000), (200_000, 5), (65, 65)];
     let odd_patterns =
         [Spiral, Staircase, Checkerboard].map(|pattern| [50, 1024].map(|side| Grids(side, side, pattern)));
@@ -46,7 +55,8 @@ fn own_grid_rows() -> Vec<(Grids, Form, f64)> {
     rows
 }
 
-async fn own_grids(server: &Server, grids: Grids, form: Form) -> Vec<Round> {
+/// The rounds of each of `servers`.
+async fn own_grids(servers: &[Server], grids: Grids, form: Form) -> Vec<Vec<Round>> {
     let maps = grids.generate(20 << 20);
     let request = |map| match form {
         Form::Bits => wire::request(wire::bits(map)),
@@ -55,12 +65,14 @@ async fn own_grids(server: &Server, grids: Grids, form: Form) -> Vec<Round> {
     };
     let requests: Vec<_> = maps.iter().map(request).collect();
     let messages = in_messages(&requests, grids.cells());
-    let (mut textbook, mut rounds) = (Textbook::default(), Vec::new());
+    let (mut textbook, mut rounds) = (Textbook::default(), vec![Vec::new(); servers.len()]);
     for _ in 0..ROUNDS {
         let (expected, time) =
             cpu_timed(|| maps.iter().map(|map| textbook.damage(map, (0, 0), map.last())).collect::<Vec<_>>());
-        let server = serve(server, messages.clone(), &expected).await;
-        rounds.push(Round { textbook: micros_each(time, maps.len()), server });
+        for (server, rounds) in servers.iter().zip(&mut rounds) {
+            let server = serve(server, messages.clone(), &expected).await;
+            rounds.push(Round { textbook: micros_each(time, maps.len()), server });
+        }
     }
     rounds
 }
@@ -89,7 +101,7 @@ fn shared_rows() -> [SharedRow; 6] {
         row("city, buildings walls", walled_city, 20_000, 1000.0),
         row("random 0.3", |rng| patterns::random(rng, 1024, 1024, 0.3, 0.0), 20_000, 500.0),
         row("random 0.5", |rng| patterns::random(rng, 1024, 1024, 0.5, 0.0), 2000, 10.0),
-        SharedRow { include_path: true, ..row("city, buildings walls, with the path", walled_city, 1000, 3.0) },
+        SharedRow { include_path: true, ..row("city, buildings walls, with the path", walled_city, 1000, 50.0) },
         SharedRow {
             include_path: true,
             ends: near_ends,
@@ -176,25 +188,29 @@ async fn unary(server: &Server) {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let server = Server::start(&[]);
-    let mut are_met = true;
-    table_head("A grid in each request", &COLUMNS);
-    for (grids, form, floor) in own_grid_rows() {
+    let servers = [Server::start(&[]), Server::start(&["--cpu=avx2"])];
+    let (server, mut are_met) = (&servers[0], true);
+    table_head("A grid in each request", &[&COLUMNS[..], &["AVX2 alone"]].concat());
+    for (index, (grids, form, floor)) in own_grid_rows().into_iter().enumerate() {
         let name = grids.name() + ["", ", as `cells`", ", with the path"][form as usize];
         if is_wanted(&name) {
-            are_met &= report(&name, own_grids(&server, grids, form).await, floor);
+            let rounds = own_grids(&servers, grids, form).await;
+            let (fastest, with_avx2) = (Round::middle(&rounds[0]), Round::middle(&rounds[1]));
+            let is_avx2_met = index > 0 || with_avx2.ratio() >= AVX2_FLOOR;
+            let more = format!(" {}x{} |", figure(with_avx2.ratio()), if is_avx2_met { "" } else { ", MISSED" });
+            are_met &= fastest.report(&name, floor, &more) && is_avx2_met;
         }
     }
     table_head("One shared 1024 x 1024 map", &COLUMNS);
     for row in shared_rows().iter().filter(|row| is_wanted(&format!("shared {}", row.name))) {
-        are_met &=
-            report(&format!("{}, {} queries", row.name, row.queries), shared_grid(&server, row).await, row.floor);
+        let name = format!("{}, {} queries", row.name, row.queries);
+        are_met &= Round::middle(&shared_grid(server, row).await).report(&name, row.floor, "");
     }
     if is_wanted("growth") {
         growth().await;
     }
     if is_wanted("unary") {
-        unary(&server).await;
+        unary(server).await;
     }
     if are_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

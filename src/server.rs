@@ -38,7 +38,9 @@ use state::State;
 use transport::{drain, listener, metrics_port, tls};
 
 /// What HTTP/2 may buffer for a stream before we have read any of it.
-const STREAM_WINDOW: u32 = 256 << 10;
+const STREAM_WINDOW: u32 = 1 << 20;
+/// Each connection may keep a buffer of this size.
+const MAX_FRAME: u32 = 128 << 10;
 const STREAMS_A_CONNECTION: u32 = 256;
 /// By default `h2` closes a connection after 20 quick cancels, which any client with short deadlines makes.
 const QUICK_CANCELS: usize = 4096;
@@ -61,7 +63,7 @@ pub async fn run(config: Config, stop: impl Future<Output = ()>) -> anyhow::Resu
         tracing::warn!("anyone who can reach this address can call; set --token-file or --tls-client-ca");
     }
     let version = env!("CARGO_PKG_VERSION");
-    tracing::info!(%address, workers = config.workers, tls = tls.is_some(), version, "listening");
+    tracing::info!(%address, workers = config.workers, cpu = config.cpu.name(), tls = tls.is_some(), version, "listening");
     serve(state, listener, tls, stop).await?;
     tracing::info!("stopped");
     Ok(())
@@ -94,7 +96,7 @@ async fn serve(
     let serving = tonic::transport::Server::builder()
         .initial_stream_window_size(STREAM_WINDOW)
         .initial_connection_window_size(CONNECTION_WINDOW)
-        .max_frame_size(STREAM_WINDOW / 2)
+        .max_frame_size(MAX_FRAME)
         .max_concurrent_streams(STREAMS_A_CONNECTION)
         .http2_max_pending_accept_reset_streams(Some(QUICK_CANCELS))
         .http2_keepalive_interval(Some(Duration::from_mins(1)))

@@ -14,24 +14,24 @@ use std::fmt;
 
 use crate::grid::{Grid, Position};
 use crate::query::{Query, QueryError, ResolvedQuery};
-use crate::solution::Solution;
+use crate::solution::{Path, Solution};
 use general::General;
-use kernels::Ends;
-use kernels::board::{self, Board, TooWinding};
+use kernels::board_damage::Fence;
 use kernels::buffers::{Buffers, Sizes};
 use kernels::tiled_grid::TiledGrid;
+use kernels::{Ends, board_damage, board_path, corridors, path, tiles};
 pub(crate) use limits::{Limits, Receipt, Stopped, unlimited};
 pub(crate) use map::Map;
 use plan::{Plan, plan, plan_levels};
 pub use shared::SharedGrid;
-use simd::Cpu;
+pub(crate) use simd::Cpu;
+use simd::{Block, LargeBlock};
 
 /// Solves grids, one at a time. It keeps its buffers between calls, so give each thread one and reuse it.
 pub struct Solver {
     cpu: Cpu,
-    board: Box<Board>,
-    tiled: TiledGrid,
-    buffers: Buffers,
+    fence: Box<Fence>,
+    buffers: Box<Buffers>,
     general: Box<General>,
 }
 
@@ -39,14 +39,14 @@ impl Solver {
     /// A solver that uses the fastest vector instructions of this CPU.
     #[must_use]
     pub fn new() -> Self {
-        Self { cpu: Cpu::fastest(), ..Self::portable() }
+        Self::portable().on(Cpu::fastest())
     }
 
     /// A solver that uses no optional CPU feature. Its answers and paths are the same.
     #[must_use]
     pub fn portable() -> Self {
-        let (board, tiled, buffers, general) = Default::default();
-        Self { cpu: Cpu::PORTABLE, board, tiled, buffers, general }
+        let (fence, buffers, general) = Default::default();
+        Self { cpu: Cpu::Portable, fence, buffers, general }
     }
 
     /// Answers `query` on `grid`.
@@ -101,7 +101,7 @@ impl Solver {
     ) -> Result<Result<Solution, QueryError>, Stopped> {
         let query = match query.resolve(goals, map.size()) {
             Ok(query) if query.include_field => query,
-            Ok(query) => return self.follow_plan(map, &query, limits),
+            Ok(query) => return self.follow_plan(map, &query, true, limits),
             Err(error) => return Ok(Err(error)),
         };
         let field = match self
@@ -113,10 +113,14 @@ impl Solver {
             Err(error) => return Ok(Err(error)),
         };
         let solution = match query.path {
-            Some(_) => self.follow_plan(map, &query, limits)?,
+            Some(_) => self.follow_plan(map, &query, true, limits)?,
             None => Ok(Solution::without_path(field.get(query.start).map(|least| least - 1))),
         };
         Ok(solution.map(|solution| Solution { field: Some(field), ..solution }))
+    }
+
+    pub(crate) fn on(self, cpu: Cpu) -> Self {
+        Self { cpu, ..self }
     }
 
     /// The memory that the buffers take.
@@ -128,22 +132,35 @@ impl Solver {
         &mut self,
         map: Map<'_>,
         query: &ResolvedQuery<'_>,
+        may_be_maze: bool,
         limits: &mut dyn Limits,
     ) -> Result<Result<Solution, QueryError>, Stopped> {
-        let damage = match plan(map, query) {
+        let damage = match plan(map, query, may_be_maze) {
             Plan::Known(damage) => damage,
-            Plan::Board { grid, ends, at_ends } => {
-                match self.cpu.run(board::Search { board: &mut self.board, grid, ends }) {
-                    Ok(between) => between.map(|between| at_ends + between),
-                    Err(TooWinding) => self.damage_on_tiles(map, ends, at_ends, u32::MAX, limits)?,
-                }
-            }
+            Plan::Board { grid, ends, at_ends } => self
+                .cpu
+                .run(board_damage::Search { fence: &mut self.fence, grid, ends })
+                .map(|between| at_ends + between),
             Plan::Strip(strip) => strip.damage(limits)?,
-            Plan::Tiles { ends, at_ends, at_most } => self.damage_on_tiles(map, ends, at_ends, at_most, limits)?,
-            Plan::Path(ends) => {
-                self.prepare_tiles(map, true, limits)?;
-                let path = self.buffers.find_path(self.cpu, map.tiled().unwrap_or(&self.tiled), ends, limits)?;
-                return Ok(Ok(Solution::with_path(path)));
+            Plan::Tiles { ends, at_ends, at_most } => {
+                self.damage_on_tiles(map, ends, at_most - at_ends, limits)?.map(|between| at_ends + between)
+            }
+            Plan::LargeTiles { grid, ends, at_ends } => {
+                self.damage_on_large_tiles(grid, ends, limits)?.map(|between| at_ends + between)
+            }
+            Plan::BoardPath { grid, ends } => {
+                return Ok(Ok(Solution::with_path(self.cpu.run(board_path::Search { grid, ends }))));
+            }
+            Plan::TilesPath { ends, is_safe } => {
+                return Ok(Ok(Solution::with_path(self.path_on_tiles(map, ends, is_safe, limits)?)));
+            }
+            Plan::Corridors { ends, at_ends } => {
+                let path = self.path_through_maze(map, ends, at_ends, limits)?;
+                return if path.is_some() {
+                    Ok(Ok(Solution::with_path(path)))
+                } else {
+                    self.follow_plan(map, query, false, limits)
+                };
             }
             Plan::General(method) => {
                 return self.general.search(self.cpu, map, self.buffers.sizes.bytes(), limits).solve(method, query);
@@ -152,45 +169,106 @@ impl Solver {
         Ok(Ok(Solution::without_path(damage)))
     }
 
+    /// The damage between the ends, which is known to be at most `ceiling`.
     fn damage_on_tiles(
         &mut self,
         map: Map<'_>,
         ends: Ends,
-        at_ends: u32,
-        at_most: u32,
+        ceiling: u32,
         limits: &mut dyn Limits,
     ) -> Result<Option<u32>, Stopped> {
         self.prepare_tiles(map, false, limits)?;
-        let tiled = map.tiled().unwrap_or(&self.tiled);
-        let between = self.buffers.find_damage(self.cpu, tiled, ends, at_most - at_ends, limits)?;
+        let Buffers { tiled, regions, .. } = &mut *self.buffers;
+        let tiled = map.tiled().unwrap_or(tiled);
+        let between = self.cpu.run(tiles::Search { tiled, ends, ceiling, regions: regions.each_mut(), limits })?;
         if let Map::Shared(shared) = map {
-            shared.count_avoidable_work(self.buffers.from_start.visits());
+            shared.count_avoidable_work(regions[0].visits());
         }
-        Ok(between.map(|between| at_ends + between))
+        Ok(between)
+    }
+
+    fn damage_on_large_tiles(
+        &mut self,
+        grid: &Grid,
+        ends: Ends,
+        limits: &mut dyn Limits,
+    ) -> Result<Option<u32>, Stopped> {
+        let large = TiledGrid::<LargeBlock>::tiles_for(grid);
+        self.buffers.grow(Sizes { large, ..Sizes::default() }, self.general.bytes(), limits)?;
+        let Buffers { large_tiled: tiled, large_regions: regions, .. } = &mut *self.buffers;
+        tiled.lay_out(grid, limits)?;
+        self.cpu.run(tiles::Search { tiled, ends, ceiling: u32::MAX, regions: regions.each_mut(), limits })
+    }
+
+    fn path_through_maze(
+        &mut self,
+        map: Map<'_>,
+        ends: Ends,
+        damage: u32,
+        limits: &mut dyn Limits,
+    ) -> Result<Option<Path>, Stopped> {
+        let needed = Sizes { corridors: corridors::cells_for(map.size()), ..Sizes::default() };
+        self.buffers.grow(needed, self.general.bytes(), limits)?;
+        let corridors = &mut self.buffers.corridors;
+        let safe = |row, word| {
+            let end = |at: Position| u64::from((at.row, at.column / 64) == (row, word)) << (63 - at.column % 64);
+            map.span(row, word).safe | end(ends.start) | end(ends.goal)
+        };
+        corridors.lay_out(map.size(), safe, limits)?;
+        let Some(middle) = self.cpu.run_plain(
+            #[inline(always)]
+            || corridors.meet(ends, limits),
+        )?
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Path { start: ends.start, end: ends.goal, damage, letters: corridors.trace(ends, middle, limits)? }))
+    }
+
+    fn path_on_tiles(
+        &mut self,
+        map: Map<'_>,
+        ends: Ends,
+        is_safe: bool,
+        limits: &mut dyn Limits,
+    ) -> Result<Option<Path>, Stopped> {
+        self.prepare_tiles(map, true, limits)?;
+        let Buffers { tiled, regions: [region, _], path: buffers, .. } = &mut *self.buffers;
+        let path = self.cpu.run(path::Search {
+            tiled: map.tiled().unwrap_or(tiled),
+            ends,
+            is_safe,
+            region,
+            buffers,
+            limits,
+        })?;
+        if let Map::Shared(shared) = map {
+            // A visit that labels costs about two.
+            shared.count_avoidable_work(2 * region.visits());
+        }
+        Ok(path)
     }
 
     fn prepare_tiles(&mut self, map: Map<'_>, include_path: bool, limits: &mut dyn Limits) -> Result<(), Stopped> {
         match map {
             Map::Plain(grid) => {
-                let tiles = TiledGrid::tiles_for(grid);
-                self.grow_buffers(Sizes { tiled: tiles, ..Sizes::for_search(tiles, include_path) }, limits)?;
-                self.tiled.lay_out(grid, limits)
+                let tiles = TiledGrid::<Block>::tiles_for(grid);
+                self.buffers.grow(
+                    Sizes { tiled: tiles, ..Sizes::for_search(tiles, include_path) },
+                    self.general.bytes(),
+                    limits,
+                )?;
+                self.buffers.tiled.lay_out(grid, limits)
             }
             Map::Shared(shared) => {
-                self.grow_buffers(Sizes::for_search(shared.tiled.tiles.len(), include_path), limits)?;
-                shared.index_if_due(self.cpu, &mut self.buffers.from_start, limits)
+                self.buffers.grow(
+                    Sizes::for_search(shared.tiled.tiles.len(), include_path),
+                    self.general.bytes(),
+                    limits,
+                )?;
+                shared.index_if_due(self.cpu, &mut self.buffers.regions[0], limits)
             }
         }
-    }
-
-    fn grow_buffers(&mut self, needed: Sizes, limits: &mut dyn Limits) -> Result<(), Stopped> {
-        let wanted = self.buffers.sizes.max(needed);
-        if wanted == self.buffers.sizes {
-            return Ok(());
-        }
-        limits.hold_buffers(wanted.bytes() + self.general.bytes())?;
-        self.tiled.reserve(wanted.tiled);
-        self.buffers.resize(wanted, limits)
     }
 }
 

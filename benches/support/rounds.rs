@@ -33,13 +33,27 @@ pub async fn serve(server: &Server, messages: Vec<wire::SolveBatchRequest>, expe
     micros_each(time, count)
 }
 
-pub fn report(name: &str, mut rounds: Vec<Round>, floor: f64) -> bool {
-    rounds.sort_by(|a, b| (a.textbook / a.server).total_cmp(&(b.textbook / b.server)));
-    let Round { textbook, server } = rounds[rounds.len() / 2];
-    let is_met = textbook / server >= floor;
-    let [textbook, server, ratio] = [textbook, server, textbook / server].map(figure);
-    println!("| {name} | {textbook} | {server} | {ratio}x | {floor}x{} |", if is_met { "" } else { ", MISSED" });
-    is_met
+impl Round {
+    pub fn middle(rounds: &[Self]) -> Self {
+        let mut rounds = rounds.to_vec();
+        rounds.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()));
+        rounds[rounds.len() / 2]
+    }
+
+    pub fn ratio(self) -> f64 {
+        self.textbook / self.server
+    }
+
+    /// Prints a row of the table, with `more` columns at its end. Returns whether it meets its `floor`.
+    pub fn report(self, name: &str, floor: f64, more: &str) -> bool {
+        let is_met = self.ratio() >= floor;
+        let [textbook, server, ratio] = [self.textbook, self.server, self.ratio()].map(figure);
+        println!(
+            "| {name} | {textbook} | {server} | {ratio}x | {floor}x{} |{more}",
+            if is_met { "" } else { ", MISSED" }
+        );
+        is_met
+    }
 }
 
 /// The nanoseconds and the peak bytes for each of the `cells`, of five calls to a new server.

@@ -215,6 +215,19 @@ impl Grid {
         Span { open, safe: open & !self.hazard_word(row, word) }
     }
 
+    /// Calls `each` with the number and the first [`Self::span`] of each row.
+    #[inline(always)]
+    pub(crate) fn for_each_first_span(&self, mut each: impl FnMut(usize, Span)) {
+        let (inside, hazards) = (first_columns(self.columns), self.hazards.first_words(self.rows).enumerate());
+        let mut each = |(row, hazards): (usize, u64), open| each(row, Span { open, safe: open & !hazards });
+        match &self.walls {
+            None => hazards.for_each(|hazards| each(hazards, inside)),
+            Some(walls) => {
+                hazards.zip(walls.first_words(self.rows)).for_each(|(hazards, walls)| each(hazards, inside & !walls))
+            }
+        }
+    }
+
     /// The unsafe cells of a [`Self::span`], with any bits where it is not open.
     #[inline(always)]
     pub(crate) fn hazard_word(&self, row: usize, word: usize) -> u64 {

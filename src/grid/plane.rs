@@ -88,6 +88,13 @@ impl Plane {
         self.bytes[at.row * self.row_length + at.column / 8] & (0x80 >> (at.column % 8)) != 0
     }
 
+    /// The first [`Self::word`] of each of the `rows`.
+    #[inline(always)]
+    pub(super) fn first_words(&self, rows: usize) -> impl Iterator<Item = u64> {
+        let (bytes, row_length) = (&self.bytes[..], self.row_length);
+        (0..rows).map(move |row| word_at(bytes, row * row_length))
+    }
+
     /// Columns `64 * word..` of `row`. Past the row's end come bits of the next row, which the caller masks.
     #[inline(always)]
     pub(super) fn word(&self, row: usize, word: usize) -> u64 {
@@ -110,7 +117,11 @@ pub(crate) fn first_columns(count: usize) -> u64 {
 fn word_at(bytes: &[u8], offset: usize) -> u64 {
     #[cold]
     fn near_end(bytes: &[u8], offset: usize) -> u64 {
-        (offset..offset + 8).fold(0, |word, index| word << 8 | u64::from(bytes.get(index).copied().unwrap_or(0)))
+        match bytes.last_chunk() {
+            Some(&last) => u64::from_be_bytes(last).unbounded_shl(8 * (offset + 8 - bytes.len()).min(8) as u32),
+            None => (offset..offset + 8)
+                .fold(0, |word, index| word << 8 | u64::from(bytes.get(index).copied().unwrap_or(0))),
+        }
     }
     match bytes.get(offset..offset + 8).and_then(<[u8]>::first_chunk) {
         Some(whole) => u64::from_be_bytes(*whole),

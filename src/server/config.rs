@@ -9,6 +9,7 @@ use bytesize::ByteSize;
 
 use super::memory::Budget;
 use crate::grid::Grid;
+use crate::solver::Cpu;
 
 /// 16384 x 16384.
 pub const DEFAULT_MAX_CELLS: usize = 1 << 28;
@@ -22,6 +23,10 @@ pub struct Config {
     /// The threads that solve
     #[arg(long, env = "SAFEWALK_WORKERS", value_name = "N", default_value_t = available_cpus())]
     pub workers: NonZeroUsize,
+
+    /// The vector instructions to solve with: avx512, avx2 or portable. The answers are the same
+    #[arg(long, env = "SAFEWALK_CPU", value_name = "NAME", default_value = Cpu::fastest().name(), value_parser = cpu)]
+    pub cpu: Cpu,
 
     /// The most cells in one grid
     #[arg(long, env = "SAFEWALK_MAX_CELLS", value_name = "N", default_value_t = DEFAULT_MAX_CELLS, value_parser = cell_count)]
@@ -89,6 +94,13 @@ impl Config {
 
 pub fn available_cpus() -> NonZeroUsize {
     std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+fn cpu(name: &str) -> Result<Cpu, String> {
+    let names = || Cpu::available().map(Cpu::name).collect::<Vec<_>>().join(", ");
+    Cpu::available()
+        .find(|cpu| cpu.name() == name)
+        .ok_or_else(|| format!("expected one that this CPU has: {}", names()))
 }
 
 pub fn cell_count(text: &str) -> Result<usize, String> {

@@ -71,7 +71,11 @@ pub fn start<T: Send + 'static>(
     state.pool.spawn(lane, move |checkpoint| {
         state.metrics.count_queue_wait(queued.elapsed());
         let Workspace { solver, lease } = workspace.unwrap_or_else(|| state.budget.workspace());
-        let mut worker = Worker { state, solver, limits: JobLimits::new(&state.budget, checkpoint, lease) };
+        let mut worker = Worker {
+            state,
+            solver: solver.on(state.config.cpu),
+            limits: JobLimits::new(&state.budget, checkpoint, lease),
+        };
         let outcome = job(&mut worker);
         state.budget.put_back(Workspace { solver: worker.solver, lease: worker.limits.lease });
         outcome
@@ -203,7 +207,7 @@ impl Worker<'_> {
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or(Err(Error::Bug.into()));
         let is_short = matches!(outcome, Err(Halt::Short { .. } | Halt::Failed(Error::NeverFits { .. })));
         if !matches!(outcome, Ok(_) | Err(Halt::Failed(Error::Invalid(_) | Error::Query(_)))) {
-            self.solver = Solver::new();
+            self.solver = Solver::new().on(self.state.config.cpu);
         }
         if is_short && had_buffers { self.attempt(work) } else { outcome }
     }

@@ -96,7 +96,7 @@ impl<'a> JobLimits<'a> {
 
     fn hold(&mut self) -> Result<(), Halt> {
         let Needs { input, goals, decoded, buffers, result } = self.needs;
-        let needed = REPLY_ROOM + goals + decoded + buffers + result;
+        let needed = REPLY_ROOM + goals + decoded + buffers + if result > LARGE_RESULT { result } else { 0 };
         self.budget.check_fits(Use::Searches, input + needed)?;
         if self.lease.try_grow(needed) { Ok(()) } else { Err(Halt::Short { needed }) }
     }
@@ -121,7 +121,7 @@ impl Limits for JobLimits<'_> {
 
     fn hold_result(&mut self, bytes: usize) -> Result<(), Stopped> {
         // A result and its encoding exist together for a moment.
-        self.needs.result += if bytes > LARGE_RESULT / 2 { 2 * bytes } else { 0 };
+        self.needs.result += 2 * bytes;
         let held = self.hold();
         self.stop_on(held)
     }

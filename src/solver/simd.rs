@@ -1,8 +1,16 @@
-//! The vector types, and the choice between them at run time. All of the crate's `unsafe` is in `cpu`.
+//! The vector types, and the choice between them at run time. All of the crate's `unsafe` is in `x86`.
 
+mod block;
 mod cpu;
+mod kernel;
+mod large_tile;
 mod vector;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
-pub use cpu::{Cpu, Kernel};
+pub use block::{Block, TILE};
+pub use cpu::Cpu;
+pub use kernel::{Kernel, Vector};
+pub use large_tile::{LargeBlock, LargeTile};
 pub(super) use vector::each_direction;
-pub use vector::{Block, Direction, TILE, Vector};
+pub use vector::{Bits, Direction, Rows, Square, Tile};

@@ -14,7 +14,7 @@ use crate::grid::{Position, Step};
 use crate::query::Moves;
 use crate::solver::limits::Stopped;
 use crate::solver::map::Map;
-use crate::solver::simd::{Cpu, Kernel, Vector};
+use crate::solver::simd::{Cpu, Kernel, Rows, Vector};
 
 /// The sweeps that a tile may take on average. Dial's algorithm is quicker on a grid that is more winding than that.
 const SWEEPS_A_TILE: usize = 160;
@@ -37,13 +37,13 @@ pub struct Sweeps {
 impl Sweeps {
     /// Calls `each` with the number and the levels of each row of the tile in `slot`.
     pub fn for_each_row(&self, cpu: Cpu, slot: usize, each: impl FnMut(usize, &[u32])) {
-        struct Rows<'a, F>(&'a SweptTile, (usize, usize), F);
+        struct Reading<'a, F>(&'a SweptTile, (usize, usize), F);
 
-        impl<F: FnMut(usize, &[u32])> Kernel for Rows<'_, F> {
+        impl<F: FnMut(usize, &[u32])> Kernel for Reading<'_, F> {
             type Output = ();
 
             #[inline(always)]
-            fn run<V: Vector>(self) {
+            fn run<V: Vector, W: Rows>(self) {
                 let Self(tile, (rows, columns), mut each) = self;
                 tile.for_each_row::<V>(
                     #[inline(always)]
@@ -55,7 +55,7 @@ impl Sweeps {
                 );
             }
         }
-        cpu.run(Rows(&self.tiles[slot], self.tiling.extent(self.tiling.corners[slot]), each));
+        cpu.run(Reading(&self.tiles[slot], self.tiling.extent(self.tiling.corners[slot]), each));
     }
 }
 
@@ -72,7 +72,7 @@ impl Kernel for Search<'_, '_> {
     type Output = Result<Option<u32>, Stopped>;
 
     #[inline(always)]
-    fn run<V: Vector>(mut self) -> Self::Output {
+    fn run<V: Vector, W: Rows>(mut self) -> Self::Output {
         // Without walls, no corner is in the way.
         if self.moves == Moves::Eight && !self.map.has_walls() {
             self.moves = Moves::EightCutting;

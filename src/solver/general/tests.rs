@@ -21,7 +21,7 @@ fn solve(general: &mut General, cpu: Cpu, map: Map<'_>, method: Method, question
 fn check(general: &mut General, map: &DamageMap, question: &Question) -> Solution {
     let grid = map.grid();
     let shared = SharedGrid::new(&grid);
-    let expected = solve(general, Cpu::PORTABLE, Map::Plain(&grid), Method::Dial, question);
+    let expected = solve(general, Cpu::Portable, Map::Plain(&grid), Method::Dial, question);
     assert_eq!(map.check_solution(question, &expected), Ok(()), "{question:?} on\n{grid}");
     let sweeps = Cpu::available().map(|cpu| (cpu, Map::Plain(&grid), Method::Sweeps));
     let on_shared = [Method::Corridors, Method::Sweeps].map(|method| (Cpu::fastest(), Map::Shared(&shared), method));

@@ -1,222 +1,225 @@
-//! The least damage on a grid of up to 64 x 64, held whole in at most 16 vectors.
+//! A grid of up to 64 x 64, held whole in registers, and how a region grows on it.
 //!
-//! Lane `j` of vector `i` is row `j * height + i`, so the rows above and below are simply the vectors before
-//! and after. Both ends grow in the same plane, kept apart by a diagonal fence halfway between them, and each
-//! level counts twice. Once the fence is touched, the goal's region is frozen and the start's goes on alone.
+//! With `N` vectors, lane `j` of vector `i` is row `j * N + i`. So the rows above and below are simply the vectors
+//! before and after, and only the first and the last need a shift.
 
-use super::ends::Ends;
-use crate::grid::{Grid, Position, first_columns};
-use crate::solver::simd::{Block, Direction, Kernel, Vector};
+use crate::grid::{Grid, Position};
+use crate::solver::simd::{Direction, Rows};
 
-const SIDE: usize = 64;
-/// The rounds without a new level after which a grid counts as winding. Tiles follow a corridor faster.
-const MAX_ROUNDS_A_LEVEL: usize = 14;
-/// The rounds without a new level after which it is worth looking whether the grid is a maze.
-const FIRST_LOOK: usize = 3;
-/// The rounds after which tiles take over in any case. Random grids stay far below it.
-const MAX_ROUNDS: usize = 160;
+pub const SIDE: usize = 64;
 
 pub fn holds(grid: &Grid) -> bool {
     grid.rows() <= SIDE && grid.columns() <= SIDE
 }
 
-/// The grid is too winding for the board.
-pub struct TooWinding;
+/// A bit for each cell, as it lies in memory. See [`slot`] for the order of the rows.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Plane(pub [u64; SIDE]);
 
-/// Finds the damage between two ends that are not side by side, or `None` if there is no route.
-pub struct Search<'a> {
-    pub board: &'a mut Board,
-    pub grid: &'a Grid,
-    pub ends: Ends,
-}
-
-impl Kernel for Search<'_> {
-    type Output = Result<Option<u32>, TooWinding>;
-
-    #[inline(always)]
-    fn run<V: Vector>(self) -> Self::Output {
-        let Self { board, grid, ends } = self;
-        let bands = board.set_up(grid, ends);
-        let Some(shared_levels) = grow_to_barrier::<V>(bands)? else { return Ok(None) };
-        for band in bands.iter_mut() {
-            let (reached, goal_side) = (V::load(&band.reached), V::load(&band.goal_side));
-            band.barrier = (reached & goal_side).block();
-            band.reached = reached.without(goal_side).block();
-        }
-        Ok(grow_to_barrier::<V>(bands)?.map(|levels| 2 * shared_levels + levels))
+impl Default for Plane {
+    fn default() -> Self {
+        Self([0; SIDE])
     }
 }
 
-/// Four rows.
-#[derive(Clone, Copy, Default)]
-struct Band {
-    open: Block,
-    safe: Block,
-    /// First the fence, then the goal's region.
-    barrier: Block,
-    /// The cells beyond the fence, seen from the start.
-    goal_side: Block,
-    reached: Block,
-    /// The reached cells and their neighbours.
-    rim: Block,
-    /// The reached cells, and the safe ones off the barrier.
-    passable: Block,
-}
-
-#[derive(Default)]
-pub struct Board {
-    bands: [Band; SIDE / 4],
-    /// The rows and the ends that the fence was drawn for. A batch seldom changes them.
-    fenced_for: (usize, Position, Position),
-    fence: [[Block; 2]; SIDE / 4],
-}
-
-impl Board {
-    #[inline(always)]
-    fn set_up(&mut self, grid: &Grid, Ends { start, goal }: Ends) -> &mut [Band] {
-        let height = grid.rows().div_ceil(4);
-        if self.fenced_for != (height, start, goal) {
-            self.draw_fence(height, start, goal);
-        }
-        let bands = &mut self.bands[..height];
-        for (band, [fence, goal_side]) in bands.iter_mut().zip(&self.fence) {
-            (band.barrier, band.goal_side) = (*fence, *goal_side);
-            (band.open, band.safe, band.reached) = Default::default();
-        }
-        for lane in 0..4 {
-            for (index, band) in bands.iter_mut().enumerate().take(grid.rows().saturating_sub(lane * height)) {
-                let span = grid.span(lane * height + index, 0);
-                (band.open.0[lane], band.safe.0[lane]) = (span.open, span.safe);
-            }
-        }
-        for Position { row, column } in [start, goal] {
-            bands[row % height].reached.0[row / height] |= 1 << (SIDE - 1 - column);
-        }
-        bands
-    }
-
-    /// Each step toward the goal crosses one diagonal, so no walk gets past the one halfway without standing on it.
-    fn draw_fence(&mut self, height: usize, start: Position, goal: Position) {
-        self.fenced_for = (height, start, goal);
-        let toward = |from: usize, to: usize| if to < from { -1 } else { 1 };
-        let (down, right) = (toward(start.row, goal.row), toward(start.column, goal.column));
-        let halfway = (start.steps_to(goal) / 2) as isize;
-        let columns_before = |column: isize| first_columns(column.max(0) as usize);
-        for (index, [fence, goal_side]) in self.fence[..height].iter_mut().enumerate() {
-            for lane in 0..4 {
-                let rows_gone = down * ((lane * height + index) as isize - start.row as isize);
-                let column = start.column as isize + right * (halfway - rows_gone);
-                let (before, through) = (columns_before(column), columns_before(column + 1));
-                fence.0[lane] = before ^ through;
-                goal_side.0[lane] = if right > 0 { !through } else { before };
-            }
-        }
-    }
-}
-
-/// Returns the levels that it takes to stand beside the barrier, or `None` if that cannot be done.
+/// Where `row` is in a [`Plane`].
 #[inline(always)]
-fn grow_to_barrier<V: Vector>(bands: &mut [Band]) -> Result<Option<u32>, TooWinding> {
-    for band in bands.iter_mut() {
-        band.passable = (V::load(&band.safe).without(V::load(&band.barrier)) | V::load(&band.reached)).block();
-        band.rim = band.reached;
+pub fn slot<W: Rows, const N: usize>(row: usize) -> usize {
+    let slots = &const {
+        let (mut slots, mut row) = ([0; SIDE], 0);
+        while row < N * W::LANES && row < SIDE {
+            slots[row] = (row % N * W::LANES + row / N) as u8;
+            row += 1;
+        }
+        slots
+    };
+    usize::from(slots[row % SIDE]) % SIDE
+}
+
+/// Calls `$search::<$vector, N>` with the fewest vectors that hold `$rows`, out of a few counts.
+macro_rules! with_height {
+    ($rows:expr, $vector:ident, $search:ident($($argument:expr),*)) => {
+        match $rows.div_ceil($vector::LANES) {
+            ..=2 => $search::<$vector, 2>($($argument),*),
+            3..=4 => $search::<$vector, 4>($($argument),*),
+            5..=7 => $search::<$vector, 7>($($argument),*),
+            height if height == 8 || $vector::LANES == 8 => $search::<$vector, 8>($($argument),*),
+            9..=13 => $search::<$vector, 13>($($argument),*),
+            _ => $search::<$vector, 16>($($argument),*),
+        }
+    };
+}
+pub(super) use with_height;
+
+impl Plane {
+    #[inline(always)]
+    pub fn vector<W: Rows>(&self, index: usize) -> W {
+        W::load_rows(&self.0[index * W::LANES..])
     }
-    let (mut levels, mut rounds_at_level) = (0, 0);
-    for _ in 0..MAX_ROUNDS {
-        sweep_down::<V>(bands);
-        sweep_up::<V>(bands);
-        let rim = find_rim::<V>(bands);
-        if !rim.on_barrier.is_empty() {
-            return Ok(Some(levels));
+
+    #[inline(always)]
+    pub fn load<W: Rows, const N: usize>(&self) -> [W; N] {
+        let mut vectors = [W::empty(); N];
+        vectors.iter_mut().enumerate().for_each(
+            #[inline(always)]
+            |(index, vector)| *vector = self.vector(index),
+        );
+        vectors
+    }
+
+    #[inline(always)]
+    pub fn store<W: Rows, const N: usize>(&mut self, vectors: &[W; N]) {
+        for (vector, rows) in vectors.iter().zip(self.0.chunks_exact_mut(W::LANES)) {
+            vector.store_rows(rows);
+        }
+    }
+
+    #[inline(always)]
+    pub fn of_cells<W: Rows, const N: usize>(cells: &[Position]) -> Self {
+        let mut plane = Self::default();
+        for cell in cells {
+            plane.0[slot::<W, N>(cell.row)] |= 1 << (SIDE - 1 - cell.column);
+        }
+        plane
+    }
+
+    #[inline(always)]
+    pub fn meets<W: Rows, const N: usize>(&self, cells: &[W; N]) -> bool {
+        let mut common = W::empty();
+        for (index, &cells) in cells.iter().enumerate() {
+            common = common | cells & self.vector(index);
+        }
+        !common.is_empty()
+    }
+
+    /// The open and the safe cells of `grid`, perhaps `upside_down`.
+    #[inline(always)]
+    pub fn of_grid<W: Rows, const N: usize>(grid: &Grid, upside_down: bool) -> [Self; 2] {
+        let [mut open, mut safe] = [Self::default(); 2];
+        let slot = |row| slot::<W, N>(if upside_down { grid.rows() - 1 - row } else { row });
+        grid.for_each_first_span(
+            #[inline(always)]
+            |row, span| (open.0[slot(row)], safe.0[slot(row)]) = (span.open, span.safe),
+        );
+        [open, safe]
+    }
+}
+
+pub struct Region<W, const N: usize> {
+    /// The cells that are reached, and those beside them.
+    pub rim: [W; N],
+    /// The cells that are reached, and the safe ones that may yet be.
+    pub passable: [W; N],
+}
+
+impl<W: Rows, const N: usize> Region<W, N> {
+    /// Floods until the level is complete, or the region `has_arrived`. Returns whether it has.
+    #[inline(always)]
+    pub fn flood(&mut self, has_arrived: impl Fn(&Self) -> bool) -> bool {
+        let mut rounds = 0_u32;
+        while self.round() {
+            rounds += 1;
+            if rounds > 1 && has_arrived(self) {
+                return true;
+            }
+            if rounds.is_multiple_of(3) {
+                self.follow_corridors();
+            }
+        }
+        has_arrived(self)
+    }
+
+    /// Makes the moves at which a round is slow: from lane to lane, down to the left, up to the right, and far to the right.
+    #[inline(always)]
+    fn follow_corridors(&mut self) {
+        // Otherwise the compiler would prepare for this at every level, though few need it.
+        let (reached, passable) = (&mut self.rim, &std::hint::black_box(self.passable));
+        for _ in 0..2 {
+            let (mut above, mut below) = (reached[N - 1] & passable[N - 1], reached[0] & passable[0]);
+            (above, below) = (above.shift_lanes(Direction::Down), below.shift_lanes(Direction::Up));
+            for (down, up) in (0..N).zip((0..N).rev()) {
+                above = (above | reached[down]) & passable[down];
+                reached[down] = above;
+                below = (below | reached[up]) & passable[up];
+                reached[up] = below;
+            }
+        }
+        let mut above = W::empty();
+        for (reached, &passable) in reached.iter_mut().zip(passable) {
+            above = (above | *reached) & passable;
+            above = above | above.shift_lanes(Direction::Left) & passable;
+            *reached = above;
+        }
+        let mut below = reached[0].shift_lanes(Direction::Up);
+        for (reached, &passable) in reached.iter_mut().zip(passable).rev() {
+            below = (below | *reached) & passable;
+            below = below | below.shift_lanes(Direction::Right) & passable;
+            // Each turn doubles the runs that can be crossed at once.
+            let (mut cells, mut runs) = (below, passable);
+            for doubling in 0..4 {
+                cells = cells | cells.shift_right(1 << doubling) & runs;
+                runs = runs & runs.shift_right(1 << doubling);
+            }
+            *reached = cells;
+        }
+    }
+
+    /// Returns false once a round proves the level complete.
+    #[inline(always)]
+    fn round(&mut self) -> bool {
+        let (reached, passable) = (&mut self.rim, &self.passable);
+        // Down, and a little to the right.
+        let mut above = W::empty();
+        for (reached, &passable) in reached.iter_mut().zip(passable) {
+            above = (above | *reached) & passable;
+            above = above | above.shift_lanes(Direction::Right) & passable;
+            *reached = above;
+        }
+        // Up, and to the left as far as it goes: adding a cell to its run of passable ones clears the run from there.
+        let mut below = reached[0].shift_lanes(Direction::Up);
+        for (reached, &passable) in reached.iter_mut().zip(passable).rev() {
+            below = (below | *reached) & passable;
+            *reached = below | passable.without(passable.add_lanes(below));
         }
         // Only the rim proves a level complete. A sweep that gains nothing does not.
-        if !rim.passable.is_empty() {
-            rounds_at_level += 1;
-            if rounds_at_level == MAX_ROUNDS_A_LEVEL || (rounds_at_level == FIRST_LOOK && is_all_corridors::<V>(bands))
-            {
-                break;
-            }
-            continue;
+        let (reached, mut unflooded) = (*reached, W::empty());
+        for index in 0..N {
+            let (here, [above, below]) = (reached[index], around(&reached, index));
+            self.rim[index] =
+                here | above | below | here.shift_lanes(Direction::Left) | here.shift_lanes(Direction::Right);
+            unflooded = unflooded | (self.rim[index] & passable[index]).without(here);
         }
-        let mut gained = V::empty();
-        for band in bands.iter_mut() {
-            let passable = V::load(&band.passable);
-            let added = (V::load(&band.rim) & V::load(&band.open)).without(passable);
-            gained = gained | added;
-            band.passable = (passable | added).block();
-        }
-        if gained.is_empty() {
-            return Ok(None);
-        }
-        (levels, rounds_at_level) = (levels + 1, 0);
+        !unflooded.is_empty()
     }
-    Err(TooWinding)
-}
 
-/// Whether no four safe cells make a square, leaving aside those that span two lanes.
-#[inline(always)]
-fn is_all_corridors<V: Vector>(bands: &[Band]) -> bool {
-    let mut squares = V::empty();
-    for pair in bands.windows(2) {
-        let stacked = V::load(&pair[0].safe) & V::load(&pair[1].safe);
-        squares = squares | stacked & stacked.shift_lanes(Direction::Left);
-    }
-    squares.is_empty()
-}
-
-/// Takes what is passable of the rim, and carries it down and a little to the right.
-#[inline(always)]
-fn sweep_down<V: Vector>(bands: &mut [Band]) {
-    let mut above = V::empty();
-    for band in bands {
-        let passable = V::load(&band.passable);
-        above = (above | V::load(&band.rim)) & passable;
-        above = above | above.shift_lanes(Direction::Right) & passable;
-        band.reached = above.block();
-    }
-}
-
-/// Carries the region up, and to the left as far as it goes.
-#[inline(always)]
-fn sweep_up<V: Vector>(bands: &mut [Band]) {
-    let mut below = V::load(&bands[0].reached).shift_lanes(Direction::Up);
-    for band in bands.iter_mut().rev() {
-        let passable = V::load(&band.passable);
-        below = (below | V::load(&band.reached)) & passable;
-        // Adding a reached cell to its run of passable ones clears the run from there leftward.
-        band.reached = (below | passable.without(passable.add_lanes(below))).block();
-    }
-}
-
-/// What the rim adds to the region, with all bands laid over each other.
-struct Rim<V> {
-    passable: V,
-    on_barrier: V,
-}
-
-#[inline(always)]
-fn find_rim<V: Vector>(bands: &mut [Band]) -> Rim<V> {
-    let mut rim = Rim { passable: V::empty(), on_barrier: V::empty() };
-    let mut below = V::load(&bands[0].reached).shift_lanes(Direction::Up);
-    let (mut band, others) = bands.split_last_mut().expect("a grid has a row");
-    let mut here = V::load(&band.reached);
-    let above_first = here.shift_lanes(Direction::Down);
-    for next in others.iter_mut().rev() {
-        let above = V::load(&next.reached);
-        rim.mark(band, above | below, here);
-        (band, here, below) = (next, above, here);
-    }
-    rim.mark(band, above_first | below, here);
-    rim
-}
-
-impl<V: Vector> Rim<V> {
+    /// Pays 1 health to step onto the whole rim. Returns false if there is none.
     #[inline(always)]
-    fn mark(&mut self, band: &mut Band, above_or_below: V, reached: V) {
-        let sideways = reached.shift_lanes(Direction::Left) | reached.shift_lanes(Direction::Right);
-        let rim = above_or_below | reached | sideways;
-        band.rim = rim.block();
-        self.passable = self.passable | (rim & V::load(&band.passable)) ^ reached;
-        self.on_barrier = self.on_barrier | rim & V::load(&band.barrier);
+    pub fn take_rim(&mut self, open: &Plane) -> bool {
+        let mut gained = W::empty();
+        for (index, (&rim, passable)) in self.rim.iter().zip(&mut self.passable).enumerate() {
+            let added = (rim & open.vector(index)).without(*passable);
+            (gained, *passable) = (gained | added, *passable | added);
+        }
+        !gained.is_empty()
     }
+
+    #[inline(always)]
+    pub fn reached(&self) -> [W; N] {
+        let mut reached = self.rim;
+        reached.iter_mut().zip(&self.passable).for_each(
+            #[inline(always)]
+            |(rim, &passable)| *rim = *rim & passable,
+        );
+        reached
+    }
+}
+
+/// The rows above and below those of vector `index`.
+#[inline(always)]
+pub fn around<W: Rows, const N: usize>(plane: &[W; N], index: usize) -> [W; 2] {
+    [
+        if index == 0 { plane[N - 1].shift_lanes(Direction::Down) } else { plane[index - 1] },
+        if index == N - 1 { plane[0].shift_lanes(Direction::Up) } else { plane[index + 1] },
+    ]
 }

@@ -1,27 +1,27 @@
-//! The buffers of the tile searches. Their size follows from the grid's alone, so it is agreed before a search.
+//! The buffers of the searches on large grids. Their size follows from the grid's alone, so it is agreed in advance.
 
-use super::ends::Ends;
-use super::path::{self, PathBuffers};
+use super::corridors::Corridors;
+use super::path::PathBuffers;
 use super::region::Region;
-use super::tiled_grid::{Tile, TiledGrid};
-use super::tiles;
-use crate::solution::Path;
+use super::tiled_grid::{Layers, TiledGrid};
 use crate::solver::limits::{Limits, Stopped};
-use crate::solver::simd::Cpu;
+use crate::solver::simd::{Block, LargeBlock};
 
-/// The tiles that each of a solver's buffers has room for.
+/// The tiles, or for `corridors` the cells, that each of a solver's buffers has room for.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Sizes {
     pub tiled: usize,
     pub from_start: usize,
     pub from_goal: usize,
     pub path: usize,
+    pub large: usize,
+    pub corridors: usize,
 }
 
 impl Sizes {
     pub fn for_search(tiles: usize, include_path: bool) -> Self {
         let (from_goal, path) = if include_path { (0, tiles) } else { (tiles, 0) };
-        Self { tiled: 0, from_start: tiles, from_goal, path }
+        Self { from_start: tiles, from_goal, path, ..Self::default() }
     }
 
     pub fn max(self, other: Self) -> Self {
@@ -30,56 +30,53 @@ impl Sizes {
             from_start: self.from_start.max(other.from_start),
             from_goal: self.from_goal.max(other.from_goal),
             path: self.path.max(other.path),
+            large: self.large.max(other.large),
+            corridors: self.corridors.max(other.corridors),
         }
     }
 
     pub fn bytes(self) -> usize {
-        self.tiled * size_of::<Tile>()
-            + (self.from_start + self.from_goal) * Region::BYTES_PER_TILE
+        self.tiled * size_of::<Layers>()
+            + (self.from_start + self.from_goal) * Region::<Block>::BYTES_PER_TILE
             + self.path * PathBuffers::BYTES_PER_TILE
+            + self.large * (size_of::<Layers<LargeBlock>>() + 2 * Region::<LargeBlock>::BYTES_PER_TILE)
+            + Corridors::bytes_for(self.corridors)
     }
 }
 
 #[derive(Default)]
 pub struct Buffers {
     pub sizes: Sizes,
-    pub from_start: Region,
-    from_goal: Region,
-    path: PathBuffers,
+    pub tiled: TiledGrid,
+    pub regions: [Region; 2],
+    pub path: PathBuffers,
+    pub large_tiled: TiledGrid<LargeBlock>,
+    pub large_regions: [Region<LargeBlock>; 2],
+    pub corridors: Corridors,
 }
 
 impl Buffers {
-    pub fn resize(&mut self, sizes: Sizes, limits: &mut dyn Limits) -> Result<(), Stopped> {
+    /// Makes room for what is `needed`. The solver's other buffers take `other_bytes`.
+    pub fn grow(&mut self, needed: Sizes, other_bytes: usize, limits: &mut dyn Limits) -> Result<(), Stopped> {
+        /// Up to this size, buffers are kept for the other searches too, so that a mix of problems does not thrash.
+        const KEPT_BYTES: usize = 4 << 20;
+        let both = self.sizes.max(needed);
+        if both == self.sizes {
+            return Ok(());
+        }
+        let sizes = if both.bytes() <= KEPT_BYTES { both } else { needed };
         // Freed first, and left empty if the work is stopped.
         *self = Self::default();
+        limits.hold_buffers(sizes.bytes() + other_bytes)?;
         *self = Self {
             sizes,
-            from_start: Region::new(sizes.from_start, limits)?,
-            from_goal: Region::new(sizes.from_goal, limits)?,
+            tiled: TiledGrid::with_room(sizes.tiled),
+            regions: [Region::new(sizes.from_start, limits)?, Region::new(sizes.from_goal, limits)?],
             path: PathBuffers::new(sizes.path, limits)?,
+            large_tiled: TiledGrid::with_room(sizes.large),
+            large_regions: [Region::new(sizes.large, limits)?, Region::new(sizes.large, limits)?],
+            corridors: Corridors::new(sizes.corridors, limits)?,
         };
         Ok(())
-    }
-
-    /// The damage between the two ends, known to be at most `ceiling`, or `None` if there is no route.
-    pub fn find_damage(
-        &mut self,
-        cpu: Cpu,
-        tiled: &TiledGrid,
-        ends: Ends,
-        ceiling: u32,
-        limits: &mut dyn Limits,
-    ) -> Result<Option<u32>, Stopped> {
-        cpu.run(tiles::Search { tiled, ends, ceiling, regions: [&mut self.from_start, &mut self.from_goal], limits })
-    }
-
-    pub fn find_path(
-        &mut self,
-        cpu: Cpu,
-        tiled: &TiledGrid,
-        ends: Ends,
-        limits: &mut dyn Limits,
-    ) -> Result<Option<Path>, Stopped> {
-        cpu.run(path::Search { tiled, ends, region: &mut self.from_start, buffers: &mut self.path, limits })
     }
 }

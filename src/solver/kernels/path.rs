@@ -4,18 +4,24 @@
 //! among the safest. A second search runs back from the goal over those moves alone. For it a step toward the
 //! start is free and a step away is a detour, so the fewest detours are the fewest steps.
 
+use std::cmp::Ordering::{Greater, Less};
+
 use super::ends::Ends;
 use super::region::{CHECKPOINT_VISITS, Region};
+use super::straighten::Straightener;
 use super::tiled_grid::TiledGrid;
 use super::worklist::Worklist;
-use crate::grid::{Position, Step};
+use crate::grid::{Cell, Position, Step};
 use crate::solution::Path;
 use crate::solver::limits::{Limits, Stopped, reallocate};
-use crate::solver::simd::{Block, Direction, Kernel, TILE, Vector, each_direction};
+use crate::solver::simd::Direction::{Down, Left, Right, Up};
+use crate::solver::simd::{Block, Direction, Kernel, Rows, TILE, Vector, each_direction};
 
 pub struct Search<'a> {
     pub tiled: &'a TiledGrid,
     pub ends: Ends,
+    /// Whether safe cells are known to join the ends, which spares the first search. The path is the same.
+    pub is_safe: bool,
     pub region: &'a mut Region,
     pub buffers: &'a mut PathBuffers,
     pub limits: &'a mut dyn Limits,
@@ -25,9 +31,10 @@ impl Kernel for Search<'_> {
     type Output = Result<Option<Path>, Stopped>;
 
     #[inline(always)]
-    fn run<V: Vector>(mut self) -> Self::Output {
+    fn run<V: Vector, W: Rows>(mut self) -> Self::Output {
         self.buffers.wipe();
-        let Some(levels) = self.label_levels::<V>()? else { return Ok(None) };
+        let Some(levels) = (if self.is_safe { Some(0) } else { self.label_levels::<V>()? }) else { return Ok(None) };
+        self.is_safe = levels == 0 && self.tiled.cell(self.ends.start) == Cell::Safe;
         let on_every_cell = |bit: u32| Block([u64::from(label_of(levels) >> bit & 1).wrapping_neg(); 4]);
         let detours = self.search_back::<V>(&[0, 1].map(on_every_cell))?;
         let letters = self.trace(self.ends.start.steps_to(self.ends.goal) + 2 * detours)?;
@@ -152,13 +159,13 @@ impl Search<'_> {
             }
             while let Some(tile) = self.buffers.visited.pop_oldest() {
                 let moves = self.safest_moves::<V>(tile, last_label);
-                let followed = V::load(&self.buffers.marks[tile].followed);
+                let (followed, mut is_new) = (V::load(&self.buffers.marks[tile].followed), false);
                 each_direction!(direction => {
                     let leaving = followed & moves[direction as usize];
-                    let is_new = self.buffers.find(tile, leaving.step(direction), direction);
-                    self.buffers.pending.push_if(tile, is_new);
+                    is_new |= self.buffers.find(tile, leaving.step(direction), direction);
                     self.buffers.find_and_list(tiled.neighbour(tile, direction), leaving.spill(direction), direction);
                 });
+                self.buffers.pending.push_if(tile, is_new);
             }
             assert!(self.buffers.pending.len() > 0, "the labels lead back to the start");
             detours += 1;
@@ -169,29 +176,57 @@ impl Search<'_> {
     #[inline(always)]
     fn follow_free_moves<V: Vector>(&mut self, tile: usize, last_label: &Pairs<Block>) {
         let (tiled, start) = (self.tiled, self.ends.start);
-        let mut moves = self.safest_moves::<V>(tile, last_label);
-        let corner = tiled.corner(tile);
-        each_direction!(direction => {
-            moves[direction as usize] = keep_approaching(moves[direction as usize], corner, direction, start);
-        });
+        let (mut moves, corner) = (self.safest_moves::<V>(tile, last_label), tiled.corner(tile));
+        let waiting = self.buffers.pending.len();
+        // From most tiles only two directions lead toward the start.
+        let cells = match [(corner.row, start.row), (corner.column, start.column)]
+            .map(|(ours, its)| ours.cmp(&(its / TILE * TILE)))
+        {
+            [Greater, Greater] => self.follow(tile, &moves, [Up, Left]),
+            [Greater, Less] => self.follow(tile, &moves, [Up, Right]),
+            [Less, Greater] => self.follow(tile, &moves, [Down, Left]),
+            [Less, Less] => self.follow(tile, &moves, [Down, Right]),
+            _ => {
+                each_direction!(direction => {
+                    moves[direction as usize] = keep_approaching(moves[direction as usize], corner, direction, start);
+                });
+                self.follow(tile, &moves, Direction::ALL)
+            }
+        };
+        self.buffers.pending.put_nearest_last(waiting, |tile| tiled.remoteness(tile, start));
+        self.buffers.marks[tile].followed = cells.block();
+        self.buffers.visited.push(tile);
+    }
+
+    /// Finds what `moves` in these `directions` lead to from the found cells of `tile`, and returns all of those.
+    #[inline(always)]
+    fn follow<V: Vector, const COUNT: usize>(
+        &mut self,
+        tile: usize,
+        moves: &[V; 4],
+        directions: [Direction; COUNT],
+    ) -> V {
         let mut cells = V::load(&self.buffers.marks[tile].found);
         loop {
-            let before = cells;
-            each_direction!(direction => cells = cells | (before & moves[direction as usize]).step(direction));
+            // Several steps for each test, because leaving the loop is what the CPU mispredicts.
+            let mut before = cells;
+            for _ in 0..3 {
+                before = cells;
+                each_direction!(direction => if directions.contains(&direction) {
+                    cells = cells | (before & moves[direction as usize]).step(direction);
+                });
+            }
             if (cells ^ before).is_empty() {
                 break;
             }
         }
         // Free moves form no cycle, so any of them that leads to a cell may count as the one that found it.
-        let waiting = self.buffers.pending.len();
-        each_direction!(direction => {
+        each_direction!(direction => if directions.contains(&direction) {
             let leaving = cells & moves[direction as usize];
             self.buffers.find(tile, leaving.step(direction), direction);
-            self.buffers.find_and_list(tiled.neighbour(tile, direction), leaving.spill(direction), direction);
+            self.buffers.find_and_list(self.tiled.neighbour(tile, direction), leaving.spill(direction), direction);
         });
-        self.buffers.pending.put_nearest_last(waiting, |tile| tiled.remoteness(tile, start));
-        self.buffers.marks[tile].followed = cells.block();
-        self.buffers.visited.push(tile);
+        cells
     }
 
     /// For each direction, the cells of `tile` from which a safest walk can be followed back that way: the
@@ -199,10 +234,17 @@ impl Search<'_> {
     #[inline(always)]
     fn safest_moves<V: Vector>(&self, tile: usize, last_label: &Pairs<Block>) -> [V; 4] {
         let safe = V::load(&self.tiled.tiles[tile].safe);
+        let mut moves = [V::empty(); 4];
+        if self.is_safe {
+            each_direction!(direction => {
+                let beyond = V::load(&self.tiled.tiles[self.tiled.neighbour(tile, direction)].safe);
+                moves[direction as usize] = safe & (safe.step(direction.opposite()) | beyond.spill(direction.opposite()));
+            });
+            return moves;
+        }
         let [low, high] = self.labels::<V>(tile, last_label);
         // On unsafe cells, 1, 2 and 3 become 3, 1 and 2.
         let wanted = [low ^ high.without(safe), high & safe | low.without(safe)];
-        let mut moves = [V::empty(); 4];
         each_direction!(direction => {
             let beyond = self.labels::<V>(self.tiled.neighbour(tile, direction), last_label);
             let back = direction.opposite();
@@ -223,22 +265,28 @@ impl Search<'_> {
     }
 
     /// Walks from the start, undoing the move that found each cell.
+    #[inline(always)]
     fn trace(&mut self, steps: usize) -> Result<String, Stopped> {
         self.limits.hold_result(steps)?;
-        let mut path = String::with_capacity(steps);
-        let mut at = self.ends.start;
+        let mut path = Straightener::new(self.tiled, self.ends.start, steps);
+        let (mut at, mut run) = (self.ends.start, (Step::Up, 0));
         for count in 1..=steps {
             let cell = self.tiled.locate(at);
             let [low, high] = &self.buffers.marks[cell.tile].came_by;
             let came_by = usize::from(cell.is_in(low)) | usize::from(cell.is_in(high)) << 1;
             let step = [Step::Down, Step::Up, Step::Right, Step::Left][came_by];
-            path.push(step.letter());
+            if step != run.0 {
+                path.push(run.0, run.1);
+                run = (step, 0);
+            }
+            run.1 += 1;
             at = step.from(at);
             if count.is_multiple_of(1 << 16) {
                 self.limits.checkpoint()?;
             }
         }
-        Ok(path)
+        path.push(run.0, run.1);
+        Ok(path.finish())
     }
 }
 

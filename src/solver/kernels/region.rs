@@ -4,17 +4,17 @@ use super::tiled_grid::{TileCell, TiledGrid};
 use super::worklist::Worklist;
 use crate::grid::Position;
 use crate::solver::limits::{Limits, Stopped, reallocate};
-use crate::solver::simd::{Block, Direction, Vector, each_direction};
+use crate::solver::simd::{Block, Square, Tile, each_direction};
 
 /// The visits between two checkpoints.
 pub const CHECKPOINT_VISITS: usize = 4096;
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-struct Marks {
-    reached: Block,
+struct Marks<S> {
+    reached: S,
     /// The reached cells, and every cell beside one whose tile has been visited since.
-    rim: Block,
+    rim: S,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -26,8 +26,8 @@ enum TileState {
 }
 
 #[derive(Default)]
-pub struct Region {
-    marks: Vec<Marks>,
+pub struct Region<S = Block> {
+    marks: Vec<Marks<S>>,
     states: Vec<TileState>,
     /// Tiles whose marks have changed at this level.
     front: Vec<u32>,
@@ -41,8 +41,8 @@ pub struct Region {
     depth_first_from: usize,
 }
 
-impl Region {
-    pub const BYTES_PER_TILE: usize = size_of::<Marks>() + 1 + 2 * size_of::<u32>() + Worklist::BYTES_PER_TILE;
+impl<S: Square> Region<S> {
+    pub const BYTES_PER_TILE: usize = size_of::<Marks<S>>() + 1 + 2 * size_of::<u32>() + Worklist::BYTES_PER_TILE;
 
     pub fn new(tiles: usize, limits: &mut dyn Limits) -> Result<Self, Stopped> {
         let mut region = Self {
@@ -58,7 +58,7 @@ impl Region {
 
     /// Starts again from the one cell `origin`, wiping only what the last search touched.
     #[inline(always)]
-    pub fn restart(&mut self, tiled: &TiledGrid, origin: Position, target: Position) {
+    pub fn restart(&mut self, tiled: &TiledGrid<S>, origin: Position, target: Position) {
         self.pending.clear();
         self.front.clear();
         for tile in self.touched.drain(..) {
@@ -92,14 +92,14 @@ impl Region {
 
     /// Whether any of `cells` in `tile` is in this region or beside it.
     #[inline(always)]
-    pub fn borders<V: Vector>(&self, tile: usize, cells: V) -> bool {
+    pub fn borders<V: Tile<Square = S>>(&self, tile: usize, cells: V) -> bool {
         // The first test spares a cache miss until the two regions are close.
         self.states[tile] != TileState::Untouched && cells.meets(V::load(&self.marks[tile].rim))
     }
 
     /// Writes `number`, a bit in each of `planes`, on the reached cells of `tile` that still have 0.
     #[inline(always)]
-    pub fn stamp<V: Vector, const BITS: usize>(&self, tile: usize, planes: &mut [Block; BITS], number: u32) {
+    pub fn stamp<V: Tile<Square = S>, const BITS: usize>(&self, tile: usize, planes: &mut [S; BITS], number: u32) {
         let mut blank = V::load(&self.marks[tile].reached);
         for plane in planes.iter() {
             blank = blank.without(V::load(plane));
@@ -121,7 +121,7 @@ impl Region {
     ///
     /// The tiles that gained cells are the next to be visited.
     #[inline(always)]
-    pub fn take_rim<V: Vector>(&mut self, tiled: &TiledGrid) -> bool {
+    pub fn take_rim<V: Tile<Square = S>>(&mut self, tiled: &TiledGrid<S>) -> bool {
         let (front, marks, states) = (&mut self.front[..], &mut self.marks[..], &mut self.states[..]);
         let mut kept = 0;
         for index in 0..front.len() {
@@ -142,7 +142,7 @@ impl Region {
 
     /// Floods the safe cells of one pending tile. Returns that tile and its reached cells.
     #[inline(always)]
-    pub fn visit<V: Vector>(&mut self, tiled: &TiledGrid) -> Option<(usize, V)> {
+    pub fn visit<V: Tile<Square = S>>(&mut self, tiled: &TiledGrid<S>) -> Option<(usize, V)> {
         let depth_first = self.visits >= self.depth_first_from;
         let tile = if depth_first { self.pending.pop_newest() } else { self.pending.pop_oldest() }?;
         self.visits += 1;
@@ -184,22 +184,16 @@ impl Region {
 
 /// Spreads `cells` through `passable`, within one tile. Returns them, and them with their neighbours.
 #[inline(always)]
-fn flood<V: Vector>(mut cells: V, passable: V) -> (V, V) {
+fn flood<V: Tile>(mut cells: V, passable: V) -> (V, V) {
     loop {
-        // Three steps for each test, because leaving the loop is what the CPU mispredicts.
-        cells = with_neighbours(with_neighbours(cells) & passable) & passable;
-        let around = with_neighbours(cells);
+        // Several steps for each test, because leaving the loop is what the CPU mispredicts.
+        cells = cells.spread(passable);
+        let around = cells.with_neighbours();
         if !around.meets(passable.without(cells)) {
             return (cells, around);
         }
         cells = around & passable;
     }
-}
-
-#[inline(always)]
-fn with_neighbours<V: Vector>(cells: V) -> V {
-    let sideways = cells | cells.step(Direction::Left) | cells.step(Direction::Right);
-    sideways | cells.step(Direction::Up) | cells.step(Direction::Down)
 }
 
 #[inline(always)]

@@ -1,23 +1,23 @@
-//! A grid cut into tiles of 16 x 16 cells, which searches only read.
+//! A grid cut into square tiles, which searches only read.
 
 use crate::grid::{Cell, Grid, Position, Span};
 use crate::solver::limits::{Limits, Stopped};
-use crate::solver::simd::{Block, Direction, TILE, Vector};
+use crate::solver::simd::{Block, Direction, Square, TILE};
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-pub struct Tile {
+pub struct Layers<S = Block> {
     /// The cells that can be stood on.
-    pub open: Block,
+    pub open: S,
     /// The open cells that cost nothing.
-    pub safe: Block,
+    pub safe: S,
 }
 
 /// Tiles lie row after row, and need no border. Each row of tiles ends in at least one closed column, which
 /// stops a step off either side, and a step off the top or bottom lands on one last, closed tile.
 #[derive(Default)]
-pub struct TiledGrid {
-    pub tiles: Vec<Tile>,
+pub struct TiledGrid<S = Block> {
+    pub tiles: Vec<Layers<S>>,
     tiles_across: usize,
 }
 
@@ -30,61 +30,61 @@ pub struct TileCell {
 }
 
 impl TileCell {
-    pub fn block(self) -> Block {
-        Block::cell(self.row, self.column)
+    pub fn block<S: Square>(self) -> S {
+        S::cell(self.row, self.column)
     }
 
     #[inline(always)]
-    pub fn is_in(self, block: &Block) -> bool {
+    pub fn is_in(self, block: &impl Square) -> bool {
         block.has(self.row, self.column)
     }
 }
 
-impl TiledGrid {
+impl<S: Square> TiledGrid<S> {
     pub fn tiles_for(grid: &Grid) -> usize {
-        grid.rows().div_ceil(TILE) * tiles_across(grid) + 1
+        grid.rows().div_ceil(S::SIDE) * tiles_across(grid, S::SIDE) + 1
     }
 
-    /// Makes room for `tiles` without holding the old and the new buffer at once.
-    pub fn reserve(&mut self, tiles: usize) {
-        if self.tiles.capacity() < tiles {
-            self.tiles = Vec::new();
-            self.tiles.reserve_exact(tiles);
-        }
+    pub fn with_room(tiles: usize) -> Self {
+        Self { tiles: Vec::with_capacity(tiles), tiles_across: 0 }
     }
 
     pub fn lay_out(&mut self, grid: &Grid, limits: &mut dyn Limits) -> Result<(), Stopped> {
-        self.tiles_across = tiles_across(grid);
+        self.tiles_across = tiles_across(grid, S::SIDE);
         self.tiles.clear();
         let mut checked = 0;
-        for top in (0..grid.rows()).step_by(TILE) {
-            for first in (0..self.tiles_across).step_by(4) {
-                let word = first / 4;
-                let open = if grid.is_all_open(top + TILE, 64 * word + 64) {
-                    [Block::FIRST_ROWS[TILE]; 4]
+        let (in_a_word, all_open) = (64 / S::SIDE, S::cut(|_| u64::MAX).next().unwrap_or_default());
+        for top in (0..grid.rows()).step_by(S::SIDE) {
+            for (word, first) in (0..self.tiles_across).step_by(in_a_word).enumerate() {
+                let count = in_a_word.min(self.tiles_across - first);
+                if grid.is_all_open(top + S::SIDE, 64 * word + 64) {
+                    let safe = S::cut(|row| !grid.hazard_word(top + row, word));
+                    self.tiles.extend(safe.map(|safe| Layers { open: all_open, safe }).take(count));
                 } else {
-                    cut_four_tiles(|row| if top + row < grid.rows() { grid.span(top + row, word).open } else { 0 })
-                };
-                let hazards = cut_four_tiles(|row| grid.hazard_word((top + row).min(grid.rows() - 1), word));
-                let four =
-                    open.into_iter().zip(hazards).map(|(open, hazards)| Tile { open, safe: open.without(hazards) });
-                self.tiles.extend(four.take(self.tiles_across - first));
+                    let mut spans = [Span::default(); 32];
+                    spans
+                        .iter_mut()
+                        .zip(top..grid.rows().min(top + S::SIDE))
+                        .for_each(|(span, row)| *span = grid.span(row, word));
+                    let both = S::cut(|row| spans[row].open).zip(S::cut(|row| spans[row].safe));
+                    self.tiles.extend(both.map(|(open, safe)| Layers { open, safe }).take(count));
+                }
                 if self.tiles.len() - checked > 8192 {
                     checked = self.tiles.len();
                     limits.checkpoint()?;
                 }
             }
         }
-        self.tiles.push(Tile::default());
+        self.tiles.push(Layers::default());
         Ok(())
     }
 
     #[inline(always)]
     pub fn locate(&self, at: Position) -> TileCell {
         TileCell {
-            tile: at.row / TILE * self.tiles_across + at.column / TILE,
-            row: at.row % TILE,
-            column: at.column % TILE,
+            tile: at.row / S::SIDE * self.tiles_across + at.column / S::SIDE,
+            row: at.row % S::SIDE,
+            column: at.column % S::SIDE,
         }
     }
 
@@ -98,30 +98,19 @@ impl TiledGrid {
         }
     }
 
-    /// Columns `64 * word..` of `row` in `plane`, the first in the high bit.
-    pub fn row_word(&self, row: usize, word: usize, plane: impl Fn(&Tile) -> &Block) -> u64 {
-        let tiles = &self.tiles[row / TILE * self.tiles_across..][4 * word..self.tiles_across];
-        let pieces = tiles.iter().zip([48, 32, 16, 0]).map(|(tile, shift)| plane(tile).row(row % TILE) << shift);
-        pieces.fold(0, |word, piece| word | piece)
-    }
-
-    pub fn span(&self, row: usize, word: usize) -> Span {
-        Span { open: self.row_word(row, word, |tile| &tile.open), safe: self.row_word(row, word, |tile| &tile.safe) }
-    }
-
     /// The position of a tile's top left cell.
     #[inline(always)]
     pub fn corner(&self, tile: usize) -> Position {
         let (tile, across) = (tile as u32, self.tiles_across as u32);
-        Position::new((tile / across) as usize * TILE, (tile % across) as usize * TILE)
+        Position::new((tile / across) as usize * S::SIDE, (tile % across) as usize * S::SIDE)
     }
 
     /// Grows with the straight-line distance from the middle of `tile` to `target`.
     #[inline(always)]
     pub fn remoteness(&self, tile: usize, target: Position) -> usize {
         let corner = self.corner(tile);
-        let rows = (corner.row + TILE / 2).abs_diff(target.row);
-        let columns = (corner.column + TILE / 2).abs_diff(target.column);
+        let rows = (corner.row + S::SIDE / 2).abs_diff(target.row);
+        let columns = (corner.column + S::SIDE / 2).abs_diff(target.column);
         rows.saturating_mul(rows).saturating_add(columns.saturating_mul(columns))
     }
 
@@ -137,38 +126,24 @@ impl TiledGrid {
     }
 }
 
+impl TiledGrid {
+    /// Columns `64 * word..` of `row` in `plane`, the first in the high bit.
+    pub fn row_word(&self, row: usize, word: usize, plane: impl Fn(&Layers) -> &Block) -> u64 {
+        let tiles = &self.tiles[row / TILE * self.tiles_across..][4 * word..self.tiles_across];
+        let pieces = tiles.iter().zip([48, 32, 16, 0]).map(|(tile, shift)| plane(tile).row(row % TILE) << shift);
+        pieces.fold(0, |word, piece| word | piece)
+    }
+
+    pub fn span(&self, row: usize, word: usize) -> Span {
+        Span { open: self.row_word(row, word, |tile| &tile.open), safe: self.row_word(row, word, |tile| &tile.safe) }
+    }
+}
+
 /// A front runs down a column or a diagonal. If the stride of either were a multiple of a power of two, all its
 /// tiles would compete for the same few cache lines.
-fn tiles_across(grid: &Grid) -> usize {
-    match grid.columns() / TILE + 1 {
+fn tiles_across(grid: &Grid, side: usize) -> usize {
+    match grid.columns() / side + 1 {
         few @ ..30 => few,
         many => (many + 2).next_multiple_of(4) - 2,
     }
-}
-
-/// Cuts 16 rows of 64 cells into tiles.
-#[inline(always)]
-fn cut_four_tiles(row: impl Fn(usize) -> u64) -> [Block; 4] {
-    let mut tiles = [Block::default(); 4];
-    for lane in 0..4 {
-        let pieces = transpose([row(4 * lane), row(4 * lane + 1), row(4 * lane + 2), row(4 * lane + 3)]);
-        for (tile, piece) in tiles.iter_mut().zip(pieces) {
-            tile.0[lane] = piece;
-        }
-    }
-    tiles
-}
-
-/// Turns four rows of 64 cells into one lane for each of four tiles, from left to right.
-#[inline(always)]
-fn transpose([first, second, third, fourth]: [u64; 4]) -> [u64; 4] {
-    // Deals out alternate pieces of `width` bits: the higher of each pair, then the lower.
-    let deal = |upper_row: u64, lower_row: u64, width: u32, low: u64| {
-        (upper_row >> width & low | lower_row & !low, upper_row & low | (lower_row & low) << width)
-    };
-    let (left_odd, right_odd) = deal(first, third, 32, 0xFFFF_FFFF);
-    let (left_even, right_even) = deal(second, fourth, 32, 0xFFFF_FFFF);
-    let left = deal(left_odd, left_even, 16, 0x0000_FFFF_0000_FFFF);
-    let right = deal(right_odd, right_even, 16, 0x0000_FFFF_0000_FFFF);
-    [left.0, left.1, right.0, right.1]
 }

@@ -4,26 +4,42 @@ use super::ends::Ends;
 use super::region::{CHECKPOINT_VISITS, Region};
 use super::tiled_grid::TiledGrid;
 use crate::solver::limits::{Limits, Stopped};
-use crate::solver::simd::{Kernel, Vector};
+use crate::solver::simd::{Block, Kernel, LargeBlock, LargeTile, Rows, Square, Tile, Vector};
 
 /// The visits that one end makes before the other may have a turn.
 const TURN: usize = 64;
 
 /// Finds the damage between the two ends, or `None` if there is no route.
-pub struct Search<'a> {
-    pub tiled: &'a TiledGrid,
+pub struct Search<'a, S> {
+    pub tiled: &'a TiledGrid<S>,
     pub ends: Ends,
     /// A damage that some walk is known to achieve. The search need not go beyond it.
     pub ceiling: u32,
-    pub regions: [&'a mut Region; 2],
+    pub regions: [&'a mut Region<S>; 2],
     pub limits: &'a mut dyn Limits,
 }
 
-impl Kernel for Search<'_> {
+impl Kernel for Search<'_, Block> {
     type Output = Result<Option<u32>, Stopped>;
 
     #[inline(always)]
-    fn run<V: Vector>(self) -> Self::Output {
+    fn run<V: Vector, W: Rows>(self) -> Self::Output {
+        self.grow::<V>()
+    }
+}
+
+impl Kernel for Search<'_, LargeBlock> {
+    type Output = Result<Option<u32>, Stopped>;
+
+    #[inline(always)]
+    fn run<V: Vector, W: Rows>(self) -> Self::Output {
+        self.grow::<LargeTile<V>>()
+    }
+}
+
+impl<S: Square> Search<'_, S> {
+    #[inline(always)]
+    fn grow<V: Tile<Square = S>>(self) -> Result<Option<u32>, Stopped> {
         let Self { tiled, ends, ceiling, regions: [mut mover, mut other], limits } = self;
         mover.restart(tiled, ends.start, ends.goal);
         other.restart(tiled, ends.goal, ends.start);

@@ -1,7 +1,7 @@
 //! The connected components of a set of cells, by union-find over its horizontal runs.
 
 use crate::grid::{Position, first_columns};
-use crate::solver::kernels::tiled_grid::{Tile, TiledGrid};
+use crate::solver::kernels::tiled_grid::{Layers, TiledGrid};
 use crate::solver::limits::{Limits, Receipt, Stopped};
 use crate::solver::simd::Block;
 
@@ -29,7 +29,7 @@ impl Components {
     pub fn new(
         tiled: &TiledGrid,
         (rows, columns): (usize, usize),
-        plane: impl Fn(&Tile) -> &Block,
+        plane: impl Fn(&Layers) -> &Block,
         limits: &mut dyn Limits,
     ) -> Result<Option<Self>, Stopped> {
         let words_across = columns.div_ceil(64);

@@ -10,7 +10,7 @@ use crate::solver::kernels::Ends;
 use crate::solver::kernels::region::{CHECKPOINT_VISITS, Region};
 use crate::solver::kernels::tiled_grid::TiledGrid;
 use crate::solver::limits::{Limits, Receipt, Stopped, reallocate};
-use crate::solver::simd::{Block, Cpu, Kernel, Vector};
+use crate::solver::simd::{Block, Cpu, Kernel, Rows, Vector};
 
 /// The cells looked at to find the hub.
 const SAMPLES: usize = 4096;
@@ -121,7 +121,7 @@ impl Kernel for HubDistances<'_> {
     type Output = Result<Vec<Depths>, Stopped>;
 
     #[inline(always)]
-    fn run<V: Vector>(self) -> Self::Output {
+    fn run<V: Vector, W: Rows>(self) -> Self::Output {
         let Self { tiled, origin, region, limits } = self;
         let mut depths = Vec::new();
         reallocate(&mut depths, tiled.tiles.len(), Depths::default(), limits)?;

@@ -8,7 +8,7 @@ use super::index::{Index, Verdict};
 use crate::grid::Grid;
 use crate::solver::kernels::Ends;
 use crate::solver::kernels::region::Region;
-use crate::solver::kernels::tiled_grid::{Tile, TiledGrid};
+use crate::solver::kernels::tiled_grid::{Layers, TiledGrid};
 use crate::solver::kernels::{board, strip};
 use crate::solver::limits::{Limits, Stopped, unlimited};
 use crate::solver::simd::Cpu;
@@ -56,7 +56,7 @@ impl SharedGrid {
     pub(crate) fn within(grid: &Grid, limits: &mut dyn Limits) -> Result<Self, Stopped> {
         let mut tiled = TiledGrid::default();
         if grid.damage_bytes().is_none() {
-            tiled.reserve(TiledGrid::tiles_for(grid));
+            tiled = TiledGrid::with_room(<TiledGrid>::tiles_for(grid));
             tiled.lay_out(grid, limits)?;
         }
         let untiled = suits_untiled(grid).then(|| grid.detached());
@@ -67,8 +67,8 @@ impl SharedGrid {
 
     /// The memory that sharing `grid` takes.
     pub(crate) fn bytes_for(grid: &Grid) -> usize {
-        let tiles = if grid.damage_bytes().is_none() { TiledGrid::tiles_for(grid) } else { 0 };
-        tiles * size_of::<Tile>() + if suits_untiled(grid) { grid.bytes() } else { 0 }
+        let tiles = if grid.damage_bytes().is_none() { <TiledGrid>::tiles_for(grid) } else { 0 };
+        tiles * size_of::<Layers>() + if suits_untiled(grid) { grid.bytes() } else { 0 }
     }
 
     pub(in crate::solver) fn verdict(&self, ends: Ends) -> Verdict {

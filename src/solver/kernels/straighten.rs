@@ -1,0 +1,99 @@
+//! Takes the needless turns out of a path, which would otherwise show the tiles as a staircase.
+
+use super::tiled_grid::TiledGrid;
+use crate::grid::{Position, Step};
+use crate::solver::simd::{Bits, Block, TILE};
+
+/// Steps in one direction.
+#[derive(Clone, Copy)]
+struct Run {
+    from: Position,
+    step: Step,
+    length: usize,
+}
+
+/// Writes a path's letters from its steps. Where it goes one way, turns, and goes the first way again, the last two
+/// runs are swapped if that costs no more.
+pub struct Straightener<'a> {
+    tiled: &'a TiledGrid,
+    letters: String,
+    /// The latest runs, which are not written yet.
+    earlier: Run,
+    latest: Run,
+}
+
+impl<'a> Straightener<'a> {
+    pub fn new(tiled: &'a TiledGrid, start: Position, steps: usize) -> Self {
+        let none = Run { from: start, step: Step::Up, length: 0 };
+        Self { tiled, letters: String::with_capacity(steps), earlier: none, latest: none }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, step: Step, length: usize) {
+        let Self { earlier, latest, .. } = *self;
+        let next = Run { from: latest.end(), step, length };
+        if step == latest.step {
+            self.latest.length += length;
+        } else if step == earlier.step && earlier.length > 0 && self.is_as_safe_swapped(latest, next) {
+            self.earlier.length += length;
+            self.latest.from = self.earlier.end();
+        } else {
+            self.write(earlier);
+            (self.earlier, self.latest) = (latest, next);
+        }
+    }
+
+    pub fn finish(mut self) -> String {
+        self.write(self.earlier);
+        self.write(self.latest);
+        self.letters
+    }
+
+    #[inline(always)]
+    fn write(&mut self, run: Run) {
+        self.letters.extend(std::iter::repeat_n(run.step.letter(), run.length));
+    }
+
+    #[inline(always)]
+    fn is_as_safe_swapped(&self, first: Run, second: Run) -> bool {
+        // Among obstacles, short runs are mostly there for a reason, and many.
+        if !self.letters.is_empty() && first.length.max(second.length) < TILE / 2 {
+            return false;
+        }
+        let swapped = Run { from: first.from, ..second };
+        let new =
+            self.damage(swapped).and_then(|damage| Some(damage + self.damage(Run { from: swapped.end(), ..first })?));
+        new.is_some_and(|new| new == 0 || Some(new) <= self.damage(first).zip(self.damage(second)).map(|(a, b)| a + b))
+    }
+
+    /// The damage of the cells that `run` steps onto, or `None` if one is a wall.
+    #[inline(always)]
+    fn damage(&self, run: Run) -> Option<u32> {
+        let (near, far) = (run.step.from(run.from), run.end());
+        let (mut at, last) = if (near.row, near.column) <= (far.row, far.column) { (near, far) } else { (far, near) };
+        let mut damage = 0;
+        while at.row <= last.row && at.column <= last.column {
+            let cell = self.tiled.locate(at);
+            let rows = (cell.row + last.row - at.row + 1).min(TILE);
+            let columns = (cell.column + last.column - at.column + 1).min(TILE);
+            let cells = Block::FIRST_ROWS[rows].without(Block::FIRST_ROWS[cell.row])
+                & Block::FIRST_COLUMNS[columns].without(Block::FIRST_COLUMNS[cell.column]);
+            let tile = &self.tiled.tiles[cell.tile];
+            if !cells.without(tile.safe).is_empty() {
+                cells.without(tile.open).is_empty().then_some(())?;
+                damage += cells.without(tile.safe).0.iter().map(|lane| lane.count_ones()).sum::<u32>();
+            }
+            if run.step <= Step::Down { at.row += TILE - cell.row } else { at.column += TILE - cell.column }
+        }
+        Some(damage)
+    }
+}
+
+impl Run {
+    #[inline(always)]
+    fn end(self) -> Position {
+        let (down, right) = self.step.offset();
+        let moved = |line: usize, by: isize| line.wrapping_add_signed(by * self.length as isize);
+        Position::new(moved(self.from.row, down), moved(self.from.column, right))
+    }
+}
