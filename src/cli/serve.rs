@@ -19,6 +19,10 @@ pub struct Arguments {
     /// The form of the log on standard error
     #[arg(long, env = "SAFEWALK_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
     log_format: LogFormat,
+
+    /// Shut down when standard input ends, so as not to outlive the program that started this one
+    #[arg(long, env = "SAFEWALK_STOP_WITH_STDIN")]
+    stop_with_stdin: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -27,7 +31,7 @@ enum LogFormat {
     Json,
 }
 
-pub fn run(Arguments { config, log_format }: Arguments) -> anyhow::Result<ExitCode> {
+pub fn run(Arguments { config, log_format, stop_with_stdin }: Arguments) -> anyhow::Result<ExitCode> {
     start_logging(log_format);
     // These threads only move bytes, so a few keep many workers fed.
     let io_threads = config.workers.get().div_ceil(2);
@@ -37,7 +41,14 @@ pub fn run(Arguments { config, log_format }: Arguments) -> anyhow::Result<ExitCo
         .enable_all()
         .build()?;
     let outcome = runtime.block_on(async {
-        let stop = stop_signal()?;
+        let signal = stop_signal()?;
+        let end_of_input = async { tokio::task::spawn_blocking(|| io::copy(&mut io::stdin(), &mut io::sink())).await };
+        let stop = async {
+            tokio::select! {
+                () = signal => {}
+                _ = end_of_input, if stop_with_stdin => {}
+            }
+        };
         server::run(config, stop).await
     });
     runtime.shutdown_background();

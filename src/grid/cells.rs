@@ -218,12 +218,18 @@ impl Grid {
     /// Calls `each` with the number and the first [`Self::span`] of each row.
     #[inline(always)]
     pub(crate) fn for_each_first_span(&self, mut each: impl FnMut(usize, Span)) {
-        let (inside, hazards) = (first_columns(self.columns), self.hazards.first_words(self.rows).enumerate());
-        let mut each = |(row, hazards): (usize, u64), open| each(row, Span { open, safe: open & !hazards });
-        match &self.walls {
-            None => hazards.for_each(|hazards| each(hazards, inside)),
+        let (inside, hazards) = (first_columns(self.columns), self.hazards.first_words());
+        match self.walls.as_ref().map(Plane::first_words) {
+            None => {
+                for row in 0..self.rows {
+                    each(row, Span { open: inside, safe: inside & !hazards(row) });
+                }
+            }
             Some(walls) => {
-                hazards.zip(walls.first_words(self.rows)).for_each(|(hazards, walls)| each(hazards, inside & !walls))
+                for row in 0..self.rows {
+                    let open = inside & !walls(row);
+                    each(row, Span { open, safe: open & !hazards(row) });
+                }
             }
         }
     }

@@ -24,7 +24,7 @@ impl Plane {
         let padding = (1u8 << (row_length * 8 - columns)) - 1;
         let strays = || bits.chunks_exact(row_length).map(|row| row[row_length - 1] & padding);
         if padding != 0
-            && strays().fold(0, |all, stray| all | stray) != 0
+            && bits[row_length - 1..].iter().step_by(row_length).fold(0, |all, last| all | last) & padding != 0
             && let Some((row, stray)) = strays().enumerate().find(|&(_, stray)| stray != 0)
         {
             let column = (row_length - 1) * 8 + stray.leading_zeros() as usize;
@@ -88,11 +88,12 @@ impl Plane {
         self.bytes[at.row * self.row_length + at.column / 8] & (0x80 >> (at.column % 8)) != 0
     }
 
-    /// The first [`Self::word`] of each of the `rows`.
+    /// Gives the first [`Self::word`] of a row.
     #[inline(always)]
-    pub(super) fn first_words(&self, rows: usize) -> impl Iterator<Item = u64> {
+    pub(super) fn first_words(&self) -> impl Fn(usize) -> u64 {
         let (bytes, row_length) = (&self.bytes[..], self.row_length);
-        (0..rows).map(move |row| word_at(bytes, row * row_length))
+        #[inline(always)]
+        move |row| word_at(bytes, row * row_length)
     }
 
     /// Columns `64 * word..` of `row`. Past the row's end come bits of the next row, which the caller masks.

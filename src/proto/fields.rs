@@ -19,6 +19,7 @@ pub fn fields(message: &[u8]) -> impl Iterator<Item = Option<Field>> {
     })
 }
 
+#[inline]
 fn field_at(message: &[u8], offset: usize) -> Option<Field> {
     let mut rest = &message[offset..];
     let key = varint(&mut rest)?;
@@ -38,6 +39,15 @@ fn field_at(message: &[u8], offset: usize) -> Option<Field> {
     })
 }
 
+#[inline]
 fn varint(bytes: &mut &[u8]) -> Option<usize> {
-    if bytes.is_empty() { None } else { prost::decode_length_delimiter(bytes).ok() }
+    // Keys and the lengths of small requests are most of them.
+    let (value, rest) = match **bytes {
+        [] => return None,
+        [low @ ..0x80, ref rest @ ..] => (low.into(), rest),
+        [low, high @ ..0x80, ref rest @ ..] => (usize::from(low - 0x80) | usize::from(high) << 7, rest),
+        _ => return prost::decode_length_delimiter(bytes).ok(),
+    };
+    *bytes = rest;
+    Some(value)
 }

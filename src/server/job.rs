@@ -128,7 +128,9 @@ pub fn solve_batch(worker: &mut Worker<'_>, requests: &Requests, shared: Option<
         };
         let is_large = matches!(&outcome, Outcome::Response(response) if response.path.len() + response.field.len() > LARGE_RESULT);
         append_result(if is_large { &mut large } else { &mut small }, outcome);
-        if is_large || small.len() + LARGE_RESULT > REPLY_BYTES || began.elapsed() > TIME_SLICE {
+        // Reading the clock costs a thirtieth of a small problem, so a long job does so less often.
+        let is_due = || (tally.total() < 64 || tally.total().is_multiple_of(8)) && began.elapsed() > TIME_SLICE;
+        if is_large || small.len() + LARGE_RESULT > REPLY_BYTES || is_due() {
             break;
         }
     }

@@ -104,9 +104,9 @@ impl Search<'_> {
             let tile = &mut values[corner.row * columns + corner.column..];
             let copy = |row: usize, levels: &[u32]| is_too_much |= to_healths(levels, &mut tile[row * columns..]);
             if is_swept {
-                sweeps.for_each_row(self.cpu, slot, copy)
+                sweeps.for_each_row(self.cpu, slot, copy);
             } else {
-                cells.for_each_row(slot, copy)
+                cells.for_each_row(slot, copy);
             }
             self.meter.limits.checkpoint()?;
         }
@@ -177,8 +177,9 @@ impl Search<'_> {
 /// Returns whether any is too much.
 #[inline(always)]
 fn to_healths(levels: &[u32], healths: &mut [u32]) -> bool {
-    healths.iter_mut().zip(levels).fold(false, |is_too_much, (health, &level)| {
+    let too_much = healths.iter_mut().zip(levels).map(|(health, &level)| {
         *health = level.min(Field::NO_ROUTE - 1) + 1;
-        is_too_much | (level == TOO_MUCH)
-    })
+        u32::from(level == TOO_MUCH)
+    });
+    too_much.sum::<u32>() > 0
 }

@@ -39,7 +39,7 @@ fn solve_unindexed(solver: &mut Solver, grid: &SharedGrid, query: Query) -> Solu
 
 fn check(solvers: &mut [Solver], map: &Map, ends: impl IntoIterator<Item = (Place, Place)>) {
     let grid = map.grid();
-    let tiled = tiled(&grid);
+    let (shared, tiled) = (SharedGrid::new(&grid), tiled(&grid));
     let indexed: Vec<_> = solvers.iter().map(|solver| indexed(&grid, solver.cpu)).collect();
     for (start, goal) in ends {
         let query = query(start, goal);
@@ -47,17 +47,19 @@ fn check(solvers: &mut [Solver], map: &Map, ends: impl IntoIterator<Item = (Plac
         let first = solvers[0].solve(&grid, query.with_path()).unwrap();
         assert!(map.confirms(start, goal, first.min_health(), first.path()), "{first:?}, {}", context());
         assert_eq!(first.path().is_some(), first.min_health().is_some());
+        let first_on_tiles = solve_unindexed(&mut solvers[0], &tiled, query.with_path());
+        assert!(map.confirms(start, goal, first_on_tiles.min_health(), first_on_tiles.path()), "{}", context());
+        assert_eq!(solvers[0].solve_shared(&shared, query.with_path()).unwrap(), first, "{}", context());
         let bare = Solution::without_path(first.damage);
         for (solver, indexed) in solvers.iter_mut().zip(&indexed) {
             for (query, expected) in [(query, &bare), (query.with_path(), &first)] {
-                let solutions = [
-                    solver.solve(&grid, query).unwrap(),
-                    solve_unindexed(solver, &tiled, query),
-                    solver.solve_shared(indexed, query).unwrap(),
-                ];
+                let on_plain = solver.solve(&grid, query).unwrap();
+                let on_tiles = [solve_unindexed(solver, &tiled, query), solver.solve_shared(indexed, query).unwrap()];
+                // A small grid would not go through the tiles, so there they may find another path that is as good.
+                let expected = [expected, if on_plain.path().is_some() { &first_on_tiles } else { expected }];
                 assert!(
-                    solutions.iter().all(|solution| solution == expected),
-                    "{solver:?}: {solutions:?}, {}",
+                    on_plain == *expected[0] && on_tiles.iter().all(|solution| solution == expected[1]),
+                    "{solver:?}: {on_plain:?}, {on_tiles:?}, {}",
                     context()
                 );
             }
@@ -181,9 +183,9 @@ impl Limits for Strict {
 
 #[test]
 fn a_search_stopped_anywhere_leaves_the_solver_sound() {
-    let grid = patterns::random(&mut Rng::with_seed(3), 500, 500, 0.8, 0.0).grid();
+    let grid = patterns::random(&mut Rng::with_seed(3), 800, 800, 0.8, 0.0).grid();
     let wide = Query::new().moves(crate::Moves::Eight);
-    let others = [wide.with_path().with_field(), wide.with_fewest_steps(Some(200))];
+    let others = [wide.with_path().with_field(), wide.with_fewest_steps(Some(2000))];
     for query in [Query::new(), Query::new().with_path()].into_iter().chain(others) {
         let expected = Solver::new().solve(&grid, query).unwrap();
         let mut stops = 0;
@@ -248,4 +250,41 @@ fn an_index_that_is_stopped_or_short_of_room_changes_no_answer() {
             .iter()
             .all(|seen| outcomes.contains(seen))
     );
+}
+
+#[test]
+fn a_path_across_an_even_floor_turns_at_most_once() {
+    let (mut solver, rng) = (Solver::new(), &mut Rng::with_seed(6));
+    for (side, cell) in [(50, 0), (50, 1), (70, 0), (300, 0), (300, 1)] {
+        let map = Map::from_fn(side, side, |_, _| cell);
+        for _ in 0..300 {
+            let ends = query(patterns::any_place(rng, &map), patterns::any_place(rng, &map));
+            let solution = solver.solve(&map.grid(), ends.with_path()).unwrap();
+            assert!(solution.path().unwrap().as_bytes().chunk_by(u8::eq).count() <= 2, "{ends:?}: {solution:?}");
+        }
+    }
+}
+
+#[test]
+fn cities_and_mazes_with_loops() {
+    let (mut solvers, rng) = (solvers(), &mut Rng::with_seed(7));
+    for side in [16, 31, 50, 64, 129, 200].repeat(4) {
+        let mut maze = patterns::maze(rng, side, side + 1);
+        (0..side / 2).for_each(|_| maze.cells[rng.usize(..side * side)] = rng.u8(..3));
+        for map in [maze, patterns::city(rng, side, WALL), patterns::city(rng, side, 1)] {
+            let ends: Vec<_> =
+                (0..6).map(|_| (patterns::any_place(rng, &map), patterns::any_place(rng, &map))).collect();
+            check(&mut solvers, &map, ends);
+        }
+    }
+}
+
+/// Corridors that open into a hall with more of a front than the search for mazes has room for.
+#[test]
+fn a_grid_that_only_begins_as_a_maze() {
+    let maze = patterns::maze(&mut Rng::with_seed(8), 21, 65);
+    let in_maze = |row, column| row < 21 && column < 65;
+    let map = Map::from_fn(1500, 1500, |row, column| if in_maze(row, column) { maze.at((row, column)) } else { 0 });
+    let solution = Solver::new().solve(&map.grid(), query((0, 0), (1000, 1000)).with_path()).unwrap();
+    assert!(map.confirms((0, 0), (1000, 1000), solution.min_health(), solution.path()));
 }

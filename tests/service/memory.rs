@@ -167,7 +167,7 @@ async fn announcing_a_message_takes_nothing() {
 #[tokio::test]
 async fn a_problem_that_cannot_fit_beside_its_own_message_is_not_told_to_retry() {
     let server = small_server();
-    let (tight, ballast) = (request(square(2720, || 0)), request(cells(&patterns::all_unsafe(1000, 1000))));
+    let (tight, ballast) = (request(square(2848, || 0)), request(cells(&patterns::all_unsafe(1000, 1000))));
     let (alone, _) = batch(&mut server.client().await, [message([tight.clone()])]).await;
     let (packed, end) = batch(&mut server.client().await, [message([tight, ballast])]).await;
     assert!(alone[0].is_ok() && packed[1].is_ok() && end.code() == Code::Ok);

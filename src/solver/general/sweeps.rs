@@ -49,7 +49,7 @@ impl Sweeps {
                     #[inline(always)]
                     |row, levels| {
                         if row < rows {
-                            each(row, &levels[..columns])
+                            each(row, &levels[..columns]);
                         }
                     },
                 );

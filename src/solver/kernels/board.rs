@@ -123,7 +123,7 @@ impl<W: Rows, const N: usize> Region<W, N> {
             if rounds > 1 && has_arrived(self) {
                 return true;
             }
-            if rounds.is_multiple_of(3) {
+            if rounds >= 6 && rounds.is_multiple_of(2) {
                 self.follow_corridors();
             }
         }
@@ -176,11 +176,12 @@ impl<W: Rows, const N: usize> Region<W, N> {
             above = above | above.shift_lanes(Direction::Right) & passable;
             *reached = above;
         }
-        // Up, and to the left as far as it goes: adding a cell to its run of passable ones clears the run from there.
+        // Up, a little to the right, and all the way left: adding a cell to its run of passable ones clears it from there.
         let mut below = reached[0].shift_lanes(Direction::Up);
         for (reached, &passable) in reached.iter_mut().zip(passable).rev() {
             below = (below | *reached) & passable;
-            *reached = below | passable.without(passable.add_lanes(below));
+            *reached =
+                below | below.shift_lanes(Direction::Right) & passable | passable.without(passable.add_lanes(below));
         }
         // Only the rim proves a level complete. A sweep that gains nothing does not.
         let (reached, mut unflooded) = (*reached, W::empty());

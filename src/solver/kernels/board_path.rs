@@ -45,7 +45,7 @@ impl Kernel for Search<'_> {
         let detours = search_back(&mut rows, turned);
         // Each of the two turns makes a step its opposite, on one axis or on both.
         let opposite =
-            |step: Step| if is_reversed != (is_flipped && step <= Step::Down) { step.opposite() } else { step };
+            |step: Step| if is_reversed == (is_flipped && step <= Step::Down) { step } else { step.opposite() };
         let mut letters = trace(&rows, turned.start, first.steps_to(last) + 2 * detours, Step::STRAIGHT.map(opposite));
         if is_reversed {
             letters.reverse();

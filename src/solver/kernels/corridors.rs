@@ -137,12 +137,13 @@ impl Corridors {
         let mut halves = [vec![Step::ALL[middle.step as usize].letter() as u8], Vec::new()];
         while at != ends {
             let (mut pieces, mut lengths) = ([[0; PIECE]; 2], [0; 2]);
-            for index in 0..PIECE {
+            for _ in 0..PIECE {
                 for side in 0..2 {
                     if at[side] != ends[side] {
                         // The goal's side found its cells against the direction of the path.
                         let step = usize::from(self.cells[at[side] as usize]) % 4;
-                        (pieces[side][index], lengths[side]) = (Step::STRAIGHT[step ^ side].letter() as u8, index + 1);
+                        pieces[side][lengths[side] % PIECE] = Step::STRAIGHT[step ^ side].letter() as u8;
+                        lengths[side] += 1;
                         at[side] = at[side].wrapping_sub(offsets[step]);
                     }
                 }

@@ -127,14 +127,14 @@ impl<V: Vector> Tile for LargeTile<V> {
     fn spread(self, passable: Self) -> Self {
         let Self(mut rows) = self;
         let mut last = rows[3].step_wide(Direction::Down);
-        for index in 0..4 {
-            last = (last | rows[index] | sideways(rows[index])) & passable.0[index];
-            rows[index] = last;
+        for (rows, passable) in rows.iter_mut().zip(passable.0) {
+            last = (last | *rows | sideways(*rows)) & passable;
+            *rows = last;
         }
         last = rows[0].step_wide(Direction::Up);
-        for index in (0..4).rev() {
-            last = (last | rows[index] | sideways(rows[index])) & passable.0[index];
-            rows[index] = last;
+        for (rows, &passable) in rows.iter_mut().zip(&passable.0).rev() {
+            last = (last | *rows | sideways(*rows)) & passable;
+            *rows = last;
         }
         Self(rows)
     }
