@@ -1,6 +1,7 @@
 """The real binary among outside tools. .ci/run installs those and sets the paths."""
 
 import json
+import os
 import socket
 import subprocess
 import time
@@ -11,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 BINARY = ROOT / "target/debug/safewalk"
+os.environ["PATH"] = f"{BINARY.parent}:{os.environ['PATH']}"
 
 
 def run(*command, **options):
@@ -24,18 +26,25 @@ def free_address():
         return f"127.0.0.1:{listener.getsockname()[1]}"
 
 
+def until(condition):
+    """The limit is only there so that a broken test ends."""
+    deadline = time.monotonic() + 45
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.005)
+
+
 def wait_for_port(address):
-    for _ in range(600):
+    def is_open():
         with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", int(address.split(":")[1]))) == 0:
-                return
-        time.sleep(0.05)
-    raise TimeoutError(address)
+            return probe.connect_ex(("127.0.0.1", int(address.split(":")[1]))) == 0
+
+    until(is_open)
 
 
 class Server:
-    def __init__(self, spawn, flags):
-        addresses = ["--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0"]
+    def __init__(self, spawn, flags, listen):
+        addresses = [f"--listen={listen}", "--metrics-listen=127.0.0.1:0"]
         self.process = spawn([BINARY, "serve", "--log-format=json", *addresses, *flags], stderr=subprocess.PIPE)
         self.monitor, self.address = (json.loads(self.process.stderr.readline())["address"] for _ in range(2))
 
@@ -65,4 +74,4 @@ def spawn():
 
 @pytest.fixture
 def serve(spawn):
-    return lambda *flags: Server(spawn, flags)
+    return lambda *flags, listen="127.0.0.1:0": Server(spawn, flags, listen)

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import client
-from conftest import BINARY, ROOT, run
-from safewalk.v1 import safewalk_pb2 as pb
+from conftest import ROOT, run
 
 EXAMPLES = {
     "python": ["python", "examples/python/client.py"],
@@ -28,15 +27,14 @@ def test_example_prints_the_right_answers(serve, language):
     ]
 
 
-def test_python_example_asks_about_a_shared_map(serve):
-    # Each trip stands on the unsafe diagonal once.
-    assert run(*EXAMPLES["python"], serve().address).endswith("500 trips, with a least health of 1000 in all\n")
+def test_the_back_end_example_follows_its_map(serve):
+    output = run("python", "examples/python/backend.py", serve().address)
+    assert output == "1000 routes. Least health before the lava: 1; after it: 6\n"
 
 
-def test_python_example_keeps_messages_within_count_and_size():
-    small, large = (pb.SolveRequest(grid=client.to_grid(np.zeros((side, side), bool))) for side in (2, 2000))
-    messages = client.pack([small] * 2500 + [large] * 3, None)
-    assert [len(message.requests) for message in messages] == [1000, 1000, 502, 1]
+def test_the_example_of_bare_stubs_packs_only_booleans():
+    with pytest.raises(ValueError, match="booleans"):
+        client.to_grid(np.array([[0, 2]]))
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/calling.md"])
@@ -67,4 +65,4 @@ def test_console_sessions_print_what_is_written(page):
     steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(sessions), re.MULTILINE)
     assert steps
     for command, expected in steps:
-        assert run("bash", "-c", f"PATH={BINARY.parent}:$PATH; {command}; true") == expected
+        assert run("bash", "-c", f"{command}; true") == expected

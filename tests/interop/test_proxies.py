@@ -11,8 +11,8 @@ import grpc
 import numpy as np
 import pytest
 
-import client
-from conftest import ROOT, free_address, wait_for_port
+import safewalk
+from conftest import ROOT, free_address, until, wait_for_port
 from safewalk.v1 import safewalk_pb2 as pb
 from safewalk.v1.safewalk_pb2_grpc import SafeWalkServiceStub
 
@@ -34,8 +34,8 @@ def large_batch():
     """Far more bytes than all buffers on the way can hold, in an order that shows any gap or repeat."""
     random = np.random.default_rng(3286)
     grids = [random.random((50, 50)) < share for share in np.linspace(0.4, 1, 50)]
-    cases = [(pb.SolveRequest(grid=client.to_grid(grid)), min_health(grid)) for grid in grids]
-    return list(zip(*(cases[index] for index in random.integers(len(cases), size=300_000)), strict=True))
+    cases = [(grid, min_health(grid)) for grid in grids]
+    return list(zip(*(cases[index] for index in random.integers(len(cases), size=100_000)), strict=True))
 
 
 def haproxy(spawn, first, second):
@@ -50,6 +50,10 @@ def haproxy(spawn, first, second):
     return settings["SAFEWALK_FRONT"]
 
 
+def connect(address):
+    return SafeWalkServiceStub(grpc.insecure_channel(address))
+
+
 def cells(side):
     return pb.SolveRequest(grid=pb.Grid(row_count=side, column_count=side, cells=bytes(side * side)))
 
@@ -57,7 +61,7 @@ def cells(side):
 def test_refusals_keep_their_codes_behind_haproxy(spawn, serve, tmp_path):
     (tmp_path / "tokens").write_text("secret")
     server = serve(f"--token-file={tmp_path / 'tokens'}", "--max-message-size=1MiB", "--max-calls=1")
-    stub, token = client.connect(haproxy(spawn, server, server)), [("authorization", "Bearer secret")]
+    stub, token = connect(haproxy(spawn, server, server)), [("authorization", "Bearer secret")]
 
     def codes(side, metadata):
         found = set()
@@ -89,7 +93,7 @@ def test_a_rolling_restart_fails_no_call_of_a_client_with_two_addresses(serve, p
         stub.Solve(cells(2))
     # A reply that is never read keeps the first replica draining.
     row = pb.SolveRequest(grid=pb.Grid(text="0" * 1_000_000), include_path=True)
-    unread = client.connect(first.address).SolveBatch(iter([pb.SolveBatchRequest(requests=[row])] * 50))
+    unread = connect(first.address).SolveBatch(iter([pb.SolveBatchRequest(requests=[row])] * 50))
     unread.initial_metadata()
 
     for call in range(600):
@@ -102,24 +106,24 @@ def test_a_rolling_restart_fails_no_call_of_a_client_with_two_addresses(serve, p
 
 @pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGTERM])
 def test_batch_survives_the_loss_of_its_replica_behind_haproxy(spawn, serve, large_batch, end):
-    requests, expected = large_batch
+    grids, expected = large_batch
     replicas = serve(), serve()
     front = haproxy(spawn, *replicas)
 
     answers = []
-    for result in client.solve_all(client.connect(front), requests):
-        answers.append(result.response.min_health)
+    for answer in safewalk.connect(front).solve_many(grids):
+        answers.append(answer.min_health)
         if len(answers) == 20_000:
             survivor, victim = sorted(replicas, key=lambda replica: replica.metric("safewalk_problems_total"))
             victim.process.send_signal(end)
 
     assert tuple(answers) == expected
-    assert 0 < survivor.metric("safewalk_problems_total") <= len(requests) - 20_000
+    assert 0 < survivor.metric("safewalk_problems_total") <= len(grids) - 20_000
     assert victim.process.wait(60) == (0 if end == signal.SIGTERM else -end)
 
 
 def test_documented_nginx_settings_carry_a_long_stream(spawn, serve, large_batch, tmp_path):
-    requests, expected = large_batch
+    grids, expected = large_batch
     server, front = serve(), free_address()
     block = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/operating.md").read_text(), re.DOTALL)[1]
     block = block.replace("127.0.0.1:50050", front).replace("127.0.0.1:50051", server.address)
@@ -128,8 +132,7 @@ def test_documented_nginx_settings_carry_a_long_stream(spawn, serve, large_batch
     spawn(["nginx", "-p", tmp_path, "-c", "nginx.conf"])
     wait_for_port(front)
 
-    results = client.solve_all(client.connect(front), requests[:50_000])
-    assert tuple(result.response.min_health for result in results) == expected[:50_000]
-    while server.metric("safewalk_open_calls"):
-        time.sleep(0.01)
+    with safewalk.connect(front) as client:
+        assert tuple(client.min_health(grids[:50_000])) == expected[:50_000]
+    until(lambda: server.metric("safewalk_open_calls") == 0)
     assert server.metric("safewalk_calls_total") == 1

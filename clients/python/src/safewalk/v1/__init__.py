@@ -1,0 +1,1 @@
+"""The generated messages and stubs, for those who want the wire itself."""

@@ -1,0 +1,173 @@
+"""What the Python client answers, and which arrays it takes."""
+
+import heapq
+import itertools
+import pickle
+import re
+
+import grpc
+import numpy as np
+import pytest
+
+import safewalk
+from conftest import ROOT
+
+
+@pytest.fixture(scope="module")
+def client():
+    with safewalk.local() as client:
+        yield client
+
+
+def neighbours(walls, at, moves):
+    def is_open(row, column):
+        return 0 <= row < walls.shape[0] and 0 <= column < walls.shape[1] and not walls[row, column]
+
+    for down, right in itertools.product((-1, 0, 1), repeat=2):
+        to = at[0] + down, at[1] + right
+        is_clear = moves == "8-cutting" or (moves == 8 and is_open(at[0], to[1]) and is_open(to[0], at[1]))
+        if to != at and is_open(*to) and (down * right == 0 or is_clear):
+            yield to, 99 if down * right else 70
+
+
+def safest(grid, walls, sources, moves):
+    """The least damage and then length to each cell that can be reached."""
+    best, heap = {}, sorted((int(grid[at]), 0, at) for at in sources if not walls[at])
+    while heap:
+        damage, length, at = heapq.heappop(heap)
+        if best.setdefault(at, (damage, length)) == (damage, length):
+            for to, step in neighbours(walls, at, moves):
+                if to not in best:
+                    heapq.heappush(heap, (damage + int(grid[to]), length + step, to))
+    return best
+
+
+def quickest(grid, walls, start, goals, moves, health):
+    """The fewest steps and then the least damage."""
+    least = {} if walls[start] else {start: int(grid[start])}
+    for steps in range(grid.size):
+        least = {at: damage for at, damage in least.items() if health is None or damage < health}
+        if arrived := [least[goal] for goal in goals if goal in least]:
+            return steps, min(arrived)
+        longer = [
+            (damage + int(grid[to]), to) for at, damage in least.items() for to, _ in neighbours(walls, at, moves)
+        ]
+        least = {to: damage for damage, to in sorted(longer, reverse=True)}
+    return None
+
+
+@pytest.mark.parametrize("moves", [4, 8, "8-cutting"])
+@pytest.mark.parametrize("most", [1, 9, 255])
+def test_every_question_against_a_naive_search(client, moves, most):
+    random = np.random.default_rng(most)
+    for _ in range(25):
+        shape = random.integers(1, 8, 2)
+        grid, walls = random.integers(0, most + 1, shape), random.random(shape) < 0.2
+        start, *goals = map(tuple, random.integers(0, shape, (random.integers(2, 5), 2)).tolist())
+        reached = safest(grid, walls, [start], moves)
+        best = min((reached[goal] for goal in goals if goal in reached), default=None)
+        health = None if best is None or random.random() < 0.3 else best[0] + int(random.integers(0, most + 2))
+        ends = {"goal": goals[0]} if len(goals) == 1 else {"goals": goals}
+        question = {"start": start, "moves": moves, "health": health, **ends}
+
+        asked = [{}, {"path": True}, {"fewest_steps": True}]
+        bare, safe, quick = answers = [client.solve(grid, walls, **question, **more) for more in asked]
+        assert bare.path is None and all(answer.min_health == (best and best[0] + 1) for answer in answers)
+        assert bare.survivable == (None if health is None else health > best[0])
+        found = []
+        for answer in safe, quick:
+            path = [] if answer.path is None else list(map(tuple, answer.path.tolist()))
+            length = sum(dict(neighbours(walls, at, moves))[to] for at, to in itertools.pairwise(path))
+            assert not path or (path[0] == start and path[-1] in goals and len(answer.directions) == len(path) - 1)
+            found.append((len(path) - 1, sum(grid[at] for at in path), length) if path else None)
+        assert (found[0] and found[0][1:]) == best
+        assert (found[1] and found[1][:2]) == quickest(grid, walls, start, goals, moves, health)
+        assert quick.path_damage == (found[1] and found[1][1])
+
+        field = np.full(shape, safewalk.NO_ROUTE)
+        for at, (damage, _) in safest(grid, walls, goals, moves).items():
+            field[at] = damage + 1
+        np.testing.assert_array_equal(client.field(grid, walls, **question), field.astype(np.int32), strict=True)
+        assert client.min_health([grid] * 2, walls, **question).tolist() == [field[start]] * 2
+        assert (
+            list(client.solve_many([{"grid": grid, "walls": walls, **more} for more in asked], **question)) == answers
+        )
+        with client.share(grid, walls) as shared:
+            assert list(shared.solve_many(asked, **question)) == answers
+            assert [shared.solve(**question), shared.submit(**question, path=True).result()] == answers[:2]
+
+
+@pytest.mark.parametrize("most", [1, 100])
+def test_any_layout_and_dtype_gives_the_same_answers(client, most):
+    stack = np.random.default_rng(1).integers(0, most + 1, (30, 9, 13), np.uint8)
+    expected = [client.solve(grid.tolist()).min_health for grid in stack]
+    frozen = stack.copy()
+    frozen.flags.writeable = False
+    forms = [stack.astype(dtype) for dtype in ["i1", ">i4", "u8", "f2", "f8", object, *([bool] if most == 1 else [])]]
+    forms += [frozen, np.asfortranarray(stack), np.repeat(stack, 2, axis=2)[:, :, ::2], stack[:, ::-1, ::-1]]
+    forms += [stack.transpose(0, 2, 1)]
+    for form in forms:
+        assert client.min_health(form).tolist() == expected
+        assert [answer.min_health for answer in client.solve_many(form)] == expected
+
+
+@pytest.mark.parametrize("value", [0.3, -1, 256, np.nan, np.inf, None, 10**30])
+def test_a_value_that_is_no_damage_is_refused_with_its_place_unless_a_wall_covers_it(client, value):
+    grid = [[0, 0, 0], [0, value, 0]]
+    with pytest.raises(ValueError, match="at row 1, column 1, expected a whole number"):
+        client.solve(grid)
+    with pytest.raises(ValueError, match="at grid 1, row 1, column 1"):
+        client.min_health([np.zeros((2, 3), int).tolist(), grid])
+    assert client.solve(grid, walls=[[0, 0, 0], [0, 1, 0]]).min_health == 1
+
+
+@pytest.mark.parametrize(
+    ("grid", "more", "expected"),
+    [
+        ([0, 1], {}, "expected 2 dimensions"),
+        ([[]], {}, "at least one cell"),
+        ([["0"]], {}, "expected booleans or numbers"),
+        ([[0]], {"walls": [[255]]}, "walls: found 255 at row 0, column 0, expected 0 or 1"),
+        ([[0]], {"walls": [[0, 0]]}, "walls: found the shape"),
+        ([[0]], {"goals": []}, "goals: .* at least one"),
+        ([[0]], {"goal": (0.5, 0)}, "goal: .* two integers"),
+        ([[0]], {"moves": 6}, "moves: found 6"),
+        ([[0]], {"heath": 6}, "unknown keyword 'heath'"),
+    ],
+)
+def test_a_mistake_is_named(client, grid, more, expected):
+    with pytest.raises((ValueError, TypeError), match=expected):
+        client.solve(grid, **more)
+
+
+@pytest.mark.parametrize(("bad", "kind"), [({"grid": [[0]], "goal": (0, 1)}, safewalk.Error), ([[0.5]], ValueError)])
+def test_the_answers_before_a_bad_problem_are_delivered(client, bad, kind):
+    answers = []
+    with pytest.raises(kind) as raised:
+        answers.extend(client.solve_many([[[1]]] * 3000 + [bad, [[1]]]))
+    assert len(answers) == 3000
+    if kind is safewalk.Error:
+        error = pickle.loads(pickle.dumps(raised.value))
+        assert (error.code, error.index) == (grpc.StatusCode.INVALID_ARGUMENT, 3000)
+
+
+def test_a_bad_question_leaves_a_shared_grid_usable(client):
+    with client.share([[0, 1]]) as shared:
+        with pytest.raises(safewalk.Error, match="goal: found row 5"):
+            shared.solve(goal=(5, 5))
+        assert shared.solve().min_health == 2
+
+
+def test_a_path_over_the_usual_limit_of_grpc_arrives(client):
+    assert len(client.solve(np.zeros((1, 5_000_000), bool), path=True).path) == 5_000_000
+
+
+def test_progress_is_shown_when_asked_for(client, capsys):
+    assert len(client.min_health(np.zeros((7, 2, 2)), progress=True)) == 7
+    assert "7/7" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("page", ["README.md", "clients/python/README.md"])
+def test_the_python_in_the_docs_runs(page):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    exec(code, {})
