@@ -90,6 +90,7 @@ impl Grid {
     }
 
     /// [`Self::from_bits`] without the copy.
+    #[inline(always)]
     pub(crate) fn over_bits(rows: usize, columns: usize, bits: Bytes, walls: Option<Bytes>) -> Result<Self, GridError> {
         check_size(rows, columns, Self::MAX_CELLS)?;
         let adopt = |field, bytes| Plane::from_bits(field, rows, columns, bytes);
@@ -265,6 +266,7 @@ pub(crate) struct Span {
 }
 
 /// Refuses a size before anything is allocated for it.
+#[inline]
 pub(crate) fn check_size(rows: usize, columns: usize, max_cells: usize) -> Result<(), GridError> {
     for (field, count) in [("row_count", rows), ("column_count", columns)] {
         if count == 0 {

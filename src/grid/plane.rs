@@ -18,6 +18,7 @@ impl Plane {
         Self { bytes: bytes.into(), row_length: columns.div_ceil(8) }
     }
 
+    #[inline(always)]
     pub(super) fn from_bits(field: &'static str, rows: usize, columns: usize, bits: Bytes) -> Result<Self, GridError> {
         check_length(Packing::Bits, rows, columns, bits.len()).map_err(|fault| fault.in_field(field))?;
         let row_length = columns.div_ceil(8);

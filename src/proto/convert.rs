@@ -44,6 +44,7 @@ pub fn bytes_to_unpack(grid: &proto::Grid) -> usize {
 }
 
 /// Checks the grid in `field`, asking `go_on` every so often whether it is still wanted.
+#[inline(always)]
 pub fn grid(field: &str, grid: proto::Grid, max_cells: usize, go_on: &mut dyn FnMut() -> bool) -> Result<Grid, String> {
     let rows = natural(format_args!("{field}.row_count"), grid.row_count)?;
     let columns = natural(format_args!("{field}.column_count"), grid.column_count)?;
@@ -77,6 +78,7 @@ fn describe(field: &str, error: &GridError) -> String {
     format!("{field}.{error}{}", if error.kind() == GridErrorKind::TooLarge { " (raise --max-cells)" } else { "" })
 }
 
+#[inline(always)]
 pub fn question(request: &proto::SolveRequest) -> Result<Question, String> {
     let position = |field, at: proto::Position| {
         let row = natural(format_args!("{field}.row"), at.row)?;
@@ -106,6 +108,7 @@ pub fn question(request: &proto::SolveRequest) -> Result<Question, String> {
     Ok(Question { query, goals: goals.transpose()?, health, is_fewest_steps })
 }
 
+#[inline(always)]
 pub fn response(solution: Solution, question: &Question) -> proto::SolveResponse {
     proto::SolveResponse {
         survivable: question.health.map(|health| solution.is_survivable(health)),

@@ -214,6 +214,8 @@ impl Worker<'_> {
         if is_short && had_buffers { self.attempt(work) } else { outcome }
     }
 
+    // Inlined, as are the conversions, because copying a grid from result to result costs as much as checking it.
+    #[inline(always)]
     fn unpack(&mut self, field: &str, grid: proto::Grid) -> Result<Grid, Halt> {
         let most = convert::bytes_to_unpack(&grid);
         self.limits.hold_decoded(most)?;

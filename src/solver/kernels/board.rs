@@ -173,8 +173,9 @@ impl<W: Rows, const N: usize> Region<W, N> {
         let mut above = W::empty();
         for (reached, &passable) in reached.iter_mut().zip(passable) {
             above = (above | *reached) & passable;
-            above = above | above.shift_lanes(Direction::Right) & passable;
-            *reached = above;
+            *reached = above | above.shift_lanes(Direction::Right) & passable;
+            // Taking that step along saves rounds, but with many vectors each would wait too long for the one before.
+            above = if N <= 8 { *reached } else { above };
         }
         // Up, a little to the right, and all the way left: adding a cell to its run of passable ones clears it from there.
         let mut below = reached[0].shift_lanes(Direction::Up);
@@ -194,15 +195,23 @@ impl<W: Rows, const N: usize> Region<W, N> {
         !unflooded.is_empty()
     }
 
-    /// Pays 1 health to step onto the whole rim. Returns false if there is none.
+    /// Pays 1 health to step onto the whole rim from `level`. Returns false, within a few levels, if there is none.
     #[inline(always)]
-    pub fn take_rim(&mut self, open: &Plane) -> bool {
-        let mut gained = W::empty();
-        for (index, (&rim, passable)) in self.rim.iter().zip(&mut self.passable).enumerate() {
-            let added = (rim & open.vector(index)).without(*passable);
-            (gained, *passable) = (gained | added, *passable | added);
+    pub fn take_rim(&mut self, open: &Plane, level: u32) -> bool {
+        if level % 16 == 15 {
+            let mut beyond = self.rim;
+            beyond.iter_mut().zip(&self.passable).for_each(
+                #[inline(always)]
+                |(rim, &passable)| *rim = rim.without(passable),
+            );
+            if !open.meets(&beyond) {
+                return false;
+            }
         }
-        !gained.is_empty()
+        for (index, (&rim, passable)) in self.rim.iter().zip(&mut self.passable).enumerate() {
+            *passable = *passable | rim & open.vector(index);
+        }
+        true
     }
 
     #[inline(always)]

@@ -69,7 +69,7 @@ fn grow_to_barrier<W: Rows, const N: usize>(
         ) {
             return Some((levels, region.reached()));
         }
-        levels += region.take_rim(open).then_some(1)?;
+        levels += region.take_rim(open, levels).then_some(1)?;
     }
 }
 

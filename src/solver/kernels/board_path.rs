@@ -87,7 +87,7 @@ fn find_safest_steps<W: Rows, const N: usize>(
         if is_last {
             break;
         }
-        level += region.take_rim(&open).then_some(1)?;
+        level += region.take_rim(&open, level).then_some(1)?;
     }
 
     let mut back = [Plane::default(); 4];
