@@ -106,9 +106,9 @@ async fn fairness(side: usize) -> Measured {
 }
 
 /// The longest that a worker stays busy after a cancel, in ms, over cancels at many points of one huge problem.
-async fn cancel() -> Measured {
+async fn cancel(request: wire::SolveRequest) -> Measured {
     let server = Server::start(&[]);
-    let bytes = bytes::Bytes::from(frame(&wire::with_path(wire::request(random_square_with_walls(16384)))));
+    let bytes = bytes::Bytes::from(frame(&request));
     let mut slowest = Duration::ZERO;
     for delay in (0..10).map(|step| Duration::from_millis(80 * step)) {
         let mut call = Connection::open(&server).await.call("Solve", &[]).await;
@@ -142,6 +142,13 @@ async fn main() -> ExitCode {
     table_head("Under strain", &["Case", "measured", "limit", "note"]);
     let peak = "MiB";
     let hardest = || wire::with_path(wire::request(random_square_with_walls(16384)));
+    let diagonals = |side| wire::SolveRequest {
+        moves: wire::Moves::Eight.into(),
+        ..wire::with_path(wire::request(random_square(side)))
+    };
+    let field = || wire::SolveRequest { include_field: true, ..diagonals(4096) };
+    let fewest_steps =
+        || wire::SolveRequest { objective: wire::Objective::FewestSteps.into(), health: Some(100), ..diagonals(2048) };
     let empty_requests = || gzip_frame(&gzip(&[0x0A, 0].repeat(2_000_000)));
     let are_met = [
         row("16384 x 16384", 320.0, peak, async || one_call(wire::request(random_square(16384))).await).await,
@@ -154,7 +161,9 @@ async fn main() -> ExitCode {
         row("100,000 paths on 2048 x 2048, read late, budget 160MiB", 160.0, peak, many_paths).await,
         row("A small call's p95 beside a flood of 1024 x 1024", 50.0, "ms", async || fairness(1024).await).await,
         row("A small call's p95 beside a flood of 8192 x 8192", 50.0, "ms", async || fairness(8192).await).await,
-        row("From a cancel until the work on 16384 x 16384 stops", 100.0, "ms", cancel).await,
+        row("From a cancel until the work on 16384 x 16384 stops", 100.0, "ms", async || cancel(hardest()).await).await,
+        row("The same with diagonals and the field, 4096 x 4096", 100.0, "ms", async || cancel(field()).await).await,
+        row("The same for the fewest steps, 2048 x 2048", 100.0, "ms", async || cancel(fewest_steps()).await).await,
     ];
     if are_met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

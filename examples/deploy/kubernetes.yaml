@@ -24,7 +24,7 @@ spec:
           env:
             - { name: SAFEWALK_WORKERS, value: "2" }
             - { name: SAFEWALK_MEMORY_BUDGET, value: 1GiB }
-            - { name: SAFEWALK_MAX_CALLS, value: "512" }
+            - { name: SAFEWALK_MAX_CALLS, value: "256" }
             - { name: SAFEWALK_DRAIN_TIMEOUT, value: 20s }
             - { name: SAFEWALK_TLS_CERT, value: /tls/tls.crt }
             - { name: SAFEWALK_TLS_KEY, value: /tls/tls.key }

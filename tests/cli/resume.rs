@@ -52,6 +52,7 @@ fn an_output_of_another_run_is_refused_and_left_alone() {
         (half.replace("{\"id\":200,", "{\"id\":201,"), RESUME.into()),
         (half.replacen("\"survivable\":true", "\"survivable\":false", 1), RESUME.into()),
         (half.replacen("\"line\":6", "\"line\":7", 1), RESUME.into()),
+        ("{\"id\":0,\"error\":{\"line\":1,\"message\":\"no grid\"}}\n".to_owned(), RESUME.into()),
         (text.repeat(2), RESUME.into()),
         (format!("{text}{{"), RESUME.into()),
         ("my notes".to_owned(), RESUME.into()),

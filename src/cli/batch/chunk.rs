@@ -45,7 +45,8 @@ impl Run {
         let (old, new) = entries.split_at(earlier.len());
         let mut answered =
             Answered { lines: String::new(), problems: items.len(), faults: 0, unknown_keys, end: Ok(()) };
-        let checked = old.iter().zip(earlier).try_for_each(|(entry, line)| check(entry, line, &mut answered.faults));
+        let checked =
+            old.iter().zip(earlier).try_for_each(|(entry, line)| self.check(entry, line, &mut answered.faults));
         answered.end = checked.and_then(|()| self.solve(new, &mut answered));
         answered
     }
@@ -108,18 +109,25 @@ impl Run {
         }
         solved
     }
-}
 
-/// Whether this run, given the same solution, would have written the same `earlier` line.
-fn check(Entry { line, id, problem }: &Entry, earlier: &[u8], faults: &mut usize) -> anyhow::Result<()> {
-    let is_error = earlier.starts_with(answer::error_opening(id.as_deref(), *line).as_bytes());
-    *faults += usize::from(is_error);
-    let is_answer = |problem: &Problem| Answer::in_line(earlier, id.as_deref(), &problem.question).is_some();
-    ensure!(
-        is_error || problem.as_ref().is_ok_and(is_answer),
-        mismatch(format_args!("its answer to line {line} has another id or other fields"))
-    );
-    Ok(())
+    /// Whether this run, given the same solution, would have written the same `earlier` line.
+    fn check(&self, Entry { line, id, problem }: &Entry, earlier: &[u8], faults: &mut usize) -> anyhow::Result<()> {
+        let is_error = earlier.starts_with(answer::error_opening(id.as_deref(), *line).as_bytes());
+        *faults += usize::from(is_error);
+        let matches = match problem {
+            Err(_) => is_error,
+            Ok(problem) if !is_error => Answer::in_line(earlier, id.as_deref(), &problem.question).is_some(),
+            // In the first release, a list of goals was a fault of the line.
+            Ok(problem) if problem.question.goals().is_some() => true,
+            Ok(problem) => {
+                let mut solutions = Vec::new();
+                self.engine.solve(&[problem], &mut solutions)?;
+                solutions.iter().all(Result::is_err)
+            }
+        };
+        ensure!(matches, mismatch(format_args!("its answer to line {line} has another id or other fields")));
+        Ok(())
+    }
 }
 
 const BOM: &[u8] = "\u{feff}".as_bytes();

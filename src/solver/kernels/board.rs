@@ -135,14 +135,18 @@ impl<W: Rows, const N: usize> Region<W, N> {
     fn follow_corridors(&mut self) {
         // Otherwise the compiler would prepare for this at every level, though few need it.
         let (reached, passable) = (&mut self.rim, &std::hint::black_box(self.passable));
-        for _ in 0..2 {
-            let (mut above, mut below) = (reached[N - 1] & passable[N - 1], reached[0] & passable[0]);
-            (above, below) = (above.shift_lanes(Direction::Down), below.shift_lanes(Direction::Up));
+        loop {
+            let mut above = (reached[N - 1] & passable[N - 1]).shift_lanes(Direction::Down);
+            let mut below = (reached[0] & passable[0]).shift_lanes(Direction::Up);
+            let before = [reached[0] & passable[0], reached[N - 1] & passable[N - 1]];
             for (down, up) in (0..N).zip((0..N).rev()) {
                 above = (above | reached[down]) & passable[down];
                 reached[down] = above;
                 below = (below | reached[up]) & passable[up];
                 reached[up] = below;
+            }
+            if (below.without(before[0]) | above.without(before[1])).is_empty() {
+                break;
             }
         }
         let mut above = W::empty();

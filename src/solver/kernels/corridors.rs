@@ -89,9 +89,9 @@ impl Corridors {
                     left,
                     right,
                 ]));
-            }
-            if row % 64 == 63 {
-                limits.checkpoint()?;
+                if (row * words + word).is_multiple_of(STRETCH / 16) {
+                    limits.checkpoint()?;
+                }
             }
         }
         Ok(())
