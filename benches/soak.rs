@@ -57,6 +57,7 @@ fn case(rng: &mut Rng, map: &Map, grid: Option<wire::Grid>) -> Case {
         min_health: solution.min_health().map_or(i32::MAX, |least| least as i32),
         path: solution.path().filter(|_| include_path).unwrap_or_default().into(),
         no_route: solution.min_health().is_none(),
+        ..SolveResponse::default()
     };
     assert!(wire::is_right(map, &request, &response));
     (request, response)

@@ -135,7 +135,7 @@ impl Solver {
         may_be_maze: bool,
         limits: &mut dyn Limits,
     ) -> Result<Result<Solution, QueryError>, Stopped> {
-        let damage = match plan(map, query, may_be_maze) {
+        let damage = match plan(self.cpu, map, query, may_be_maze) {
             Plan::Known(damage) => damage,
             Plan::Board { grid, ends, at_ends } => self
                 .cpu

@@ -113,7 +113,7 @@ pub fn solve(worker: &mut Worker<'_>, message: &Bytes) -> Result<Reply, Halt> {
 /// Answers requests of a stream, in order, for one turn.
 pub fn solve_batch(worker: &mut Worker<'_>, requests: &Requests, shared: Option<&LeasedGrid>) -> Turn {
     let (began, mut tally, mut halt) = (Instant::now(), Tally::default(), None);
-    let (mut small, mut large) = (Vec::new(), Vec::new());
+    let (mut replies, mut small, mut reply_bytes) = (Vec::new(), Vec::new(), 0);
     for request in requests.iter() {
         let outcome = match worker.answer(&request, shared, &mut tally) {
             Ok(response) => Outcome::Response(response),
@@ -127,15 +127,20 @@ pub fn solve_batch(worker: &mut Worker<'_>, requests: &Requests, shared: Option<
             }
         };
         let is_large = matches!(&outcome, Outcome::Response(response) if response.path.len() + response.field.len() > LARGE_RESULT);
+        let mut large = Vec::new();
         append_result(if is_large { &mut large } else { &mut small }, outcome);
+        if is_large || small.len() + LARGE_RESULT > REPLY_BYTES {
+            reply_bytes += small.len() + large.len();
+            worker.add_replies(&mut replies, [std::mem::take(&mut small), large]);
+        }
         // Reading the clock costs a thirtieth of a small problem, so a long job does so less often.
         let is_due = || (tally.total() < 64 || tally.total().is_multiple_of(8)) && began.elapsed() > TIME_SLICE;
-        if is_large || small.len() + LARGE_RESULT > REPLY_BYTES || is_due() {
+        if reply_bytes > worker.state.budget.max_unsent() / 8 || is_due() {
             break;
         }
     }
-    let replies = [small, large].into_iter().filter(|bytes| !bytes.is_empty()).map(|bytes| worker.reply(bytes));
-    Turn { answers: Answers { replies: replies.collect(), tally }, took: began.elapsed(), halt }
+    worker.add_replies(&mut replies, [small]);
+    Turn { answers: Answers { replies, tally }, took: began.elapsed(), halt }
 }
 
 /// Lays out the shared grid of a stream's first message.
@@ -223,6 +228,10 @@ impl Worker<'_> {
         let grid = grid.map_err(Error::Invalid)?;
         self.limits.hold_decoded(grid.bytes().min(most))?;
         Ok(grid)
+    }
+
+    fn add_replies(&mut self, replies: &mut Vec<Reply>, encoded: impl IntoIterator<Item = Vec<u8>>) {
+        replies.extend(encoded.into_iter().filter(|bytes| !bytes.is_empty()).map(|bytes| self.reply(bytes)));
     }
 
     fn reply(&mut self, bytes: Vec<u8>) -> Reply {

@@ -7,7 +7,7 @@ use super::memory::{Budget, Lease, Use};
 use crate::pool::{Checkpoint, Lane};
 use crate::solver::{Limits, Receipt, Stopped};
 
-/// A job ends its turn before its results pass this size, unless the last is large.
+/// A job begins a new reply before its small results pass this size.
 pub const REPLY_BYTES: usize = 64 << 10;
 /// A result over this size is leased for itself, and gets a reply of its own.
 pub const LARGE_RESULT: usize = REPLY_BYTES / 4;

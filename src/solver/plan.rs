@@ -5,6 +5,7 @@ use super::kernels::strip::Strip;
 use super::kernels::{Ends, board};
 use super::map::Map;
 use super::shared::index::Verdict;
+use super::simd::Cpu;
 use crate::grid::{Grid, Position, Span};
 use crate::query::{Moves, Objective, ResolvedQuery};
 
@@ -51,11 +52,11 @@ pub enum Plan<'a> {
 }
 
 /// Plans all of the answer but its field.
-pub fn plan<'a>(map: Map<'a>, query: &ResolvedQuery<'_>, may_be_maze: bool) -> Plan<'a> {
+pub fn plan<'a>(cpu: Cpu, map: Map<'a>, query: &ResolvedQuery<'_>, may_be_maze: bool) -> Plan<'a> {
     let start = query.start;
     match (query.goals(), query.moves, query.path) {
         (&[goal], Moves::Four, None | Some(Objective::LeastDamage)) if map.is_binary() => {
-            plan_on_bits(map, Ends { start, goal }, query.path.is_some(), may_be_maze)
+            plan_on_bits(cpu, map, Ends { start, goal }, query.path.is_some(), may_be_maze)
         }
         (goals, ..) if goals.iter().all(|&goal| start.steps_to(goal) < NEAR) => Plan::General(Method::Dial),
         _ => Plan::General(plan_levels(map, start)),
@@ -92,7 +93,7 @@ fn has_corridors(map: Map<'_>, at: Position, cells: impl Fn(Span) -> u64) -> boo
     5 * pairs >= 2 * rows.len() * (columns - 64 * word).min(64)
 }
 
-fn plan_on_bits(map: Map<'_>, ends: Ends, include_path: bool, may_be_maze: bool) -> Plan<'_> {
+fn plan_on_bits(cpu: Cpu, map: Map<'_>, ends: Ends, include_path: bool, may_be_maze: bool) -> Plan<'_> {
     let (Some(at_start), Some(at_goal)) = (map.damage_at(ends.start), map.damage_at(ends.goal)) else {
         return Plan::Known(None);
     };
@@ -114,15 +115,18 @@ fn plan_on_bits(map: Map<'_>, ends: Ends, include_path: bool, may_be_maze: bool)
         Verdict::AtMost(damage) => damage,
         Verdict::Unknown => u32::MAX,
     };
+    // Small tiles follow a corridor the fastest, unless the board has the widest vectors.
+    let is_winding = || has_corridors(map, ends.start, |span| span.safe);
     if at_most == at_ends || ends.start.steps_to(ends.goal) < 2 {
         Plan::Known(Some(at_ends))
-    } else if let Some(grid) = small {
+    } else if let Some(grid) = small.filter(|_| cpu.has_512_bits() || !is_winding()) {
         Plan::Board { grid, ends, at_ends }
     } else if let Some(strip) = map.untiled().and_then(|grid| Strip::new(grid, ends)) {
         Plan::Strip(strip)
     } else if let Map::Plain(grid) = map
         && grid.rows().min(grid.columns()) >= BROAD
-        && !has_corridors(map, ends.start, |span| span.safe)
+        && !matches!(cpu, Cpu::Portable)
+        && !is_winding()
     {
         Plan::LargeTiles { grid, ends, at_ends }
     } else {

@@ -46,13 +46,14 @@ fn an_output_of_another_run_is_refused_and_left_alone() {
     let (folder, whole) = finished(600);
     let text = String::from_utf8(whole.clone()).unwrap();
     let half = &text[..text.floor_char_boundary(text.len() / 2)];
+    let first_opening = &text[..text.find("\"survivable").min(text.find("\"min_health")).unwrap()];
     let cases = [
         (half.to_owned(), RESUME.replace("--path", "")),
         (half.to_owned(), format!("{RESUME} --health 3")),
         (half.replace("{\"id\":200,", "{\"id\":201,"), RESUME.into()),
         (half.replacen("\"survivable\":true", "\"survivable\":false", 1), RESUME.into()),
         (half.replacen("\"line\":6", "\"line\":7", 1), RESUME.into()),
-        ("{\"id\":0,\"error\":{\"line\":1,\"message\":\"no grid\"}}\n".to_owned(), RESUME.into()),
+        (format!("{first_opening}\"error\":{{\"line\":1,\"message\":\"no grid\"}}}}\n"), RESUME.into()),
         (text.repeat(2), RESUME.into()),
         (format!("{text}{{"), RESUME.into()),
         ("my notes".to_owned(), RESUME.into()),

@@ -28,10 +28,18 @@ impl Cpu {
     }
 
     pub fn name(self) -> &'static str {
+        match (matches!(self, Self::Portable), self.has_512_bits()) {
+            (true, _) => "portable",
+            (false, false) => "avx2",
+            (false, true) => "avx512",
+        }
+    }
+
+    pub fn has_512_bits(self) -> bool {
         match self {
-            Self::Portable => "portable",
+            Self::Portable => false,
             #[cfg(target_arch = "x86_64")]
-            Self::X86(features) => features.name(),
+            Self::X86(features) => features.has_avx512(),
         }
     }
 

@@ -24,8 +24,8 @@ impl Features {
         [avx2.then_some(Self { has_avx512: false }), avx512.then_some(Self { has_avx512: true })].into_iter().flatten()
     }
 
-    pub fn name(self) -> &'static str {
-        if self.has_avx512 { "avx512" } else { "avx2" }
+    pub fn has_avx512(self) -> bool {
+        self.has_avx512
     }
 
     pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
