@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 DOCS = Path(__file__).parent.parent / "docs"
-ROW = re.compile(r"^\| (\d+ x [^|]+) \| [\d.]+ \| [\d.]+ \| ([\d.]+)x \| ([\d.]+)x(?:, MISSED)? \| \S+x.* \|$", re.MULTILINE)
+ROW = re.compile(r"^\| (\d+ x [^|]+) \| [\d.]+ \| [\d.]+ \| ([\d.]+)x \| ([\d.]+)x[^|]* \| .+ \|$", re.MULTILINE)
 
 
 def main() -> None:
