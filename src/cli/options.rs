@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::problem::{Goal, Question};
-use super::read::{LayerRules, ProblemInput, Rules};
+use super::read::{Labels, LayerRules, ProblemInput, Rules};
 use super::remote::RemoteOptions;
 use crate::grid::Position;
 use crate::query::Moves;
@@ -49,6 +49,10 @@ pub struct Options {
     #[arg(long, value_name = "N", value_parser = threshold, allow_negative_numbers = true)]
     threshold: Option<f64>,
 
+    /// The labels that a table of text or CSV has [default: guessed, with a note]
+    #[arg(long)]
+    labels: Option<Labels>,
+
     /// Swap 0 and 1 in the unsafe layer
     #[arg(long)]
     invert: bool,
@@ -80,15 +84,16 @@ enum MovesFlag {
 
 impl Options {
     pub fn rules(&self) -> LayerRules {
-        let (threshold, max_cells) = (self.threshold, self.max_cells);
+        let (threshold, labels, max_cells) = (self.threshold, self.labels, self.max_cells);
         LayerRules {
             grid: Rules {
                 threshold: threshold.filter(|_| !self.damage),
                 invert: self.invert,
                 is_damage: self.damage,
+                labels,
                 max_cells,
             },
-            walls: Rules { threshold, invert: self.invert_walls, is_damage: false, max_cells },
+            walls: Rules { threshold, invert: self.invert_walls, is_damage: false, labels, max_cells },
         }
     }
 

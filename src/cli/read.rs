@@ -19,7 +19,7 @@ use anyhow::{Context, bail, ensure};
 
 use crate::grid::Grid;
 use crate::text::{quoted, tell};
-pub use cells::{LayerRules, Rules};
+pub use cells::{Labels, LayerRules, Rules};
 pub use input::{Input, encoding_of};
 use problem_input::Notes;
 pub use problem_input::{ProblemInput, combine};

@@ -100,3 +100,25 @@ fn a_batch_is_the_same_through_a_server_and_resumes_from_any_byte() {
     folder.run(&format!("solve grid --damage --field remote.csv --server {}", server.url())).quiet();
     assert_eq!(folder.read("remote.csv"), b"12,12,3\n12,,2\n11,10,1\n");
 }
+
+#[test]
+fn damage_that_only_counts_is_not_taken_for_labels_unless_the_flag_says_so() {
+    let (folder, counting) = (Folder::new(), "1,2,3\n2,5,6\n3,8,9");
+    for file in [counting, "1,5\n2,5\n3,5"] {
+        folder.pipe(file, "solve - --damage").assert_fails(1, "say which with --labels");
+    }
+    let cases = [
+        (counting, "none", 22),
+        (counting, "rows", 21),
+        (counting, "columns", 23),
+        (counting, "both", 21),
+        ("a,b\n1,2\n3,4", "columns", 8),
+        (",a,b\nx,1,2\ny,3,4", "both", 8),
+        ("a b\nx 1 2\ny 3 4", "both", 8),
+        (",0,1\n0,1,2\n1,3,4", "both", 8),
+    ];
+    for (file, labels, least) in cases {
+        let answer = folder.pipe(file, &format!("solve - --damage --json --labels {labels}")).quiet();
+        assert_eq!(answer, format!("{{\"min_health\":{least},\"no_route\":false}}\n"), "{file}, {labels}");
+    }
+}

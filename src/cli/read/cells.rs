@@ -12,7 +12,22 @@ pub struct Rules {
     pub threshold: Option<f64>,
     pub invert: bool,
     pub is_damage: bool,
+    /// Guessed if absent.
+    pub labels: Option<Labels>,
     pub max_cells: usize,
+}
+
+/// The labels that a table has.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Labels {
+    /// Every row and column holds cells
+    None,
+    /// The first column labels the rows
+    Rows,
+    /// The first row labels the columns
+    Columns,
+    /// Both of those
+    Both,
 }
 
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, bail, ensure};
 
-use super::cells::{Layer, Rules, Value};
+use super::cells::{Labels, Layer, Rules, Value};
 use super::dialect::{Dialect, is_run_together};
 use super::problem_input::Notes;
 use crate::grid::Grid;
@@ -29,19 +29,21 @@ struct Table<'a> {
 }
 
 pub fn read(text: &str, rules: Rules, notes: &mut Notes) -> anyhow::Result<Grid> {
-    if let Ok(grid) = rules.read_strictly(text) {
+    if matches!(rules.labels, None | Some(Labels::None))
+        && let Ok(grid) = rules.read_strictly(text)
+    {
         return Ok(grid);
     }
     let lines = text.lines().zip(1..).map(|(text, number)| Line { number, text });
     let is_blank = |line: &Line<'_>| line.text.chars().all(|c| c.is_whitespace() || matches!(c, ',' | ';' | '"'));
     let (blanks, lines): (Vec<_>, Vec<_>) = lines.partition(is_blank);
-    let (table, has_row_labels) = find_table(&lines, notes)?;
+    let (table, has_row_labels) = find_table(&lines, rules, notes)?;
 
     let inside = table.rows[0].number..table.rows[table.rows.len() - 1].number;
     let empty_rows = blanks.iter().filter(|line| inside.contains(&line.number) && line.text.contains([',', ';', '\t']));
     notes.extend(empty_rows.map(|line| format!("skipped line {}, whose cells are all empty", line.number)));
-    if has_row_labels {
-        notes.push("skipped the first column as row labels".into());
+    if has_row_labels && rules.labels.is_none() {
+        notes.push("skipped the first column as row labels (--labels says otherwise)".into());
     }
     if table.dialect.margins != (0, 0) {
         notes.push("skipped the columns at the side that are empty in every row".into());
@@ -64,7 +66,7 @@ pub fn read(text: &str, rules: Rules, notes: &mut Notes) -> anyhow::Result<Grid>
 }
 
 /// The lines that hold cells, and whether each begins with a label.
-fn find_table<'a>(lines: &'a [Line<'a>], notes: &mut Notes) -> anyhow::Result<(Table<'a>, bool)> {
+fn find_table<'a>(lines: &'a [Line<'a>], rules: Rules, notes: &mut Notes) -> anyhow::Result<(Table<'a>, bool)> {
     let ends_in_cell = |line: &&Line<'_>| {
         let cells = Dialect::of(line.text).cells(line.text);
         cells.into_iter().rfind(|cell| !cell.is_empty()).and_then(Value::parse).is_some()
@@ -78,6 +80,23 @@ fn find_table<'a>(lines: &'a [Line<'a>], notes: &mut Notes) -> anyhow::Result<(T
     let Some(mut table) = Table::new(rows, dialect) else {
         bail!("line {}: found {} and no row of cells after it", lines[0].number, quoted(lines[0].text));
     };
+    if let Some(labels @ (Labels::Columns | Labels::Both)) = rules.labels {
+        // Labels that are words have passed for a title. The corner above row labels may be missing.
+        let width = dialect.fields(rows[0].text).len();
+        let is_header = |line: &Line<'_>| {
+            let count = dialect.fields(line.text).len();
+            count == width || (labels == Labels::Both && count + 1 == width)
+        };
+        let above = titles.split_last().filter(|(last, _)| is_header(last)).map(|(_, above)| above);
+        notes.extend(above.unwrap_or(titles).iter().map(|line| line.skipped("a title")));
+        if above.is_none() {
+            table = table
+                .split_first()
+                .with_context(|| format!("line {}: found no row below the labels", rows[0].number))?
+                .1;
+        }
+        return Ok((table, labels == Labels::Both));
+    }
     notes.extend(titles.iter().map(|line| line.skipped("a title")));
 
     if let Some((first, below)) = table.split_first()
@@ -90,16 +109,25 @@ fn find_table<'a>(lines: &'a [Line<'a>], notes: &mut Notes) -> anyhow::Result<(T
             notes.push(format!("read line {} as a row, though it could be the size", first.number));
         }
     }
+    if let Some(labels) = rules.labels {
+        return Ok((table, labels == Labels::Rows));
+    }
+    let is_unclear = |number: usize, what: &str| {
+        format!("line {number}: the first {what} only counts, so it may be labels or damage (say which with --labels)")
+    };
     let mut has_row_labels = titles.last().is_some_and(|header| table.has_row_labels_under(header.text));
     if let Some((first, below)) = table.split_first() {
         let labels: Vec<_> = table.dialect.fields(first.text);
         let heads_row_labels = below.has_row_labels_under(first.text);
         if heads_row_labels || (labels.len() >= TELLING_LABELS && counts_up(labels)) {
-            notes.push(first.skipped("column labels"));
+            ensure!(heads_row_labels || !rules.is_damage, is_unclear(first.number, "row"));
+            notes.push(first.skipped("column labels") + " (--labels says otherwise)");
             (table, has_row_labels) = (below, heads_row_labels);
         }
     }
-    Ok((table, has_row_labels || (table.rows.len() >= TELLING_LABELS && counts_up(table.first_column()))))
+    let rows_count = table.rows.len() >= TELLING_LABELS && counts_up(table.first_column());
+    ensure!(has_row_labels || !rows_count || !rules.is_damage, is_unclear(table.rows[0].number, "column"));
+    Ok((table, has_row_labels || rows_count))
 }
 
 impl Line<'_> {

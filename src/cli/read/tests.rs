@@ -21,7 +21,7 @@ const SAMPLES: [&[u8]; 12] = [
 ];
 
 fn read_bytes(bytes: &[u8], threshold: Option<f64>) -> anyhow::Result<ProblemInput> {
-    let rules = Rules { threshold, invert: threshold.is_some(), is_damage: false, max_cells: 1000 };
+    let rules = Rules { threshold, invert: threshold.is_some(), is_damage: false, labels: None, max_cells: 1000 };
     read(
         &bytes[..bytes.len().min(npy::MAGIC.len())],
         bytes,
