@@ -1,12 +1,13 @@
 //! Clients that stop sending or reading.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::time::sleep;
 use tonic::Code;
 
 use crate::assert_status;
-use crate::support::raw::{Connection, frame, prefix};
+use crate::support::patterns::all_unsafe;
+use crate::support::raw::{Connection, frame};
 use crate::support::server::{Server, until};
 use crate::support::wire::*;
 
@@ -39,18 +40,21 @@ async fn a_message_that_stops_or_trickles_is_a_stall_but_an_idle_stream_is_not()
 #[tokio::test]
 async fn waiting_for_the_server_is_no_stall() {
     let server = Server::start(&["--stall-timeout=1s", "--memory-budget=8MiB", "--max-message-size=3MiB"]);
-    let connection = Connection::open(&server).await;
-    // Each takes the room for messages in turn, and keeps it until it has stalled.
-    for _ in 0..3 {
-        let mut hog = connection.call("SolveBatch", &[]).await;
-        hog.send(prefix(false, 3 << 20)).send(vec![0; 100_000]).flush().await;
-        tokio::spawn(hog.end());
-    }
-    until(|| server.metric("open_calls") == 3 && server.memory("requests") >= 3 << 20).await;
-    let (began, large) = (Instant::now(), request(cells(&crate::support::patterns::all_unsafe(1100, 1100))));
-    let (results, end) = batch(&mut server.client().await, [message([large])]).await;
-    assert_eq!((min_healths(&results), end.code()), (vec![2200], Code::Ok));
-    assert!(began.elapsed() > Duration::from_secs(1), "it was never kept waiting");
+    // Minutes of work, in a message that takes most of the room for messages until it is cancelled.
+    let ballast = request(cells(&all_unsafe(1600, 1600)));
+    let requests = std::iter::repeat_n(SolveRequest::default(), 99_999).chain([ballast]);
+    let mut hog = Connection::open(&server).await.call("SolveBatch", &[]).await;
+    hog.send(frame(&sharing(square(1024, || 0xFF), requests)));
+    until(|| server.metric("problems_total") > 0).await;
+
+    let (mut client, large) = (server.client().await, request(cells(&all_unsafe(1200, 1200))));
+    let waiting = tokio::spawn(async move { batch(&mut client, [message([large])]).await });
+    until(|| server.metric("open_calls") == 2 || waiting.is_finished()).await;
+    sleep(Duration::from_secs(2)).await;
+    assert!(!waiting.is_finished(), "it was never kept waiting");
+    hog.input.send_reset(h2::Reason::CANCEL);
+    let (results, end) = waiting.await.unwrap();
+    assert_eq!((min_healths(&results), end.code()), (vec![2400], Code::Ok));
 }
 
 #[tokio::test]
