@@ -1,5 +1,7 @@
 //! The one place that picks a search.
 
+use std::cell::LazyCell;
+
 use super::general::{self, Method};
 use super::kernels::strip::Strip;
 use super::kernels::{Ends, board};
@@ -65,7 +67,8 @@ pub fn plan<'a>(cpu: Cpu, map: Map<'a>, query: &ResolvedQuery<'_>, may_be_maze: 
 
 /// How to find the levels of a wide area around `source`.
 pub fn plan_levels(map: Map<'_>, source: Position) -> Method {
-    if has_corridors(map, source, |span| span.safe) || has_corridors(map, source, |span| span.open) {
+    let is_walled_maze = || map.has_walls() && has_corridors(map, source, |span| span.open);
+    if has_corridors(map, source, |span| span.safe) || is_walled_maze() {
         Method::Corridors
     } else if general::suits_sweeps(map.size()) {
         Method::Sweeps
@@ -116,17 +119,17 @@ fn plan_on_bits(cpu: Cpu, map: Map<'_>, ends: Ends, include_path: bool, may_be_m
         Verdict::Unknown => u32::MAX,
     };
     // Small tiles follow a corridor the fastest, unless the board has the widest vectors.
-    let is_winding = || has_corridors(map, ends.start, |span| span.safe);
+    let is_winding = LazyCell::new(|| has_corridors(map, ends.start, |span| span.safe));
     if at_most == at_ends || ends.start.steps_to(ends.goal) < 2 {
         Plan::Known(Some(at_ends))
-    } else if let Some(grid) = small.filter(|_| cpu.has_512_bits() || !is_winding()) {
+    } else if let Some(grid) = small.filter(|_| cpu.has_512_bits() || !*is_winding) {
         Plan::Board { grid, ends, at_ends }
     } else if let Some(strip) = map.untiled().and_then(|grid| Strip::new(grid, ends)) {
         Plan::Strip(strip)
     } else if let Map::Plain(grid) = map
         && grid.rows().min(grid.columns()) >= BROAD
         && !matches!(cpu, Cpu::Portable)
-        && !is_winding()
+        && !*is_winding
     {
         Plan::LargeTiles { grid, ends, at_ends }
     } else {

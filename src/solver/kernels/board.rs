@@ -111,12 +111,28 @@ pub struct Region<W, const N: usize> {
     pub rim: [W; N],
     /// The cells that are reached, and the safe ones that may yet be.
     pub passable: [W; N],
+    /// Without any, a level is just the rim of the one before.
+    has_safe_cells: bool,
 }
 
 impl<W: Rows, const N: usize> Region<W, N> {
+    #[inline(always)]
+    pub fn new(origins: [W; N], safe: [W; N]) -> Self {
+        let (mut passable, mut any_safe) = (origins, W::empty());
+        for (passable, safe) in passable.iter_mut().zip(safe) {
+            (*passable, any_safe) = (*passable | safe, any_safe | safe);
+        }
+        Self { rim: origins, passable, has_safe_cells: !any_safe.is_empty() }
+    }
+
     /// Floods until the level is complete, or the region `has_arrived`. Returns whether it has.
     #[inline(always)]
     pub fn flood(&mut self, has_arrived: impl Fn(&Self) -> bool) -> bool {
+        if !self.has_safe_cells {
+            self.rim = self.passable;
+            self.find_rim();
+            return has_arrived(self);
+        }
         let mut rounds = 0_u32;
         while self.round() {
             rounds += 1;
@@ -189,7 +205,13 @@ impl<W: Rows, const N: usize> Region<W, N> {
                 below | below.shift_lanes(Direction::Right) & passable | passable.without(passable.add_lanes(below));
         }
         // Only the rim proves a level complete. A sweep that gains nothing does not.
-        let (reached, mut unflooded) = (*reached, W::empty());
+        self.find_rim()
+    }
+
+    /// Adds the cells beside the reached ones, which `rim` holds. Returns whether any of them is passable.
+    #[inline(always)]
+    fn find_rim(&mut self) -> bool {
+        let (reached, passable, mut unflooded) = (self.rim, &self.passable, W::empty());
         for index in 0..N {
             let (here, [above, below]) = (reached[index], around(&reached, index));
             self.rim[index] =

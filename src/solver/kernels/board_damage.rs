@@ -58,10 +58,11 @@ fn grow_to_barrier<W: Rows, const N: usize>(
     open: &Plane,
     safe: &Plane,
 ) -> Option<(u32, [W; N])> {
-    let (mut region, mut levels) = (Region { rim: origins, passable: origins }, 0);
-    for (index, passable) in region.passable.iter_mut().enumerate() {
-        *passable = *passable | safe.vector::<W>(index).without(barrier.vector(index));
+    let mut safe = safe.load::<W, N>();
+    for (index, safe) in safe.iter_mut().enumerate() {
+        *safe = safe.without(barrier.vector(index));
     }
+    let (mut region, mut levels) = (Region::new(origins, safe), 0);
     loop {
         if region.flood(
             #[inline(always)]

@@ -65,11 +65,7 @@ fn find_safest_steps<W: Rows, const N: usize>(
 ) -> Option<u32> {
     let [open, safe] = Plane::of_grid::<W, N>(grid, is_flipped);
     let (start, goal) = (Plane::of_cells::<W, N>(&[ends.start]).load::<W, N>(), Plane::of_cells::<W, N>(&[ends.goal]));
-    let (mut region, mut level) = (Region { rim: start, passable: safe.load() }, 0);
-    region.passable.iter_mut().zip(start).for_each(
-        #[inline(always)]
-        |(passable, start)| *passable = *passable | start,
-    );
+    let (mut region, mut level) = (Region::new(start, safe.load()), 0);
 
     // Each finished level toggles its region in one of two planes in turn. That labels a cell with the levels between
     // it and the goal, modulo 4, in a Gray code.

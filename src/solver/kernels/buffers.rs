@@ -56,15 +56,12 @@ pub struct Buffers {
 }
 
 impl Buffers {
-    /// Makes room for what is `needed`. The solver's other buffers take `other_bytes`.
+    /// Adds room for what is `needed`, so that a mix of problems settles. The solver's other buffers take `other_bytes`.
     pub fn grow(&mut self, needed: Sizes, other_bytes: usize, limits: &mut dyn Limits) -> Result<(), Stopped> {
-        /// Up to this size, buffers are kept for the other searches too, so that a mix of problems does not thrash.
-        const KEPT_BYTES: usize = 4 << 20;
-        let both = self.sizes.max(needed);
-        if both == self.sizes {
+        let sizes = self.sizes.max(needed);
+        if sizes == self.sizes {
             return Ok(());
         }
-        let sizes = if both.bytes() <= KEPT_BYTES { both } else { needed };
         // Freed first, and left empty if the work is stopped.
         *self = Self::default();
         limits.hold_buffers(sizes.bytes() + other_bytes)?;
