@@ -189,20 +189,21 @@ impl<W: Rows, const N: usize> Region<W, N> {
     #[inline(always)]
     fn round(&mut self) -> bool {
         let (reached, passable) = (&mut self.rim, &self.passable);
-        // Down, and a little to the right.
-        let mut above = W::empty();
-        for (reached, &passable) in reached.iter_mut().zip(passable) {
-            above = (above | *reached) & passable;
-            *reached = above | above.shift_lanes(Direction::Right) & passable;
-            // Taking that step along saves rounds, but with many vectors each would wait too long for the one before.
-            above = if N <= 8 { *reached } else { above };
-        }
-        // Up, a little to the right, and all the way left: adding a cell to its run of passable ones clears it from there.
-        let mut below = reached[0].shift_lanes(Direction::Up);
-        for (reached, &passable) in reached.iter_mut().zip(passable).rev() {
-            below = (below | *reached) & passable;
-            *reached =
-                below | below.shift_lanes(Direction::Right) & passable | passable.without(passable.add_lanes(below));
+        let mut above = (reached[N - 1] & passable[N - 1]).shift_lanes(Direction::Down);
+        let mut below = (reached[0] & passable[0]).shift_lanes(Direction::Up);
+        // Each step of a sweep waits for the one before, so the two sweeps take turns.
+        for (down, up) in (0..N).zip((0..N).rev()) {
+            // Down, and a little to the right.
+            above = above.with_within(reached[down], passable[down]);
+            reached[down] = above.with_within(above.shift_lanes(Direction::Right), passable[down]);
+            // Up, a little to the right, and all the way left: adding a cell to its run clears the run from there.
+            below = below.with_within(reached[up], passable[up]);
+            let leftward = passable[up].without(passable[up].add_lanes(below));
+            reached[up] = (below | leftward).with_within(below.shift_lanes(Direction::Right), passable[up]);
+            // Taking the sideways steps along saves rounds, but with many vectors the wait costs more.
+            if N <= 8 {
+                (above, below) = (reached[down], reached[up]);
+            }
         }
         // Only the rim proves a level complete. A sweep that gains nothing does not.
         self.find_rim()
@@ -214,9 +215,9 @@ impl<W: Rows, const N: usize> Region<W, N> {
         let (reached, passable, mut unflooded) = (self.rim, &self.passable, W::empty());
         for index in 0..N {
             let (here, [above, below]) = (reached[index], around(&reached, index));
-            self.rim[index] =
-                here | above | below | here.shift_lanes(Direction::Left) | here.shift_lanes(Direction::Right);
-            unflooded = unflooded | (self.rim[index] & passable[index]).without(here);
+            let sideways = here.with_both(here.shift_lanes(Direction::Left), here.shift_lanes(Direction::Right));
+            self.rim[index] = sideways.with_both(above, below);
+            unflooded = unflooded | self.rim[index].within_without(passable[index], here);
         }
         !unflooded.is_empty()
     }

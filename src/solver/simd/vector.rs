@@ -56,6 +56,23 @@ pub trait Rows: Bits {
     /// Moves each cell one column left or right, or one lane up or down.
     fn shift_lanes(self, direction: Direction) -> Self;
     fn shift_right(self, columns: i32) -> Self;
+
+    // AVX-512 has one instruction for each of these, but the compiler's own grouping takes two.
+
+    #[inline(always)]
+    fn with_both(self, first: Self, second: Self) -> Self {
+        self | first | second
+    }
+
+    #[inline(always)]
+    fn with_within(self, other: Self, mask: Self) -> Self {
+        (self | other) & mask
+    }
+
+    #[inline(always)]
+    fn within_without(self, mask: Self, other: Self) -> Self {
+        (self & mask).without(other)
+    }
 }
 
 /// A square of cells, in registers.

@@ -19,7 +19,7 @@ impl Features {
     /// The fastest comes last.
     pub fn detect() -> impl Iterator<Item = Self> {
         use std::arch::is_x86_feature_detected as has;
-        let avx2 = has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt");
+        let avx2 = has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("movbe") && has!("popcnt");
         let avx512 = avx2 && has!("avx512f") && has!("avx512vl") && has!("avx512bw");
         [avx2.then_some(Self { has_avx512: false }), avx512.then_some(Self { has_avx512: true })].into_iter().flatten()
     }
@@ -34,13 +34,13 @@ impl Features {
     }
 }
 
-#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,movbe,popcnt")]
 fn run_avx2<K: Kernel>(kernel: K) -> K::Output {
     kernel.run::<Avx2, Avx2>()
 }
 
 /// The 256-bit code gains too, as the compiler fuses pairs of logic operations.
-#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512vl,avx512bw")]
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,movbe,popcnt,avx512f,avx512vl,avx512bw")]
 fn run_avx512<K: Kernel>(kernel: K) -> K::Output {
     kernel.run::<Avx2, Avx512>()
 }
@@ -214,6 +214,11 @@ impl Bits for Avx512 {
     }
 }
 
+// The truth tables of the three operands of a ternary instruction.
+const A: i32 = 0xF0;
+const B: i32 = 0xCC;
+const C: i32 = 0xAA;
+
 impl Rows for Avx512 {
     const LANES: usize = 8;
 
@@ -245,6 +250,21 @@ impl Rows for Avx512 {
             Direction::Left => _mm512_slli_epi64::<1>(self.0),
             Direction::Right => _mm512_srli_epi64::<1>(self.0),
         }))
+    }
+
+    #[inline(always)]
+    fn with_both(self, first: Self, second: Self) -> Self {
+        Self(simd!(_mm512_ternarylogic_epi64::<{ A | B | C }>(self.0, first.0, second.0)))
+    }
+
+    #[inline(always)]
+    fn with_within(self, other: Self, mask: Self) -> Self {
+        Self(simd!(_mm512_ternarylogic_epi64::<{ (A | B) & C }>(self.0, other.0, mask.0)))
+    }
+
+    #[inline(always)]
+    fn within_without(self, mask: Self, other: Self) -> Self {
+        Self(simd!(_mm512_ternarylogic_epi64::<{ A & B & !C }>(self.0, mask.0, other.0)))
     }
 }
 
