@@ -12,7 +12,7 @@ use crate::solution::Solution;
 /// What a line says of a solution.
 #[derive(Deserialize)]
 pub struct Answer<'a> {
-    min_health: Option<u32>,
+    pub min_health: Option<u32>,
     path: Option<&'a str>,
     path_damage: Option<u32>,
     path_end: Option<[usize; 2]>,
@@ -63,6 +63,11 @@ impl<'a> Answer<'a> {
 /// The start of an error's line. The message after it is free to differ between releases.
 pub fn error_opening(id: Option<&str>, line_number: usize) -> String {
     format!("{}\"error\":{{\"line\":{line_number},\"message\":", opening(id))
+}
+
+/// Whether `line` is an error's, with any id.
+pub fn is_error_for(line: &[u8], line_number: usize) -> bool {
+    serde_json::from_slice::<serde_json::Value>(line).is_ok_and(|line| line["error"]["line"] == line_number)
 }
 
 pub fn error_line(id: Option<&str>, line_number: usize, message: &str) -> String {

@@ -3,6 +3,9 @@
 //! One thread reads chunks of input and hands them to the pool, and this one writes what comes back, in order.
 
 mod chunk;
+mod earlier;
+mod item;
+mod lines;
 mod output;
 mod source;
 
@@ -12,23 +15,31 @@ use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, anyhow};
+use futures_executor::block_on;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tokio::sync::Semaphore;
 
 use super::engine::Engine;
 use super::options::Options;
-use super::read::{self, Input, combine, npy};
+use super::read::stack::Stack;
+use super::read::{self, Input, combine};
 use super::usage::check_files;
 use crate::pool::{JobHandle, Lane, Pool};
 use crate::server::available_cpus;
-use crate::text::{quoted, tell};
+use crate::text::tell;
 use chunk::{Answered, Run};
-use output::{Earlier, Output};
+use earlier::Earlier;
+use item::Item;
+use lines::Lines;
+use output::Output;
 use source::Source;
 
 /// The chunks that a server has at a time, at least. That keeps it busy across a slow link.
 const REMOTE_CHUNKS: usize = 4;
 /// Keys that differ on every line must neither flood the terminal nor fill memory.
-const MAX_NAMED_KEYS: usize = 50;
+const MAX_NOTES: usize = 50;
+/// No more input is read while the workers hold this much.
+const MAX_INPUT_BYTES: usize = 256 << 20;
 
 #[derive(clap::Args)]
 #[command(after_help = r#"A line has any of grid, walls, health, start, goal and id. The flags are its defaults.
@@ -39,7 +50,7 @@ Examples:
   safewalk batch levels.npy --health 10 --output labels.jsonl --resume
   safewalk batch trips.jsonl --walls city.map --server http://127.0.0.1:50051"#)]
 pub struct Arguments {
-    /// JSON Lines, a 3-D .npy stack, or - for standard input
+    /// JSON Lines, a JSON array of grids, a 3-D .npy stack, or - for standard input
     file: PathBuf,
 
     /// The unsafe layer for every line that has no grid of its own
@@ -91,28 +102,29 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 }
 
 fn prepare(
-    input: Input,
+    mut input: Input,
     grid: Option<PathBuf>,
     options: &Options,
     progress: &ProgressBar,
 ) -> anyhow::Result<(Source, Run)> {
     let rules = options.rules();
-    let mut defaults = grid.map(|path| read::problem(Input::open(&path)?, rules)).transpose()?.unwrap_or_default();
+    let mut defaults = grid.map(|path| read::problem(Input::open(&path)?, &rules)).transpose()?.unwrap_or_default();
     let mut walls = options.walls.as_deref().map(Input::open).transpose()?;
-    let source = if input.head == npy::MAGIC {
-        Source::stacks(input, walls.take(), rules, progress)?
+    let source = if Stack::is_in(&mut input).with_context(|| input.name.clone())? {
+        Source::stacks(input, walls.take(), &rules, progress)?
     } else {
-        Source::lines(input, progress)?
+        Source::Lines(Lines::open(input, &rules.grid, progress)?)
     };
     // These are the walls of every line. A stack has had its own.
     if let Some(walls) = walls {
-        defaults.walls = Some(read::walls(walls, rules.walls)?);
+        defaults.walls = Some(read::walls(walls, &rules.walls)?);
     }
     let question = options.question(&defaults);
     let shared = combine(defaults.grid.as_ref(), defaults.walls.as_ref()).context("--grid and --walls")?;
     let engine = Engine::new(&options.remote, shared.as_ref())?;
     let shared_size = shared.map(|grid| (grid.rows(), grid.columns()));
-    Ok((source, Run { engine, defaults, shared_size, rules, question }))
+    let has_bools = source.has_bools();
+    Ok((source, Run { engine, defaults, shared_size, rules, question, has_bools }))
 }
 
 fn hand_out(
@@ -122,11 +134,19 @@ fn hand_out(
     run: &Arc<Run>,
     jobs: &mpsc::SyncSender<Job>,
 ) -> anyhow::Result<()> {
-    // On a large shared grid, a short line can be a lot of work and a long path.
-    let max_items = if run.shared_size.is_some() { 64 } else { 256 };
-    while let Some(items) = source.next_chunk(max_items)? {
-        let (earlier_lines, run) = (earlier.next_lines(items.len())?, Arc::clone(run));
-        if jobs.send(pool.spawn(Lane::Long, move |_| run.answer(&items, &earlier_lines))).is_err() {
+    let (room, max_items) = (Arc::new(Semaphore::new(MAX_INPUT_BYTES)), run.max_items());
+    let take_room = |bytes: usize| block_on(Arc::clone(&room).acquire_many_owned(bytes.min(MAX_INPUT_BYTES) as u32));
+    // The first chunks are short, so that a few slow lines are spread over the workers too.
+    for chunk in 1.. {
+        drop(take_room(1)?);
+        let items = source.next_chunk(max_items.min(chunk))?;
+        if items.is_empty() {
+            break;
+        }
+        let earlier_lines = earlier.next_lines(items.len(), 2 * run.rules.grid.max_held_bytes()).context("--output")?;
+        let (taken, run) = (take_room(items.iter().map(Item::bytes).sum())?, Arc::clone(run));
+        let job = pool.spawn(Lane::Long, move |_| (run.answer(items, &earlier_lines), drop(taken)).0);
+        if jobs.send(job).is_err() {
             return Ok(());
         }
     }
@@ -139,12 +159,12 @@ fn write_in_order(
     output: &mut Output,
     progress: &ProgressBar,
 ) -> anyhow::Result<(usize, usize)> {
-    let (mut problems, mut faults, mut named_keys) = (0, 0, HashSet::new());
+    let (mut problems, mut faults, mut topics) = (0, 0, HashSet::new());
     for job in jobs {
         let answered = job.wait().map_err(|_| anyhow!("solving hit a bug"))?;
-        for (line, key) in answered.unknown_keys {
-            if named_keys.len() < MAX_NAMED_KEYS && named_keys.insert(key.to_lowercase()) {
-                progress.suspend(|| tell(format_args!("note: line {line}: ignored the unknown key {}", quoted(&key))));
+        for (line, note) in answered.notes {
+            if topics.len() < MAX_NOTES && topics.insert(note.topic) {
+                progress.suspend(|| tell(format_args!("note: line {line}: {}", note.text)));
             }
         }
         if output.is_terminal() {

@@ -1,11 +1,12 @@
 //! The flags that `solve` and `batch` share.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 
 use super::problem::{Goal, Question};
-use super::read::{Labels, LayerRules, ProblemInput, Rules};
+use super::read::{Binary, Labels, LayerRules, Legend, ProblemInput, Rules, Scale};
 use super::remote::RemoteOptions;
 use crate::grid::Position;
 use crate::query::Moves;
@@ -44,6 +45,13 @@ pub struct Options {
     /// Read each number as a cell's damage, from 0 to 255, and inf as a wall. In a picture, darker is more
     #[arg(long, conflicts_with = "invert")]
     damage: bool,
+
+    /// What each character or number means, such as 'S=start,G=goal,.=0,~=5,#=wall' or '-1=wall,0..49=0,else=1'
+    ///
+    /// Left of =: a character, space, tab, comma, equals, a number, a range such as 1..80 or 0.65.., or else.
+    /// Right of it: a damage from 0 to 255, wall, start, goal, or skip for a character that is no cell
+    #[arg(long, conflicts_with_all = ["damage", "invert"], allow_hyphen_values = true)]
+    legend: Option<Legend>,
 
     /// In a file that is not just 0 and 1, a number of N or more is 1, and so is a pixel darker than N of 255
     #[arg(long, value_name = "N", value_parser = threshold, allow_negative_numbers = true)]
@@ -84,17 +92,14 @@ enum MovesFlag {
 
 impl Options {
     pub fn rules(&self) -> LayerRules {
-        let (threshold, labels, max_cells) = (self.threshold, self.labels, self.max_cells);
-        LayerRules {
-            grid: Rules {
-                threshold: threshold.filter(|_| !self.damage),
-                invert: self.invert,
-                is_damage: self.damage,
-                labels,
-                max_cells,
-            },
-            walls: Rules { threshold, invert: self.invert_walls, is_damage: false, labels, max_cells },
-        }
+        let binary = |invert| Scale::Binary(Binary { threshold: self.threshold, invert, is_always_cut: false });
+        let scale = match &self.legend {
+            Some(legend) => Scale::Legend(Arc::new(legend.clone())),
+            None if self.damage => Scale::Damage,
+            None => binary(self.invert),
+        };
+        let grid = Rules { scale, labels: self.labels, max_cells: self.max_cells, is_walls: false };
+        LayerRules { walls: Rules { scale: binary(self.invert_walls), is_walls: true, ..grid }, grid }
     }
 
     /// What the flags ask, and what `file` asks where they are silent.

@@ -1,48 +1,60 @@
 //! Reads a grid from a file, in whichever format its content shows.
+//!
+//! Each format's reader gives [`value::Value`]s, and [`layer::LayerBuilder`] turns those into cells.
 
 mod brackets;
-mod cells;
+mod characters;
 mod dialect;
-mod input;
+mod esri;
+pub mod held;
+pub mod input;
+mod items;
+mod json_layer;
+mod layer;
+mod layout;
+mod legend;
+mod marks;
+mod matlab;
 mod moving_ai;
-pub mod npy;
+mod notes;
+mod npy;
 pub mod object;
 mod picture;
 mod problem_input;
+mod refusal;
+mod row_major;
+mod rules;
+pub mod stack;
+mod suggestion;
 mod table;
 #[cfg(test)]
 mod tests;
+mod text;
+mod value;
 
-use std::io::{BufReader, Read};
+use anyhow::{Context, ensure};
 
-use anyhow::{Context, bail, ensure};
-
-use crate::grid::Grid;
-use crate::text::{quoted, tell};
-pub use cells::{Labels, LayerRules, Rules};
-pub use input::{Input, encoding_of};
-use problem_input::Notes;
+use crate::text::tell;
+pub use input::Input;
+pub use layer::Layer;
+pub use legend::Legend;
+pub use notes::{Note, Notes};
 pub use problem_input::{ProblemInput, combine};
-
-const MAX_NOTES: usize = 20;
+pub use rules::{Binary, Labels, LayerRules, Rules, Scale};
+use text::{Head, Text};
 
 /// Reads the one problem in `input`, and tells the user what was passed over.
-pub fn problem(input: Input, rules: LayerRules) -> anyhow::Result<ProblemInput> {
-    let (name, mut notes) = (input.name.clone(), Notes::new());
-    let given = read(&input.head.clone(), input.into_reader(), rules, &mut notes);
-    for note in notes.iter().take(MAX_NOTES) {
-        tell(format_args!("note: {name}: {note}"));
-    }
-    if notes.len() > MAX_NOTES {
-        tell(format_args!("note: {name}: and {} more like these", notes.len() - MAX_NOTES));
-    }
+pub fn problem(input: Input, rules: &LayerRules) -> anyhow::Result<ProblemInput> {
+    let (name, mut notes) = (input.name.clone(), Notes::default());
+    let given = read(input, rules, &mut notes);
+    notes.tell(&name);
     given.context(name)
 }
 
 /// Reads a file that is given as the walls.
-pub fn walls(input: Input, rules: Rules) -> anyhow::Result<Grid> {
+pub fn walls(input: Input, rules: &Rules) -> anyhow::Result<Layer> {
     let name = input.name.clone();
-    let given = problem(input, LayerRules { grid: rules, walls: rules })?;
+    let given = problem(input, &LayerRules { grid: rules.clone(), walls: rules.clone() })?;
     let has_more = given.health.is_some() || given.start.is_some() || given.goal.is_some();
     if has_more || (given.walls.is_some() && given.grid.is_some()) {
         tell(format_args!("note: {name}: ignored all but its walls, as it is given as --walls"));
@@ -50,62 +62,54 @@ pub fn walls(input: Input, rules: Rules) -> anyhow::Result<Grid> {
     given.walls.or(given.grid).with_context(|| format!("{name}: found no grid"))
 }
 
-fn read(head: &[u8], input: impl Read, rules: LayerRules, notes: &mut Notes) -> anyhow::Result<ProblemInput> {
-    let grid = match head {
-        npy::MAGIC => npy::read_grid(input, rules.grid)?,
-        [0x89, b'P', b'N', b'G', ..] => picture::read_png(&read_all(input, rules.grid)?, rules.grid)?,
-        [b'P', b'1'..=b'6', b' ' | b'\t' | b'\r' | b'\n', ..] => picture::read_pnm(BufReader::new(input), rules.grid)?,
-        _ => return read_text(&decode(&read_all(input, rules.grid)?)?, rules, notes),
+pub fn read(input: Input, rules: &LayerRules, notes: &mut Notes) -> anyhow::Result<ProblemInput> {
+    let layer = match input.head[..] {
+        _ if input.head.starts_with(npy::MAGIC) => npy::read_grid(input, &rules.grid, notes)?,
+        [0x89, b'P', b'N', b'G', ..] => picture::read_png(input, &rules.grid, notes)?,
+        [b'P', b'1'..=b'6', b' ' | b'\t' | b'\r' | b'\n', ..] => picture::read_pnm(input, &rules.grid, notes)?,
+        _ => return read_text(input, rules, notes),
     };
-    Ok(ProblemInput { grid: Some(grid), ..ProblemInput::default() })
+    Ok(layer.into())
 }
 
-fn read_text(text: &str, rules: LayerRules, notes: &mut Notes) -> anyhow::Result<ProblemInput> {
-    let content = text.trim_start();
-    ensure!(!content.is_empty(), "line 1: the file is empty");
-    let grid = if let Some(first) = text.lines().position(|line| line.trim_start().starts_with('{')) {
-        // The lines above are blanked, not cut, so that line numbers hold.
-        let mut lines: Vec<_> = text.split('\n').collect();
-        for (index, line) in lines[..first].iter_mut().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
-            ensure!(
-                line.trim() != "[",
-                "line 1: found an array of objects (for `safewalk batch`, put one on each line)"
-            );
-            notes.push(format!("skipped line {}: {}", index + 1, quoted(std::mem::take(line))));
-        }
-        return object::read_file(&lines.join("\n"), rules, notes);
-    } else if moving_ai::is_map(content) {
-        moving_ai::read(text, rules.grid)?
-    } else if let Some(opening) = brackets::find_opening(text) {
-        return brackets::read_file(text, opening, rules.grid, notes);
+fn read_text(input: Input, both: &LayerRules, notes: &mut Notes) -> anyhow::Result<ProblemInput> {
+    let (rules, legend) = (&both.grid, both.grid.legend().filter(|legend| legend.is_of_characters()));
+    let (head, text) = Text::open(input, rules)?;
+    ensure!(!head.is_whole || !head.text.trim().is_empty(), "line 1: the file is empty");
+    // A bracket that the legend lists is a cell, unless there are strings in the file.
+    let is_syntax =
+        |bracket| legend.is_none_or(|legend| !legend.lists(bracket) || (head.text.contains('"') && !legend.lists('"')));
+
+    let layer = if object::is_in(&head.text) && is_syntax('{') {
+        return object::read_file(&text.rest()?, both, notes);
+    } else if moving_ai::is_map(&head.text) {
+        moving_ai::read(text, rules, notes)?
+    } else if esri::is_raster(&head.text) {
+        esri::read(text, rules, notes)?
+    } else if let Some(rows) = matlab::find_rows(&head.text).filter(|_| head.is_whole && is_syntax('[')) {
+        matlab::read(&head.text, rows, rules, notes)?
+    } else if let Some(opening) = brackets::find_opening(&head.text).filter(|_| is_syntax('[')) {
+        let (before, array) = head.text.split_at(opening);
+        let given = brackets::read_file(before, text, rules, notes);
+        return given.map_err(|error| suggestion::added_to(error, suggestion::for_json(array, rules)));
+    } else if let Some(legend) = legend {
+        characters::read_file(&text.rest()?, legend, rules, notes)?
     } else {
-        table::read(text, rules.grid, notes)?
+        read_table(&head, text, rules, notes)?
     };
-    Ok(ProblemInput { grid: Some(grid), ..ProblemInput::default() })
+    Ok(layer.into())
 }
 
-/// Bounded, so that endless input is refused too.
-fn read_all(input: impl Read, rules: Rules) -> anyhow::Result<Vec<u8>> {
-    // numpy's default text takes 25 characters a cell, and UTF-16 doubles that.
-    let limit = 64 * rules.max_cells as u64 + (16 << 20);
-    let mut bytes = Vec::new();
-    let length = input.take(limit + 1).read_to_end(&mut bytes)? as u64;
-    ensure!(
-        length <= limit,
-        "the file is too long for a grid of at most {} cells (raise --max-cells)",
-        rules.max_cells
-    );
-    Ok(bytes)
-}
-
-/// Text with LF between its lines, and without the fence that Markdown puts around it.
-fn decode(bytes: &[u8]) -> anyhow::Result<String> {
-    let text = encoding_of(bytes).decode(bytes).0;
-    if text.contains('\0') {
-        bail!(
-            "this is a binary file, but not .npy, PNG, PGM or PBM (save a picture as PNG or a sheet as CSV, or unpack it)"
-        );
+/// A map of characters ends up here when there is no legend, and is not refused if all that is read of it is walls.
+fn read_table(head: &Head, text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
+    let layer = table::read(head, text, rules, notes);
+    let is_doubtful = layer.as_ref().map_or(true, |layer| layer.grid.cells().all(|cell| cell.is_none()));
+    let Some(advice) = is_doubtful.then(|| suggestion::for_text(&head.text, rules)).flatten() else { return layer };
+    if layer.is_ok() {
+        notes.push(format!("found only walls; {advice}"));
+    } else {
+        // They tell of titles and labels that are none.
+        *notes = Notes::default();
     }
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    Ok(text.split('\n').map(|line| if line.starts_with("```") { "" } else { line }).collect::<Vec<_>>().join("\n"))
+    layer.map_err(|error| suggestion::added_to(error, Some(advice)))
 }

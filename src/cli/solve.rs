@@ -12,19 +12,21 @@ use super::engine::Engine;
 use super::field::FieldFile;
 use super::options::Options;
 use super::problem::{Problem, Question};
-use super::read::{self, Input, ProblemInput, combine};
+use super::read::{self, Input, combine};
 use super::render::{Scene, picture, sketch};
 use super::save::{save, write_png};
 use super::usage::{WrongUsage, check_files};
 use crate::grid::{Grid, Position};
+use crate::text::tell;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-A file may be text, CSV, JSON, .npy, PNG, PGM, PBM or a Moving AI .map; its content tells which.
+A file may be text, CSV, JSON, .npy, PNG, PGM, PBM, an ESRI .asc or a Moving AI .map; its content tells which.
 
 Examples:
   echo '[[0,1,0],[0,1,0],[0,0,0]]' | safewalk solve - --health 1 --path
   safewalk solve level.csv --start 0,3 --goal 9,0 --json
+  safewalk solve dungeon.txt --legend 'S=start,G=goal,.=0,~=5,#=wall' --path
   safewalk solve --walls maze.png --start 0,3 --goal 40,37 --picture route.png
   safewalk solve terrain.npy --damage --moves 8 --goal 0,9 --goal 9,0 --field danger.png
   safewalk solve keepout.pgm --walls floor.pgm --threshold 128")]
@@ -57,8 +59,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if field_path.is_some() && field_path == picture.as_deref() {
         return Err(WrongUsage("--field and --picture name the same file".into()).into());
     }
-    let (grid, given) = read_problem(arguments)?;
-    let asked = Question { include_field: field.is_some(), ..options.question(&given) };
+    let (grid, asked) = read_problem(arguments)?;
+    let asked = Question { include_field: field.is_some(), ..asked };
     let is_sketched = !json && sketch::fits_terminal(&grid);
     let question = Question { include_path: asked.include_path || picture.is_some() || is_sketched, ..asked.clone() };
     let problem = Problem::new(Some(grid.clone()), (grid.rows(), grid.columns()), question)?;
@@ -87,16 +89,23 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn read_problem(Arguments { file, options, .. }: &Arguments) -> anyhow::Result<(Grid, ProblemInput)> {
+fn read_problem(Arguments { file, options, .. }: &Arguments) -> anyhow::Result<(Grid, Question)> {
     let [grid_input, wall_input] = [file, &options.walls].map(|path| path.as_deref().map(Input::open).transpose());
     let (grid_input, wall_input) = (grid_input?, wall_input?);
     let names: Vec<_> = grid_input.iter().chain(&wall_input).map(|input| input.name.clone()).collect();
     let rules = options.rules();
-    let given = grid_input.map(|input| read::problem(input, rules)).transpose()?.unwrap_or_default();
-    let walls = wall_input.map(|input| read::walls(input, rules.walls)).transpose()?;
+    let given = grid_input.map(|input| read::problem(input, &rules)).transpose()?.unwrap_or_default();
+    let walls = wall_input.map(|input| read::walls(input, &rules.walls)).transpose()?;
     let grid = combine(given.grid.as_ref(), walls.as_ref().or(given.walls.as_ref()));
     let grid = grid.and_then(|grid| grid.context("there is no grid")).context(names.join(" and "))?;
-    Ok((grid, given))
+    let question = options.question(&given);
+    let Some(layer) = given.grid else {
+        if rules.grid.legend().is_some() {
+            tell(format_args!("note: --legend is not used, as it reads the grid and there are only walls"));
+        }
+        return Ok((grid, question));
+    };
+    Ok((grid, layer.marks.complete(question).with_context(|| names[0].clone())?))
 }
 
 fn verdict(Scene { grid, start, goals, solution }: &Scene<'_>, question: &Question) -> String {

@@ -7,7 +7,7 @@ use crate::grid::{Digits, Grid, GridError, GridErrorKind, Position, check_size};
 use crate::query::{Moves, Query};
 use crate::solution::Solution;
 
-const MAX_GOALS: usize = 1_000_000;
+pub const MAX_GOALS: usize = 1_000_000;
 const GOALS_FIELD: usize = 7;
 /// A goal is decoded into a vector that doubles, converted, and put in order for the searches.
 const BYTES_A_GOAL: usize = 64;

@@ -114,8 +114,60 @@ fn a_stack_in_either_order_gives_what_its_lines_would() {
 
 #[test]
 fn a_threshold_applies_to_all_of_a_stack_or_to_none() {
-    let out = Folder::new().pipe(npy(&[2, 1, 2], "|u1", false, &[1, 1, 1, 9]), "batch - --threshold 5").quiet();
-    assert_eq!(out, "{\"id\":0,\"min_health\":1,\"no_route\":false}\n{\"id\":1,\"min_health\":2,\"no_route\":false}\n");
+    for stack in [npy(&[2, 1, 2], "|u1", false, &[1, 1, 1, 9]), b"[[[1,1]],[[1,9]]]".into()] {
+        let out = Folder::new().pipe(stack, "batch - --threshold 5").quiet();
+        assert_eq!(
+            out,
+            "{\"id\":0,\"min_health\":1,\"no_route\":false}\n{\"id\":1,\"min_health\":2,\"no_route\":false}\n"
+        );
+    }
+}
+
+#[test]
+fn a_json_array_of_grids_is_a_stack() {
+    let folder = Folder::new();
+    folder.write("walls", npy(&[2, 1, 2], "|b1", false, &[0, 0, 0, 1]));
+    let expected = "{\"id\":0,\"min_health\":2,\"no_route\":false}\n{\"id\":1,\"min_health\":null,\"no_route\":true}\n";
+    let pretty = "\u{feff}[\r\n [\r\n  [0,\r\n   1]\r\n ],\r\n [\"00\"]\r\n]\r\n";
+    for stack in [b"[[[0,1]],[[0,0]]]".into(), utf16(pretty, u16::to_be_bytes), pretty.into()] {
+        assert_eq!(folder.write("grids", &stack).run("batch grids --walls walls").quiet(), expected);
+        assert_eq!(folder.pipe(stack, "batch - --walls walls").quiet(), expected);
+    }
+    let ran = folder.pipe("[[[0],[0,1]],[[1]]]", "batch -");
+    assert!(ran.out.starts_with("{\"id\":0,\"error\":{\"line\":1,") && ran.out.contains("{\"id\":1,\"min_health\":2"));
+}
+
+#[test]
+fn a_file_of_another_kind_gets_one_error_and_no_output() {
+    let tar = [&b"levels.jsonl"[..], &[0; 245], b"ustar\000", &[0; 247], b"{}\n{\"grid\":\"0\"}\n"].concat();
+    let cases = [
+        (b"\x1f\x8b\x08\0\n\n\x03".into(), "compressed with gzip; unpack it, or pipe it in: gzip -dc FILE |"),
+        (tar, "a tar archive"),
+        (vec![0; 5000], "a binary file"),
+        (b"0,1\n1,0\n".into(), "none of the first lines is a JSON object (line 1: "),
+        (("{'grid': '0'}\n".repeat(100) + "{\"grid\":\"0\"}").into(), "key must be a string"),
+        (b"{\n \"grid\": [[0]]\n}".into(), "`safewalk solve` takes one grid"),
+        (b"[\n{\"grid\":\"0\"},\n{\"grid\":\"0\"}\n]".into(), "found an array of objects"),
+        (b"[[[0]],[[1]".into(), "grid 1: the text ends before the closing ]"),
+        (b"[[[0]]]\n[[[1]]]".into(), "found more after the array"),
+    ];
+    for (file, error) in cases {
+        let folder = Folder::new();
+        for ran in [folder.write("in", &file).run("batch in --output out"), folder.pipe(&file, "batch - --output out")]
+        {
+            ran.assert_fails(1, error);
+            assert!(ran.err.lines().count() == 1 && !folder.0.path().join("out").exists(), "{ran:?}");
+        }
+    }
+}
+
+#[test]
+fn bad_first_lines_are_their_own_errors() {
+    for (first, count) in [("id,grid\n", 1), ("[[[0]]]\n", 1), ("[{\"grid\":\"0\"}]\n", 1), ("nonsense\n", 99)] {
+        let ran = Folder::new().write("in", first.repeat(count) + "{\"grid\":\"0\"}\n").run("batch in");
+        ran.assert_fails(1, &format!("{count} of {} problems are faulty", count + 1));
+    }
+    assert!(Folder::new().write("in", "nonsense\n").run("batch in").out.starts_with("{\"error\":{\"line\":1,"));
 }
 
 #[test]
@@ -123,7 +175,7 @@ fn a_pipe_is_answered_line_by_line_and_a_closed_one_ends_the_run_quietly() {
     let folder = Folder::new();
     let mut process = folder.command("batch -").spawn().unwrap();
     let (mut input, mut output) = (process.stdin.take().unwrap(), BufReader::new(process.stdout.take().unwrap()));
-    for line in ["{}\n", "{\"grid\":\"0\"}\n\n"] {
+    for line in ["nonsense\n", "{}\n", "{\"grid\":\"0\"}\n\n"] {
         input.write_all(line.as_bytes()).unwrap();
         assert!(output.read_line(&mut String::new()).unwrap() > 0);
     }

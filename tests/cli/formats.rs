@@ -4,7 +4,7 @@ use fastrand::Rng;
 use proptest::prelude::*;
 
 use crate::Folder;
-use crate::files::{json, labelled, npy, png, table, utf16};
+use crate::files::{interlaced_png, json, labelled, named, npy, png, table, utf16};
 use crate::support::map::{Map, UNSAFE};
 use crate::support::{patterns, seeding::seeded};
 
@@ -40,6 +40,10 @@ fn text_forms(map: &Map) -> Vec<String> {
         format!("[[{}]]", table(map, ["0.", "1."], " ", "]\n [")),
         format!("array([[{}]], dtype=bool)", table(map, ["False", " True"], ", ", "],\n       [")),
         format!("Input: grid = {}", json(map)),
+        format!("A = [{};];", table(map, DIGITS, " ", "; ")),
+        table(map, DIGITS, ",", ",\n"),
+        named(map),
+        format!("ncols {columns}\nnrows {rows}\ncellsize 1\n{}", table(map, DIGITS, " ", " \n")),
         format!("type octile\r\nheight {rows}\r\nwidth {columns}\r\nmap\r\n{}\r\n", table(map, [".", "T"], "", "\r\n")),
         format!("P1\n# made by hand\n{columns} {rows}\n{plain}\n"),
         format!("P2\n{columns} {rows}\n15\n{}\n", table(map, ["15", "0"], " ", "\n")),
@@ -57,6 +61,10 @@ fn binary_forms(map: &Map) -> Vec<Vec<u8>> {
         [format!("P5 {columns} {rows} 255\n").into_bytes(), map.cells.iter().map(|cell| 255 * (1 - cell)).collect()]
             .concat(),
         png(map, [255, 0], |image| image),
+        png(map, [255, 0], |image| image.into_rgb8().into()),
+        png(map, [255, 0], |image| image.into_luma_alpha16().into()),
+        interlaced_png(map),
+        npy(&[rows, columns], "|b1", false, &map.cells.iter().map(|cell| 255 * cell).collect::<Vec<_>>()),
         png(map, [255, 0], |image| image.into_rgba16().into()),
     ];
     let dtypes = ["|b1", "|u1", ">i2", "<i8", "<f2", ">f4", "<f8"].into_iter().enumerate();
@@ -105,6 +113,8 @@ fn what_is_skipped_is_mentioned() {
         ("max_health = 9, grid = [[0,1,1],[0,0,1]], start = (1,1)", "ignored `start =`"),
         ("0,1,1,\n0,0,1,", "skipped the columns at the side that are empty"),
         ("// exported\n```json\n{\"grid\":\"011/001\"}\n```", "skipped line 1: '// exported'"),
+        ("\"V1\" \"V2\" \"V3\"\n\"1\" 0 1 1\n\"2\" 0 0 1", "skipped the first column as row labels"),
+        ("011\n\n\n001", "read one grid across the blank line 2"),
         ("2\n011\n001", "skipped line 1 as the size"),
         ("0,1,2\n0,1,1\n0,0,1", "skipped line 1 as column labels"),
         (",a,b,c\n0,0,1,1\n1,0,0,1", "skipped the first column as row labels"),
@@ -133,7 +143,7 @@ fn a_first_line_that_can_be_a_row_is_one() {
 #[test]
 fn a_faulty_file_is_refused_with_its_name_the_line_and_the_cause() {
     let grey = png(&patterns::checkerboard(2, 2), [255, 205], |image| image);
-    let cases: [(&[u8], &str); 33] = [
+    let cases: [(&[u8], &str); 38] = [
         (b"", "line 1: the file is empty"),
         (b",,\n,,\n", "line 1: the file has only empty cells"),
         (b"hello\nworld", "line 1: found 'hello' and no row of cells"),
@@ -163,7 +173,12 @@ fn a_faulty_file_is_refused_with_its_name_the_line_and_the_cause() {
         (b"{\n\"grid\": [\n[0,1],\n[0]\n]}", "line 4: grid: found 1 cells in row 1"),
         (b"{\"grid\":[[0]]}\n{\"grid\":[[0]]}", "line 2: not JSON: trailing characters at character 1 (for JSON Lines"),
         (b"type octile\nheight 2\nwidth 2\nmap\n..\n", "line 5: found 1 rows, expected 2"),
-        (b"PK\x03\x04\x14\0\0\0", "this is a binary file"),
+        (b"PK\x03\x04\x14\0\0\0", "the file is a zip archive"),
+        (b"GIF89a\x01\0\x01\0", "this is a binary file"),
+        (b"0,1\n1,1\n0", "line 3: found 1 cells in row 2, expected 2"),
+        (b"0;1\n1", "line 2: found 1 cells in row 1, expected 2"),
+        (b"[0 1\n1; 0 0]", "line 2: found 1 cells in row 1, expected 2"),
+        (b"{\"grid\":\"0\",\"start\":[0.5, 0]}", "line 1: start: found '[0.5, 0]', expected [row, column], two whole"),
         (&grey, "found a pixel of brightness 205 at row 0, column 1"),
         (&npy(&[2, 2], "|u1", false, &[0; 3]), "the file ends after 3 of 4 bytes"),
         (&npy(&[1, 1, 1], "|u1", false, &[0]), "found a stack of grids"),
@@ -195,7 +210,7 @@ fn too_many_cells_are_refused_from_the_header_alone() {
 #[test]
 fn a_threshold_takes_numbers_from_it_upward_and_pixels_below_it() {
     let pixels = png(&patterns::checkerboard(1, 5), [205, 204], |image| image);
-    for file in [&b"204 205 -3 1e9 1"[..], &npy(&[1, 5], "<f8", false, &[204, 205, 0, 255, 1]), &pixels] {
+    for file in [&b"204 205 0.5 1e9 1"[..], &npy(&[1, 5], "<f8", false, &[204, 205, 0, 255, 1]), &pixels] {
         assert!(Folder::new().pipe(file, "solve - --json --threshold 205").quiet().contains("\"min_health\":3"));
         assert!(
             Folder::new().pipe(file, "solve - --json --threshold 205 --invert").quiet().contains("\"min_health\":4")

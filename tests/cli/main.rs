@@ -4,9 +4,13 @@
 mod support;
 
 mod batch;
+mod doubts;
 mod files;
 mod formats;
+mod large;
+mod legend;
 mod questions;
+mod rasters;
 mod remote;
 mod resume;
 mod solve;

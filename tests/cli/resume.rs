@@ -97,3 +97,39 @@ fn an_unfinished_line_with_another_path_is_written_afresh() {
         assert_eq!(folder.read("out"), whole);
     }
 }
+
+#[test]
+fn an_output_for_other_grids_ends_or_flags_is_refused_and_left_alone() {
+    let folder = Folder::new();
+    let lines = |count: usize, grid: &str| format!("{{\"grid\":\"{grid}\"}}\n").repeat(count);
+    let earlier = "{\"min_health\":2,\"no_route\":false}\n".repeat(1000) + "{\"min_he";
+    let cases = [
+        (lines(999, "001") + &lines(9, "011"), "", "it has min_health 2 for line 1000, which now gives min_health 3"),
+        (lines(500, "001") + &lines(20, "0#1") + &lines(500, "001"), "", "which now gives no route"),
+        (lines(1001, "001"), "--goal 0,1", "for line 1,"),
+        (lines(1001, "001"), "--invert", "for line 1,"),
+    ];
+    for (input, flags, error) in cases {
+        let ran =
+            folder.write("in", input).write("out", &earlier).run(&format!("batch in --output out --resume {flags}"));
+        ran.assert_fails(1, error);
+        assert!(folder.read("out") == earlier.as_bytes());
+    }
+}
+
+#[test]
+fn a_bool_that_the_first_release_refused_stays_its_error() {
+    let (folder, earlier) = (Folder::new(), "{\"id\":0,\"error\":{\"line\":1,\"message\":\"found 255\"}}\n");
+    folder.write("in", crate::files::npy(&[2, 1, 1], "|b1", false, &[255, 0])).write("out", earlier);
+    folder.run("batch in --output out --resume").assert_fails(1, "1 of 2 problems are faulty");
+    assert!(folder.read("out") == format!("{earlier}{{\"id\":1,\"min_health\":1,\"no_route\":false}}\n").as_bytes());
+}
+
+#[test]
+fn an_output_that_is_not_a_regular_file_is_refused() {
+    for flags in ["/dev/zero --resume", "/dev/null", ". --resume"] {
+        Folder::new()
+            .pipe("{\"grid\":\"0\"}", &format!("batch - --output {flags}"))
+            .assert_fails(1, "not a regular file");
+    }
+}

@@ -1,58 +1,31 @@
 //! Cuts the input into chunks of problems, without parsing them.
 
-use std::io::{BufRead, BufReader, Read};
-
-use anyhow::{Context, ensure};
-use encoding_rs::UTF_8;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use anyhow::ensure;
 use indicatif::ProgressBar;
 
-use crate::cli::read::npy::{Packed, Stack};
-use crate::cli::read::{Input, LayerRules, encoding_of};
-
-const CHUNK_BYTES: usize = 1 << 20;
-
-pub struct Item {
-    /// Counts from 1, blank lines included.
-    pub line: usize,
-    pub content: Content,
-}
-
-pub enum Content {
-    Json(Vec<u8>),
-    Layers { grid: Packed, walls: Option<Packed> },
-}
+use super::item::{Content, Item};
+use super::lines::{CHUNK_BYTES, Lines};
+use crate::cli::read::stack::Stack;
+use crate::cli::read::{Input, LayerRules};
 
 pub enum Source {
-    Lines { name: String, reader: BufReader<Box<dyn Read + Send>>, lines_read: usize },
-    Stacks { grids: Stack, walls: Option<Stack>, next: usize, progress: ProgressBar },
+    Lines(Lines),
+    Stacks { grids: Box<Stack>, walls: Option<Box<Stack>>, next: usize, progress: ProgressBar },
 }
 
 impl Source {
-    pub fn lines(input: Input, progress: &ProgressBar) -> anyhow::Result<Self> {
-        if let Some(file) = &input.file {
-            progress.set_length(file.metadata()?.len());
-        }
-        let (name, encoding) = (input.name.clone(), encoding_of(&input.head));
-        // Bytes that are not UTF-8 pass, to be one line's fault.
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding((encoding != UTF_8).then_some(encoding)).utf8_passthru(true).strip_bom(true);
-        let reader = Box::new(decoder.build(progress.wrap_read(input.into_reader())));
-        Ok(Self::Lines { name, reader: BufReader::with_capacity(CHUNK_BYTES, reader), lines_read: 0 })
-    }
-
     pub fn stacks(
         grids: Input,
         walls: Option<Input>,
-        rules: LayerRules,
+        rules: &LayerRules,
         progress: &ProgressBar,
     ) -> anyhow::Result<Self> {
-        let grids = Stack::open(grids, rules.grid)?;
-        let walls = walls.map(|walls| Stack::open(walls, rules.walls)).transpose()?;
+        let grids = Box::new(Stack::open(grids, &rules.grid)?);
+        let walls = walls.map(|walls| Stack::open(walls, &rules.walls).map(Box::new)).transpose()?;
         if let Some(walls) = &walls {
             let (ours, theirs) = (grids.shape(), walls.shape());
             ensure!(
-                ours == theirs,
+                ours.iter().zip(&theirs).all(|(ours, theirs)| ours == theirs),
                 "the stacks differ in shape: {} is {ours:?} and {} is {theirs:?}",
                 grids.name,
                 walls.name
@@ -62,41 +35,26 @@ impl Source {
         Ok(Self::Stacks { grids, walls, next: 0, progress: progress.clone() })
     }
 
-    pub fn next_chunk(&mut self, max_items: usize) -> anyhow::Result<Option<Vec<Item>>> {
-        let items = match self {
-            Self::Lines { name, reader, lines_read } => {
-                next_lines(reader, lines_read, max_items).context(name.clone())?
-            }
-            Self::Stacks { grids, walls, next, progress } => {
-                let range = *next..grids.count.min(*next + (CHUNK_BYTES / grids.grid_bytes()).clamp(1, max_items));
-                *next = range.end;
-                progress.set_position(range.end as u64);
-                let read = |stack: &mut Stack| stack.read(range.clone()).with_context(|| stack.name.clone());
-                let mut walls = walls.as_mut().map(read).transpose()?.unwrap_or_default().into_iter();
-                let layers = read(grids)?.into_iter().map(|grid| Content::Layers { grid, walls: walls.next() });
-                layers.zip(range.start + 1..).map(|(content, line)| Item { line, content }).collect()
-            }
-        };
-        Ok((!items.is_empty()).then_some(items))
+    /// Whether an array of bools is among the input.
+    pub fn has_bools(&self) -> bool {
+        matches!(self, Self::Stacks { grids, walls, .. } if walls.iter().chain([grids]).any(|stack| stack.is_bool()))
     }
-}
 
-fn next_lines(
-    reader: &mut BufReader<impl Read>,
-    lines_read: &mut usize,
-    max_items: usize,
-) -> std::io::Result<Vec<Item>> {
-    let mut items = Vec::new();
-    // A chunk ends with the lines at hand, so that whoever feeds a pipe gets answers without sending more.
-    while items.is_empty() || (items.len() < max_items && reader.buffer().contains(&b'\n')) {
-        let mut text = Vec::new();
-        if reader.read_until(b'\n', &mut text)? == 0 {
-            break;
+    /// Empty at the end.
+    pub fn next_chunk(&mut self, max_items: usize) -> anyhow::Result<Vec<Item>> {
+        let (grids, walls, next, progress) = match self {
+            Self::Lines(lines) => return lines.next_chunk(max_items),
+            Self::Stacks { grids, walls, next, progress } => (grids, walls, next, progress),
+        };
+        let (mut items, mut bytes) = (Vec::new(), 0);
+        while *next < grids.count && items.len() < max_items && bytes < CHUNK_BYTES {
+            *next += 1;
+            let (grid, walls) = (grids.next_grid()?, walls.as_mut().map(|walls| walls.next_grid()).transpose()?);
+            let item = Item { line: *next, content: Content::Layers(Box::new((grid, walls))) };
+            bytes += item.bytes();
+            items.push(item);
         }
-        *lines_read += 1;
-        if !text.trim_ascii().is_empty() {
-            items.push(Item { line: *lines_read, content: Content::Json(text) });
-        }
+        progress.set_position(*next as u64);
+        Ok(items)
     }
-    Ok(items)
 }

@@ -2,8 +2,11 @@
 
 use anyhow::{Context, bail, ensure};
 
-use super::cells::{Layer, Rules, Value};
-use crate::grid::Grid;
+use super::layer::{Layer, LayerBuilder};
+use super::notes::Notes;
+use super::rules::Rules;
+use super::text::Text;
+use super::value::Value;
 use crate::text::quoted;
 
 pub fn is_map(text: &str) -> bool {
@@ -12,9 +15,10 @@ pub fn is_map(text: &str) -> bool {
     next_is(&["type"]) && next_is(&["height", "width"])
 }
 
-pub fn read(text: &str, rules: Rules) -> anyhow::Result<Grid> {
-    let mut lines = text.lines().map(str::trim).zip(1_usize..).filter(|(line, _)| !line.is_empty());
-    let header: Vec<_> = lines.by_ref().take(4).map(|(line, _)| line.to_lowercase()).collect();
+pub fn read(mut text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
+    let mut lines = std::iter::from_fn(|| text.next_line().transpose());
+    let header = lines.by_ref().take(4).map(|line| Ok(line?.text.trim().to_lowercase()));
+    let header = header.collect::<anyhow::Result<Vec<_>>>()?;
     let size = |name: &str| {
         let value = header.iter().find_map(|line| line.strip_prefix(name)?.trim().parse::<usize>().ok());
         value.with_context(|| format!("line 2: expected `{name}` and a number in the header"))
@@ -23,23 +27,32 @@ pub fn read(text: &str, rules: Rules) -> anyhow::Result<Grid> {
     ensure!(header.get(3).is_some_and(|line| line == "map"), "line 4: expected `map`");
     rules.check_size(height, width)?;
 
-    let (mut layer, mut rows, mut last_line) = (Layer::new(rules), 0, 4);
-    for (line, number) in lines {
-        read_row(&mut layer, line, width).with_context(|| format!("line {number}"))?;
-        (rows, last_line) = (rows + 1, number);
+    let (mut layer, mut last_line) = (LayerBuilder::new(rules), 4);
+    for line in lines {
+        let line = line?;
+        read_row(&mut layer, line.text.trim(), width).with_context(|| format!("line {}", line.number))?;
+        last_line = line.number;
     }
+    let rows = layer.position().row;
     ensure!(rows == height, "line {last_line}: found {rows} rows, expected {height} as in the header");
-    layer.finish()
+    layer.finish(notes)
 }
 
-fn read_row(layer: &mut Layer, line: &str, width: usize) -> anyhow::Result<()> {
-    for (column, terrain) in line.split_inclusive(|_| true).enumerate() {
-        layer.push(Value::Number(match terrain {
-            "." | "G" | "S" => 0.0,
-            "@" | "O" | "T" | "W" => 1.0,
-            _ => bail!("found {} at column {column}, expected one of . G S @ O T W", quoted(terrain)),
-        }))?;
+fn read_row(layer: &mut LayerBuilder<'_>, line: &str, width: usize) -> anyhow::Result<()> {
+    if layer.rules().legend().is_some() {
+        layer.push_characters(line)?;
+    } else {
+        for (column, terrain) in line.split_inclusive(|_| true).enumerate() {
+            layer.push(Value::Number(match terrain {
+                "." | "G" | "S" => 0.0,
+                "@" | "O" | "T" | "W" => 1.0,
+                _ => {
+                    bail!("found {} at column {column}, expected one of . G S @ O T W (or a --legend)", quoted(terrain))
+                }
+            }))?;
+        }
     }
-    ensure!(line.len() == width, "found {} cells, expected {width} as in the header", line.len());
+    let cells = layer.position().column;
+    ensure!(cells == width, "found {cells} cells, expected {width} as in the header");
     layer.end_row()
 }

@@ -1,197 +1,177 @@
 //! numpy's `.npy`: one grid, or a stack of them.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::cells::{Layer, Rules, Value};
-use super::input::Input;
-use crate::grid::Grid;
+use super::input::{Input, Seekable};
+use super::layer::{Layer, LayerBuilder, plain};
+use super::notes::Notes;
+use super::row_major::RowMajor;
+use super::rules::Rules;
+use super::value::Value;
 use crate::text::shown;
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 /// numpy itself reads no longer header unless it is told to.
 const MAX_HEADER: u32 = 10_000;
+/// A multiple of every item's size.
+const PIECE_BYTES: usize = 1 << 16;
 const NOT_NUMBERS: &str = "the array's type is not bool, an integer or a float of up to 64 bits";
 
 #[derive(Clone, Copy)]
-struct Format {
-    rows: usize,
-    columns: usize,
+pub struct Format {
+    /// Present for a stack.
+    pub count: Option<usize>,
+    pub rows: usize,
+    pub columns: usize,
+    pub is_bool: bool,
+    header_bytes: u64,
     is_column_major: bool,
     is_big_endian: bool,
     item_size: usize,
-    is_float: bool,
     /// From an item's bits, the least significant lowest.
     decode: fn(u64) -> f64,
+    /// A narrow float's 0.7 is less than 0.7, so what it is compared with is rounded as it was.
+    pub round: fn(f64) -> f64,
 }
 
-/// One grid's bytes, to be unpacked by a worker.
-pub struct Packed {
-    format: Format,
-    bytes: Vec<u8>,
-    is_thresholded: bool,
-}
-
-/// A 3-D array, read a few grids at a time.
-pub struct Stack {
-    pub name: String,
-    pub count: usize,
-    format: Format,
-    file: File,
-    data_start: u64,
-    is_thresholded: bool,
-}
-
-pub fn read_grid(mut input: impl Read, rules: Rules) -> anyhow::Result<Grid> {
-    let (format, count) = read_header(&mut input, rules)?;
-    ensure!(count.is_none(), "found a stack of grids, expected one (for a stack, use `safewalk batch`)");
-    let mut bytes = Vec::new();
-    input.take(format.grid_bytes() as u64).read_to_end(&mut bytes)?;
-    ensure!(
-        bytes.len() == format.grid_bytes(),
-        "the file ends after {} of {} bytes of cells",
-        bytes.len(),
-        format.grid_bytes()
-    );
-    Packed { format, bytes, is_thresholded: false }.unpack(rules)
-}
-
-/// Returns the number of grids too, if the array is a stack.
-fn read_header(input: &mut impl Read, rules: Rules) -> anyhow::Result<(Format, Option<usize>)> {
-    let header = NpyHeader::from_reader(&header_bytes(input)?[..]);
-    let header = header.map_err(|error| anyhow!("bad .npy header: {:.100}", shown(error)))?;
-    let (count, rows, columns) = match *header.shape() {
-        [rows, columns] => (None, rows as usize, columns as usize),
-        [count, rows, columns] => (Some(count as usize), rows as usize, columns as usize),
-        ref shape => bail!("found an array of {} dimensions, expected 2, or 3 for a stack", shape.len()),
-    };
-    rules.check_size(rows, columns)?;
-    let DType::Plain(item) = header.dtype() else { bail!(NOT_NUMBERS) };
-    let decode: fn(u64) -> f64 = match (item.type_char(), item.size_field()) {
-        (TypeChar::Bool | TypeChar::Uint, 1 | 2 | 4 | 8) => |bits| bits as f64,
-        (TypeChar::Int, 1) => |bits| (bits as i8).into(),
-        (TypeChar::Int, 2) => |bits| (bits as i16).into(),
-        (TypeChar::Int, 4) => |bits| (bits as i32).into(),
-        (TypeChar::Int, 8) => |bits| bits as i64 as f64,
-        (TypeChar::Float, 2) => |bits| half::f16::from_bits(bits as u16).into(),
-        (TypeChar::Float, 4) => |bits| f32::from_bits(bits as u32).into(),
-        (TypeChar::Float, 8) => f64::from_bits,
-        _ => bail!(NOT_NUMBERS),
-    };
-    let (item_size, is_float) = (item.size_field() as usize, item.type_char() == TypeChar::Float);
-    let (is_column_major, is_big_endian) = (header.order() == Order::Fortran, item.endianness() == Endianness::Big);
-    Ok((Format { rows, columns, is_column_major, is_big_endian, item_size, is_float, decode }, count))
+pub fn read_grid(mut input: Input, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
+    let format = Format::of(&mut input, rules)?;
+    ensure!(format.count.is_none(), "found a stack of grids, expected one (for a stack, use `safewalk batch`)");
+    let rules = rules.rounded(format.round);
+    if format.is_column_major {
+        return format.read_cells(format.in_rows(format.whole_file(input)?)?, &rules, notes);
+    }
+    let mut reader = input.into_reader();
+    io::copy(&mut reader.by_ref().take(format.header_bytes), &mut io::sink())?;
+    format.read_cells(reader, &rules, notes)
 }
 
 /// The header's parser trusts its length and recurses at each bracket, so both are bounded first.
-fn header_bytes(input: &mut impl Read) -> anyhow::Result<Vec<u8>> {
-    let mut bytes = vec![0; MAGIC.len() + 6];
-    input.read_exact(&mut bytes).context("the .npy header is cut short")?;
-    let remaining = match bytes[MAGIC.len()..] {
-        [1, _, low, high, ..] => u32::from_le_bytes([low, high, 0, 0]).saturating_sub(2),
-        [_, _, a, b, c, d] => u32::from_le_bytes([a, b, c, d]),
-        _ => 0,
+fn header_bytes(input: &mut Input) -> anyhow::Result<&[u8]> {
+    let mut peek = |length| {
+        while input.head.len() < length {
+            ensure!(input.peek_more()?, "the .npy header is cut short");
+        }
+        Ok(<[u8; 6]>::try_from(&input.head[MAGIC.len()..][..6])?)
     };
-    ensure!(remaining <= MAX_HEADER, "the .npy header is too long");
-    input.take(remaining.into()).read_to_end(&mut bytes)?;
+    let (start, length) = match peek(MAGIC.len() + 6)? {
+        [1, _, low, high, ..] => (MAGIC.len() + 4, u32::from_le_bytes([low, high, 0, 0])),
+        [_, _, length @ ..] => (MAGIC.len() + 6, u32::from_le_bytes(length)),
+    };
+    ensure!(length <= MAX_HEADER, "the .npy header is too long");
+    peek(start + length as usize)?;
+    let bytes = &input.head[..start + length as usize];
     ensure!(bytes.iter().filter(|byte| b"([{".contains(byte)).count() <= 4, NOT_NUMBERS);
     Ok(bytes)
 }
 
 impl Format {
-    fn grid_bytes(self) -> usize {
+    pub fn of(input: &mut Input, rules: &Rules) -> anyhow::Result<Self> {
+        let bytes = header_bytes(input)?;
+        let header =
+            NpyHeader::from_reader(bytes).map_err(|error| anyhow!("bad .npy header: {:.100}", shown(error)))?;
+        let (count, rows, columns) = match *header.shape() {
+            [rows, columns] => (None, rows as usize, columns as usize),
+            [count, rows, columns] => (Some(count as usize), rows as usize, columns as usize),
+            ref shape => bail!("found an array of {} dimensions, expected 2, or 3 for a stack", shape.len()),
+        };
+        rules.check_size(rows, columns)?;
+        let DType::Plain(item) = header.dtype() else { bail!(NOT_NUMBERS) };
+        let decode: fn(u64) -> f64 = match (item.type_char(), item.size_field()) {
+            // Pillow's True is 255.
+            (TypeChar::Bool, 1) => |bits| u8::from(bits != 0).into(),
+            (TypeChar::Uint, 1 | 2 | 4 | 8) => |bits| bits as f64,
+            (TypeChar::Int, 1) => |bits| (bits as i8).into(),
+            (TypeChar::Int, 2) => |bits| (bits as i16).into(),
+            (TypeChar::Int, 4) => |bits| (bits as i32).into(),
+            (TypeChar::Int, 8) => |bits| bits as i64 as f64,
+            (TypeChar::Float, 2) => |bits| half::f16::from_bits(bits as u16).into(),
+            (TypeChar::Float, 4) => |bits| f32::from_bits(bits as u32).into(),
+            (TypeChar::Float, 8) => f64::from_bits,
+            _ => bail!(NOT_NUMBERS),
+        };
+        let round: fn(f64) -> f64 = match (item.type_char(), item.size_field()) {
+            (TypeChar::Float, 2) => |number| half::f16::from_f64(number).into(),
+            (TypeChar::Float, 4) => |number| (number as f32).into(),
+            _ => |number| number,
+        };
+        Ok(Self {
+            count,
+            rows,
+            columns,
+            is_bool: item.type_char() == TypeChar::Bool,
+            header_bytes: bytes.len() as u64,
+            is_column_major: header.order() == Order::Fortran,
+            is_big_endian: item.endianness() == Endianness::Big,
+            item_size: item.size_field() as usize,
+            decode,
+            round,
+        })
+    }
+
+    pub fn grid_bytes(self) -> usize {
         self.rows * self.columns * self.item_size
     }
 
-    fn value(self, item: &[u8]) -> Value {
+    /// The file, once it is known to have every cell.
+    pub fn whole_file(self, input: Input) -> anyhow::Result<Box<dyn Seekable>> {
+        let expected = (self.grid_bytes() as u64).saturating_mul(self.count.unwrap_or(1) as u64);
+        let mut file = input.into_seekable(expected.saturating_add(self.header_bytes))?;
+        let found = file.seek(SeekFrom::End(0))?.saturating_sub(self.header_bytes);
+        ensure!(found >= expected, cut_short(found, expected));
+        Ok(file)
+    }
+
+    /// The cells of a whole file, grid after grid and row after row.
+    pub fn in_rows(self, mut file: Box<dyn Seekable>) -> io::Result<Box<dyn Read + Send>> {
+        file.seek(SeekFrom::Start(self.header_bytes))?;
+        let shape = self.count.map_or([self.rows, 1, self.columns], |count| [count, self.rows, self.columns]);
+        Ok(if self.is_column_major { Box::new(RowMajor::new(file, shape, self.item_size)?) } else { Box::new(file) })
+    }
+
+    /// Whether a whole file has a value other than 0 and 1.
+    pub fn has_other_values(self, file: &mut dyn Seekable) -> io::Result<bool> {
+        file.seek(SeekFrom::Start(self.header_bytes))?;
+        let (mut items, mut item) = (BufReader::new(file), vec![0; self.item_size]);
+        for _ in 0..self.count.unwrap_or(1) * self.rows * self.columns {
+            items.read_exact(&mut item)?;
+            if plain(self.value(&item)).is_none() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Reads one grid, whose cells come row after row.
+    pub fn read_cells(self, cells: impl Read, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
+        let (mut layer, expected) = (LayerBuilder::new(rules), self.grid_bytes());
+        let (mut cells, mut piece) = (cells, Vec::with_capacity(expected.min(PIECE_BYTES)));
+        for done in (0..expected).step_by(PIECE_BYTES) {
+            piece.clear();
+            let length = (expected - done).min(PIECE_BYTES);
+            let found = cells.by_ref().take(length as u64).read_to_end(&mut piece)?;
+            ensure!(found == length, cut_short((done + found) as u64, expected as u64));
+            for item in piece.chunks_exact(self.item_size) {
+                layer.push(self.value(item))?;
+                if layer.position().column == self.columns {
+                    layer.end_row()?;
+                }
+            }
+        }
+        layer.finish(notes)
+    }
+
+    #[inline]
+    fn value(self, item: &[u8]) -> Value<'static> {
         let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
         let bits = if self.is_big_endian { item.iter().fold(0, append) } else { item.iter().rfold(0, append) };
         Value::Number((self.decode)(bits))
     }
 }
 
-impl Packed {
-    pub fn unpack(&self, rules: Rules) -> anyhow::Result<Grid> {
-        let Format { rows, columns, is_column_major, item_size, is_float, .. } = self.format;
-        // A narrow float's 0.7 is less than 0.7, so the threshold is rounded as the cells were.
-        let threshold = rules.threshold.map(|threshold| match (is_float, item_size) {
-            (true, 2) => half::f16::from_f64(threshold).into(),
-            (true, 4) => (threshold as f32).into(),
-            _ => threshold,
-        });
-        let rules = Rules { threshold, ..rules };
-        let mut layer = if self.is_thresholded { Layer::thresholded(rules) } else { Layer::new(rules) };
-        for row in 0..rows {
-            for column in 0..columns {
-                let index = if is_column_major { column * rows + row } else { row * columns + column };
-                layer.push(self.format.value(&self.bytes[index * item_size..][..item_size]))?;
-            }
-            layer.end_row()?;
-        }
-        layer.finish()
-    }
-}
-
-impl Stack {
-    pub fn open(mut input: Input, rules: Rules) -> anyhow::Result<Self> {
-        let name = input.name.clone();
-        let open = || {
-            ensure!(input.head == MAGIC, "expected a .npy stack, as FILE is one");
-            // A column-major stack has each grid spread over the whole file, so a pipe is saved first.
-            let mut file = if let Some(file) = input.file.take() {
-                file
-            } else {
-                let mut copy = tempfile::tempfile()?;
-                io::copy(&mut input.into_reader(), &mut copy).map(|_| copy)?
-            };
-            file.rewind()?;
-            let (format, count) = read_header(&mut file, rules)?;
-            let count = count.context(
-                "found one grid, but FILE and --walls must both be 3-D stacks (`safewalk solve` takes single grids)",
-            )?;
-            let data_start = file.stream_position()?;
-            let whole = (file.metadata()?.len() - data_start) / format.grid_bytes() as u64;
-            ensure!(whole >= count as u64, "the file is cut short: it has the bytes of {whole} of its {count} grids");
-            let mut stack = Self { name: name.clone(), count, format, file, data_start, is_thresholded: false };
-            stack.is_thresholded = rules.threshold.is_some() && stack.has_other_values()?;
-            Ok(stack)
-        };
-        open().with_context(|| name.clone())
-    }
-
-    pub fn shape(&self) -> [usize; 3] {
-        [self.count, self.format.rows, self.format.columns]
-    }
-
-    pub fn grid_bytes(&self) -> usize {
-        self.format.grid_bytes()
-    }
-
-    pub fn read(&mut self, grids: std::ops::Range<usize>) -> io::Result<Vec<Packed>> {
-        let (format, is_thresholded) = (self.format, self.is_thresholded);
-        let mut packed: Vec<_> = grids.clone().map(|_| Packed { format, bytes: Vec::new(), is_thresholded }).collect();
-        // In row-major order a grid is one run of bytes. In column-major order each of its cells is.
-        let run = if format.is_column_major { format.item_size } else { format.grid_bytes() };
-        let mut runs = vec![0; run * grids.len()];
-        for part in 0..format.grid_bytes() / run {
-            self.file.seek(SeekFrom::Start(self.data_start + ((part * self.count + grids.start) * run) as u64))?;
-            self.file.read_exact(&mut runs)?;
-            packed.iter_mut().zip(runs.chunks(run)).for_each(|(grid, run)| grid.bytes.extend_from_slice(run));
-        }
-        Ok(packed)
-    }
-
-    fn has_other_values(&mut self) -> io::Result<bool> {
-        let (mut items, mut item) = (BufReader::new(&mut self.file), vec![0; self.format.item_size]);
-        for _ in 0..self.count * self.format.rows * self.format.columns {
-            items.read_exact(&mut item)?;
-            if self.format.value(&item).plain().is_none() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
+fn cut_short(found: u64, expected: u64) -> String {
+    format!("the file ends after {found} of {expected} bytes of cells, so it is cut short")
 }

@@ -1,17 +1,17 @@
 //! A problem as a JSON object: a whole file for `solve`, or one line for `batch`.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::brackets;
-use super::cells::{LayerRules, Rules};
-use super::problem_input::{Notes, ProblemInput, line_of};
+use super::json_layer;
+use super::notes::Notes;
+use super::problem_input::{ProblemInput, line_of};
+use super::rules::LayerRules;
 use crate::cli::problem::Goal;
-use crate::grid::{Grid, Position};
+use crate::grid::Position;
 use crate::text::quoted;
 
 const KEYS: [&str; 6] = ["id", "grid", "walls", "health", "start", "goal"];
@@ -19,17 +19,36 @@ const KEYS: [&str; 6] = ["id", "grid", "walls", "health", "start", "goal"];
 /// The keys and their values, unread and in order. A map would hide a key that is given twice.
 pub struct Object<'a>(Vec<(String, &'a str)>);
 
-/// A fault, and the part of the text at which it is.
-pub type Located<'a> = (anyhow::Error, &'a str);
+/// A fault, the value that has it, and how many lines into that it is.
+pub type Located<'a> = (anyhow::Error, &'a str, usize);
 
-pub fn read_file(text: &str, rules: LayerRules, notes: &mut Notes) -> anyhow::Result<ProblemInput> {
+pub fn is_in(text: &str) -> bool {
+    text.lines().any(is_opening)
+}
+
+fn is_opening(line: &str) -> bool {
+    line.trim_start().starts_with('{')
+}
+
+pub fn read_file(text: &str, rules: &LayerRules, notes: &mut Notes) -> anyhow::Result<ProblemInput> {
+    let (mut start, mut lines_above) = (0, 0);
+    for line in text.split_inclusive('\n').take_while(|line| !is_opening(line)) {
+        (start, lines_above) = (start + line.len(), lines_above + 1);
+        ensure!(line.trim() != "[", "line 1: found an array of objects (for `safewalk batch`, put one on each line)");
+        if !line.trim().is_empty() {
+            notes.push(format!("skipped line {lines_above}: {}", quoted(line.trim_end())));
+        }
+    }
+    let text = &text[start..];
     let object = Object::parse(text.as_bytes()).map_err(|error| {
         let hint =
             if error.to_string().starts_with("trailing char") { " (for JSON Lines, use `safewalk batch`)" } else { "" };
-        anyhow!("line {}: {}{hint}", error.line(), syntax_error(&error))
+        anyhow!("line {}: {}{hint}", lines_above + error.line(), syntax_error(&error))
     })?;
-    notes.extend(object.unknown_keys().map(|key| format!("ignored the unknown key {}", quoted(key))));
-    let given = object.read(rules).map_err(|(error, at)| error.context(format!("line {}", line_of(text, at))))?;
+    let at_line = |(error, value, lines): Located<'_>| {
+        error.context(format!("line {}", lines_above + line_of(text, value) + lines))
+    };
+    let given = object.read(rules, notes).map_err(at_line)?;
     ensure!(given.grid.is_some() || given.walls.is_some(), "line 1: found no key `grid`");
     Ok(given)
 }
@@ -44,8 +63,13 @@ pub fn syntax_error(error: &serde_json::Error) -> String {
 }
 
 impl<'a> Object<'a> {
-    pub fn parse(text: &'a [u8]) -> serde_json::Result<Self> {
+    fn parse(text: &'a [u8]) -> serde_json::Result<Self> {
         str::from_utf8(text).ok().and_then(Self::parse_quickly).map_or_else(|| serde_json::from_slice(text), Ok)
+    }
+
+    /// Files that were joined end to end have a byte order mark at each seam.
+    pub fn of_line(line: &'a [u8]) -> serde_json::Result<Self> {
+        Self::parse(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_end())
     }
 
     /// serde takes longer to step over an array of digits than all else takes, and the grid's reader checks it
@@ -73,19 +97,16 @@ impl<'a> Object<'a> {
         self.values("id").next()
     }
 
-    pub fn unknown_keys(&self) -> impl Iterator<Item = &str> {
-        let keys = self.0.iter().map(|(key, _)| key.as_str());
-        keys.filter(|key| !KEYS.iter().any(|known| known.eq_ignore_ascii_case(key.trim())))
-    }
-
-    pub fn read(&self, rules: LayerRules) -> Result<ProblemInput, Located<'a>> {
-        self.field("id", |_| Ok(()))?;
+    pub fn read(&self, rules: &LayerRules, notes: &mut Notes) -> Result<ProblemInput, Located<'a>> {
+        let unknown = self.0.iter().filter(|(key, _)| !KEYS.iter().any(|known| known.eq_ignore_ascii_case(key.trim())));
+        notes.extend(unknown.map(|(key, _)| format!("ignored the unknown key {}", quoted(key))));
+        self.field("id", |_, _| Ok(()))?;
         Ok(ProblemInput {
-            grid: self.field("grid", |value| layer(value, rules.grid))?,
-            walls: self.field("walls", |value| layer(value, rules.walls))?,
-            health: self.field("health", |value| health(value))?,
-            start: self.field("start", |value| position(value))?,
-            goal: self.field("goal", |value| goal(value))?,
+            grid: self.field("grid", |value, line| json_layer::read(value, line, &rules.grid, notes))?,
+            walls: self.field("walls", |value, line| json_layer::read(value, line, &rules.walls, notes))?,
+            health: self.field("health", |value, _| health(value))?,
+            start: self.field("start", |value, _| position(value))?,
+            goal: self.field("goal", |value, _| goal(value))?,
         })
     }
 
@@ -93,17 +114,17 @@ impl<'a> Object<'a> {
         self.0.iter().filter(move |(key, _)| key.trim().eq_ignore_ascii_case(name)).map(|&(_, value)| value)
     }
 
-    /// A null counts as no value. `read` may move its argument to the fault.
+    /// A null counts as no value. `read` may count the lines up to its fault.
     fn field<T>(
         &self,
         name: &'static str,
-        read: impl FnOnce(&mut &'a str) -> anyhow::Result<T>,
+        read: impl FnOnce(&str, &mut usize) -> anyhow::Result<T>,
     ) -> Result<Option<T>, Located<'a>> {
-        let mut values = self.values(name);
+        let (mut values, mut lines) = (self.values(name), 0);
         match (values.next(), values.next()) {
-            (_, Some(second)) => Err((anyhow!("{name}: the key is given twice"), second)),
+            (_, Some(second)) => Err((anyhow!("{name}: the key is given twice"), second, 0)),
             (None | Some("null"), _) => Ok(None),
-            (Some(mut value), _) => read(&mut value).context(name).map(Some).map_err(|error| (error, value)),
+            (Some(value), _) => read(value, &mut lines).context(name).map(Some).map_err(|error| (error, value, lines)),
         }
     }
 }
@@ -113,23 +134,6 @@ fn split_digit_array(text: &str) -> Option<(&str, &str)> {
     let before_next_string = &text[..text.find('"').unwrap_or(text.len())];
     let length = before_next_string.rfind("]]").filter(|_| text.starts_with("[["))? + 2;
     Some(text.split_at(length))
-}
-
-fn layer(value: &mut &str, rules: Rules) -> anyhow::Result<Grid> {
-    let is_string = value.starts_with('"');
-    let text = if is_string { Cow::Owned(serde_json::from_str(value)?) } else { Cow::Borrowed(*value) };
-    if !is_string && !text.starts_with('[') {
-        bail!("found {}, expected an array of rows, an array of digit strings, or text", quoted(value));
-    }
-    // The wire's reader is strict and quick. Only what it refuses needs the lenient one.
-    match rules.read_strictly(&text) {
-        Err(_) if !is_string => {
-            let grid = brackets::read_array(value, rules)?;
-            ensure!(value.is_empty(), "found {} after the array", quoted(value));
-            Ok(grid)
-        }
-        read => read,
-    }
 }
 
 fn health(value: &str) -> anyhow::Result<u32> {
@@ -150,7 +154,7 @@ fn goal(value: &str) -> anyhow::Result<Goal> {
 fn position(value: &str) -> anyhow::Result<Position> {
     let read = |[row, column]: [f64; 2]| Some(Position::new(whole(row)?, whole(column)?));
     let position = serde_json::from_str(value).ok().and_then(read);
-    position.with_context(|| format!("found {}, expected [row, column], each 0 or more", quoted(value)))
+    position.with_context(|| format!("found {}, expected [row, column], two whole numbers from 0", quoted(value)))
 }
 
 /// pandas writes 3 as 3.0 in a column that has a gap.

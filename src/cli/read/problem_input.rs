@@ -1,13 +1,14 @@
 //! What the readers give.
 
+use super::layer::Layer;
 use crate::cli::problem::{Goal, Question};
 use crate::grid::{Grid, Position};
 
 /// What a file or a line of JSON says about a problem. In either layer, 1 reads as unsafe and `#` as a wall.
 #[derive(Default)]
 pub struct ProblemInput {
-    pub grid: Option<Grid>,
-    pub walls: Option<Grid>,
+    pub grid: Option<Layer>,
+    pub walls: Option<Layer>,
     pub health: Option<u32>,
     pub start: Option<Position>,
     pub goal: Option<Goal>,
@@ -21,18 +22,21 @@ impl ProblemInput {
     }
 }
 
-/// What a reader passed over, for the user to hear of.
-pub type Notes = Vec<String>;
+impl From<Layer> for ProblemInput {
+    fn from(grid: Layer) -> Self {
+        Self { grid: Some(grid), ..Self::default() }
+    }
+}
 
 /// One grid from an unsafe layer and a layer of walls, of which either may stand alone.
-pub fn combine(grid: Option<&Grid>, walls: Option<&Grid>) -> anyhow::Result<Option<Grid>> {
-    Ok(match (grid, walls) {
+pub fn combine(grid: Option<&Layer>, walls: Option<&Layer>) -> anyhow::Result<Option<Grid>> {
+    Ok(match (grid.map(|layer| &layer.grid), walls.map(|layer| &layer.grid)) {
         (Some(grid), Some(walls)) => Some(grid.with_walls(walls)?),
         (None, Some(walls)) => {
             let (rows, columns) = (walls.rows(), walls.columns());
             Some(Grid::from_bits(rows, columns, &vec![0; rows * columns.div_ceil(8)], None)?.with_walls(walls)?)
         }
-        (_, None) => grid.cloned(),
+        (grid, None) => grid.cloned(),
     })
 }
 

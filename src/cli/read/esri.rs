@@ -1,0 +1,108 @@
+//! An ESRI ASCII raster: lines of a name and a number, then the cells, in which line ends mean nothing.
+
+use anyhow::{Context, bail, ensure};
+
+use super::layer::{Layer, LayerBuilder};
+use super::notes::Notes;
+use super::rules::Rules;
+use super::text::Text;
+use super::value::{Value, number_in};
+use crate::text::quoted;
+
+/// The format's own, for a header that gives none.
+const DEFAULT_NO_DATA: f64 = -9999.0;
+const MAX_HEADER_LINES: usize = 20;
+
+#[derive(Default)]
+struct Header {
+    rows: Option<usize>,
+    columns: Option<usize>,
+    no_data: Option<f64>,
+}
+
+pub fn is_raster(text: &str) -> bool {
+    let header =
+        text.lines().filter(|line| !line.trim().is_empty()).take(MAX_HEADER_LINES).take_while(|line| is_header(line));
+    let mut settings = header.filter_map(setting);
+    settings.any(|(name, value)| name == "ncols" && value.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+pub fn read(mut text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
+    let (mut header, mut next) = (Header::default(), text.next_line()?);
+    while let Some(line) = next.as_ref().filter(|line| is_header(&line.text)) {
+        header.add(&line.text).with_context(|| format!("line {}", line.number))?;
+        next = text.next_line()?;
+    }
+    let (rows, columns) = header.rows.zip(header.columns).context("line 1: expected ncols and nrows in the header")?;
+    rules.check_size(rows, columns)?;
+
+    let mut layer = LayerBuilder::new(rules);
+    while let Some(line) = next {
+        let mut push = |(index, token): (usize, &str)| {
+            ensure!(
+                layer.position().row < rows,
+                "found more than the {rows} rows of {columns} that the header declares"
+            );
+            if index > 0 && layer.position().column == 0 {
+                let text = format!("line {} runs on past a row of {columns} cells, as ncols has it", line.number);
+                notes.push_on("long line", text);
+            }
+            layer.push(header.value(token))?;
+            if layer.position().column == columns { layer.end_row() } else { Ok(()) }
+        };
+        line.text
+            .split_whitespace()
+            .enumerate()
+            .try_for_each(&mut push)
+            .with_context(|| format!("line {}", line.number))?;
+        next = text.next_line()?;
+    }
+    let end = layer.position();
+    if end.row < rows {
+        let more = if end.column > 0 { format!(" and {} cells", end.column) } else { String::new() };
+        bail!("the header declares {rows} rows of {columns}, but the file has {} rows{more}", end.row);
+    }
+    layer.finish(notes)
+}
+
+/// A row may begin with `nan`.
+fn is_header(line: &str) -> bool {
+    line.split_whitespace().next().is_some_and(|word| word.starts_with(char::is_alphabetic) && number(word).is_none())
+}
+
+fn setting(line: &str) -> Option<(String, &str)> {
+    line.trim().split_once(char::is_whitespace).map(|(name, value)| (name.to_ascii_lowercase(), value.trim()))
+}
+
+impl Header {
+    fn add(&mut self, line: &str) -> anyhow::Result<()> {
+        let Some((name, value)) = setting(line) else { return Ok(()) };
+        let unexpected = || format!("found {} after {name}, expected a number", quoted(value));
+        let size =
+            || number_in(value).filter(|size| size.fract() == 0.0).map(|size| size as usize).with_context(unexpected);
+        match &*name {
+            "nrows" => self.rows = Some(size()?),
+            "ncols" => self.columns = Some(size()?),
+            "nodata_value" | "nodata" => self.no_data = Some(number(value).with_context(unexpected)?),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn value<'a>(&self, token: &'a str) -> Value<'a> {
+        let no_data = self.no_data.unwrap_or(DEFAULT_NO_DATA);
+        // The largest float is a common choice, and the header and the cells round it differently.
+        let is_largest = |number: f64| no_data.abs() > 1e38 && (number / no_data - 1.0).abs() < 1e-4;
+        match number(token) {
+            Some(number) if number.eq(&no_data) || is_largest(number) || (number.is_nan() && no_data.is_nan()) => {
+                Value::NoData
+            }
+            Some(number) => Value::Number(number),
+            None => Value::of_token(token),
+        }
+    }
+}
+
+fn number(token: &str) -> Option<f64> {
+    token.parse().ok().or_else(|| number_in(token))
+}

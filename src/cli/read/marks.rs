@@ -1,0 +1,47 @@
+//! The ends that a grid marks, by its legend.
+
+use anyhow::anyhow;
+
+use super::legend::{Legend, Meaning};
+use crate::cli::problem::{Goal, Question};
+use crate::grid::Position;
+use crate::proto::convert::MAX_GOALS;
+
+/// Each is absent unless the legend names that end. A fault counts only if nothing overrides the mark.
+#[derive(Default)]
+pub struct Marks {
+    start: Option<Result<Position, String>>,
+    goal: Option<Result<Goal, String>>,
+}
+
+impl Marks {
+    pub fn new(legend: &Legend, starts: &[Position], goals: &[Position]) -> Self {
+        let missing = |end| format!("found no {end}, though --legend names one (mark it, or give --{end})");
+        let start = legend.has(Meaning::Start).then(|| match *starts {
+            [] => Err(missing("start")),
+            [start] => Ok(start),
+            [first, second, ..] => Err(format!(
+                "found a start at row {}, column {} and another at row {}, column {} (mark one, or give --start)",
+                first.row, first.column, second.row, second.column
+            )),
+        });
+        let goal = legend.has(Meaning::Goal).then(|| match goals.len() {
+            ..=MAX_GOALS => Goal::of(goals).ok_or_else(|| missing("goal")),
+            _ => Err(format!("found more goals than the limit of {MAX_GOALS}")),
+        });
+        Self { start, goal }
+    }
+
+    pub fn is_any_named(&self) -> bool {
+        self.start.is_some() || self.goal.is_some()
+    }
+
+    /// Gives `question` the ends that it lacks.
+    pub fn complete(&self, question: Question) -> anyhow::Result<Question> {
+        fn or_mark<T: Clone>(given: Option<T>, mark: Option<&Result<T, String>>) -> anyhow::Result<Option<T>> {
+            given.map(Ok).or_else(|| mark.cloned()).transpose().map_err(|fault| anyhow!(fault))
+        }
+        let start = or_mark(question.start, self.start.as_ref())?;
+        Ok(Question { start, goal: or_mark(question.goal, self.goal.as_ref())?, ..question })
+    }
+}
