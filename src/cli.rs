@@ -4,6 +4,7 @@ mod answer;
 mod batch;
 mod engine;
 mod field;
+mod log;
 mod options;
 mod problem;
 mod read;

@@ -46,6 +46,8 @@ mod solver;
 mod testing;
 
 #[cfg(feature = "cli")]
+mod certificates;
+#[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
 mod pool;

@@ -9,6 +9,7 @@ use subtle::{Choice, ConstantTimeEq};
 use crate::text::shown;
 
 /// Never empty. It has no `Debug`, so that it cannot end up in a log.
+#[derive(PartialEq)]
 pub struct Tokens(Vec<String>);
 
 impl Tokens {

@@ -13,6 +13,7 @@ use tokio::task::JoinHandle;
 use tonic::Status;
 
 use super::problem::Problem;
+use crate::certificates::explained;
 use crate::grid::Grid;
 use crate::proto::ask;
 use crate::proto::solve_result::Outcome;
@@ -83,5 +84,5 @@ impl Remote {
 
 fn describe(status: &Status) -> anyhow::Error {
     let root = std::iter::successors(status.source(), |&error| error.source()).last();
-    anyhow!("{:?}: {:.300}", status.code(), root.map_or_else(|| shown(status.message()), shown))
+    anyhow!("{:?}: {:.300}", status.code(), root.map_or_else(|| shown(status.message()), explained))
 }

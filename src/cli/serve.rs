@@ -3,9 +3,11 @@
 use std::io;
 use std::process::ExitCode;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use futures_util::{Stream, stream};
 
-use crate::server::{self, Config, LogLimit};
+use super::log::{Log, LogFormat};
+use crate::server::{self, Config};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -25,14 +27,8 @@ pub struct Arguments {
     stop_with_stdin: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum LogFormat {
-    Text,
-    Json,
-}
-
 pub fn run(Arguments { config, log_format, stop_with_stdin }: Arguments) -> anyhow::Result<ExitCode> {
-    start_logging(log_format);
+    let log = Log::start(log_format);
     // Freeing one large block makes glibc keep that much, and not fault in fresh pages for every message.
     drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     // These threads only move bytes, so a few keep many workers fed.
@@ -51,29 +47,11 @@ pub fn run(Arguments { config, log_format, stop_with_stdin }: Arguments) -> anyh
                 _ = end_of_input, if stop_with_stdin => {}
             }
         };
-        server::run(config, stop).await
+        server::run(config, stop, reload_signals()?).await
     });
     runtime.shutdown_background();
+    log.finish();
     outcome.map(|()| ExitCode::SUCCESS)
-}
-
-fn start_logging(format: LogFormat) {
-    use tracing_subscriber::prelude::*;
-
-    // The libraries' own lines are about single connections, so one bad client could flood the log with them.
-    let ours = tracing_subscriber::filter::Targets::new().with_target("safewalk", tracing::Level::INFO);
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
-    let lines = match format {
-        LogFormat::Text => lines.boxed(),
-        LogFormat::Json => lines.json().flatten_event(true).boxed(),
-    };
-    tracing_subscriber::registry().with(lines).with(ours).init();
-    std::panic::set_hook(Box::new(|panic| {
-        static PANICS: LogLimit = LogLimit::new();
-        if let Some(times) = PANICS.admit() {
-            tracing::error!(times, panic = ?panic.to_string(), "a request hit a bug in safewalk; please report it");
-        }
-    }));
 }
 
 /// Listens from now on, so that no signal after the start-up line is missed.
@@ -88,6 +66,17 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
             _ = interrupt.recv() => {}
         }
     })
+}
+
+#[cfg(unix)]
+fn reload_signals() -> io::Result<impl Stream<Item = ()> + Unpin> {
+    let mut hangup = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?;
+    Ok(stream::poll_fn(move |context| hangup.poll_recv(context)))
+}
+
+#[cfg(windows)]
+fn reload_signals() -> io::Result<impl Stream<Item = ()> + Unpin> {
+    Ok(stream::pending())
 }
 
 #[cfg(windows)]

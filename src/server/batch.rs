@@ -13,6 +13,7 @@ use tonic::Status;
 use super::codec::{Message, Reply};
 use super::error::Error;
 use super::job::{self, LeasedGrid, TIME_SLICE, Turn};
+use super::layers::record::ProblemCount;
 use super::limits::{Halt, MAX_SHORT_JOB};
 use super::memory::{Account, Workspace};
 use super::requests::{Requests, shared_grid_parts};
@@ -32,12 +33,13 @@ pub async fn run(
     state: &'static State,
     mut messages: impl Stream<Item = Result<Message, Status>> + Unpin,
     replies: mpsc::Sender<Reply>,
+    problems: ProblemCount,
 ) -> Result<(), Status> {
     let Some(first) = messages.next().await.transpose()? else { return Ok(()) };
     let mut batch = Batch::open(state, first).await.map_err(|error| state.fail(&error))?;
     let mut messages = Some(messages.map(Some).chain(stream::iter([None])).ready_chunks(MAX_MERGED));
     loop {
-        batch.advance();
+        batch.advance(&problems);
         if let Some(end) = &batch.end {
             // A message that is half read would hold its lease.
             messages = None;
@@ -127,10 +129,11 @@ impl Batch {
     }
 
     /// Passes on the answers that are next in order, and starts jobs.
-    fn advance(&mut self) {
+    fn advance(&mut self, problems: &ProblemCount) {
         let is_answered = |part: &mut Part| matches!(part.stage, Stage::Answered(_));
         while let Some(Part { stage: Stage::Answered(answers), .. }) = self.parts.pop_front_if(is_answered) {
             self.state.metrics.count_problems(&answers.tally);
+            problems.add(answers.tally.total());
             self.unsent.extend(answers.replies);
         }
         while let Some(index) = self.next_to_start() {

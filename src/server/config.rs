@@ -48,6 +48,10 @@ pub struct Config {
     #[arg(long, env = "SAFEWALK_MAX_CONNECTIONS", value_name = "N", default_value = "1024")]
     pub max_connections: NonZeroU32,
 
+    /// Ask a client to reconnect after about this long, so that new replicas get load. Open streams go on
+    #[arg(long, env = "SAFEWALK_MAX_CONNECTION_AGE", value_name = "TIME", value_parser = duration)]
+    pub max_connection_age: Option<Duration>,
+
     /// How long a begun message may take to arrive, and how long results may wait unread
     #[arg(long, env = "SAFEWALK_STALL_TIMEOUT", value_name = "TIME", default_value = "60s", value_parser = duration)]
     pub stall_timeout: Duration,
@@ -75,6 +79,10 @@ pub struct Config {
     /// Serve /metrics and /healthz here, over plain HTTP
     #[arg(long, env = "SAFEWALK_METRICS_LISTEN", value_name = "ADDR")]
     pub metrics_listen: Option<String>,
+
+    /// Log one line as each call ends
+    #[arg(long, env = "SAFEWALK_ACCESS_LOG")]
+    pub access_log: bool,
 }
 
 impl Config {
@@ -88,6 +96,7 @@ impl Config {
             ByteSize(self.max_message_size as u64),
         );
         ensure!(!self.stall_timeout.is_zero(), "--stall-timeout must be more than 0s");
+        ensure!(self.max_connection_age != Some(Duration::ZERO), "--max-connection-age must be more than 0s");
         Ok(())
     }
 }

@@ -5,5 +5,5 @@ pub mod auth;
 pub mod deadline;
 pub mod messages;
 mod method;
-pub mod metrics;
 pub mod protocol;
+pub mod record;

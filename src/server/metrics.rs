@@ -1,6 +1,6 @@
 //! Prometheus metrics. Every label comes from a fixed set, never from a client.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use prometheus::core::Collector;
 use prometheus::{
@@ -54,6 +54,8 @@ pub struct Metrics {
     budget: IntGauge,
     budget_used: IntGaugeVec,
     budget_spare: IntGauge,
+    /// With no labels. Unlike a plain gauge, it is absent until it is set.
+    tls_expiry: IntGaugeVec,
 }
 
 impl Metrics {
@@ -69,6 +71,7 @@ impl Metrics {
         let call_duration = seconds("call_duration_seconds", "Time from a call's headers to its end.");
         let queue_wait = seconds("queue_wait_seconds", "Time that a job waited for a worker.");
         let budget_used = Opts::new("memory_used_bytes", "The part of the memory budget in use.");
+        let tls_expiry = Opts::new("tls_expiry_timestamp_seconds", "When the TLS certificate expires.");
         let metrics = Self {
             problems: counter("problems_total", "Problems answered.", &["outcome"])?,
             calls: counter("calls_total", "Calls ended.", &["method", "code"])?,
@@ -81,6 +84,7 @@ impl Metrics {
             budget: gauge("memory_budget_bytes", "The memory budget.")?,
             budget_used: add(&registry, IntGaugeVec::new(budget_used, &["use"]))?,
             budget_spare: gauge("memory_spare_bytes", "The part of the searches' memory that is only kept for reuse.")?,
+            tls_expiry: add(&registry, IntGaugeVec::new(tls_expiry, &[]))?,
             registry,
         };
         metrics.workers.set(workers as i64);
@@ -123,6 +127,11 @@ impl Metrics {
         }
     }
 
+    pub fn set_tls_expiry(&self, expiry: SystemTime) {
+        let seconds = expiry.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        self.tls_expiry.with_label_values::<&str>(&[]).set(seconds as i64);
+    }
+
     pub fn render(&self, open_calls: usize, busy_workers: usize, budget: &Budget) -> prometheus::Result<String> {
         self.open_calls.set(open_calls as i64);
         self.busy_workers.set(busy_workers as i64);
@@ -135,11 +144,13 @@ impl Metrics {
     }
 }
 
-fn code_name(code: Code) -> &'static str {
+pub fn code_name(code: Code) -> &'static str {
     match code {
         Code::Ok => "OK",
         Code::Cancelled => "CANCELLED",
         Code::InvalidArgument => "INVALID_ARGUMENT",
+        Code::NotFound => "NOT_FOUND",
+        Code::OutOfRange => "OUT_OF_RANGE",
         Code::DeadlineExceeded => "DEADLINE_EXCEEDED",
         Code::ResourceExhausted => "RESOURCE_EXHAUSTED",
         Code::Unimplemented => "UNIMPLEMENTED",

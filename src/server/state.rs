@@ -6,16 +6,16 @@ use tokio_util::sync::CancellationToken;
 use tonic::Status;
 
 use super::config::Config;
+use super::credentials::Credentials;
 use super::error::Error;
 use super::memory::Budget;
 use super::metrics::Metrics;
 use crate::pool::Pool;
-use crate::tokens::Tokens;
 
 /// It lives as long as the process.
 pub struct State {
     pub config: Config,
-    pub tokens: Option<Tokens>,
+    pub credentials: Credentials,
     pub pool: Pool,
     pub budget: Budget,
     pub metrics: Metrics,
@@ -38,7 +38,7 @@ pub struct Shutdown {
 impl State {
     pub fn new(config: Config) -> anyhow::Result<&'static Self> {
         Ok(Box::leak(Box::new(Self {
-            tokens: config.token_file.as_deref().map(Tokens::read).transpose()?,
+            credentials: Credentials::read(&config)?,
             pool: Pool::new(config.workers.get()).with_context(|| format!("--workers {}", config.workers))?,
             budget: Budget::new(config.memory_budget, config.workers.get()),
             metrics: Metrics::new(config.workers.get(), config.memory_budget)?,

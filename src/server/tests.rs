@@ -42,7 +42,7 @@ async fn start() -> Running {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let (state, address) = (State::new(flags.config).unwrap(), listener.local_addr().unwrap());
     let (stop, stopped) = tokio::sync::oneshot::channel();
-    let serving = tokio::spawn(serve(state, listener, None, async { drop(stopped.await) }));
+    let serving = tokio::spawn(serve(state, listener, async { drop(stopped.await) }));
     Running { state, client: SafeWalkServiceClient::connect(format!("http://{address}")).await.unwrap(), stop, serving }
 }
 

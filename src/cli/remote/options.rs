@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 
+use crate::certificates::cause_of;
 use crate::proto::CONNECTION_WINDOW;
 use crate::server::duration;
 use crate::text::shown;
@@ -68,5 +69,6 @@ pub fn endpoint(server: &str, options: &RemoteOptions) -> anyhow::Result<Endpoin
     if let (Some(cert), Some(key)) = (&options.tls_cert, &options.tls_key) {
         tls = tls.identity(Identity::from_pem(read("--tls-cert", cert)?, read("--tls-key", key)?));
     }
-    Ok(endpoint.tls_config(tls.timeout(Duration::from_secs(10)))?)
+    let endpoint = endpoint.tls_config(tls.timeout(Duration::from_secs(10))).map_err(anyhow::Error::from);
+    endpoint.map_err(|error| cause_of(&error).map_or(error, |cause| anyhow!("--tls-cert: {cause}")))
 }

@@ -15,6 +15,7 @@ use axum::response::Response;
 use tonic::Status;
 
 use super::method::Method;
+use super::record::CallRecord;
 use crate::server::codec::{HANDOFF, Handoff};
 use crate::server::state::State;
 
@@ -23,6 +24,9 @@ pub async fn carry(extract::State(state): extract::State<&'static State>, reques
     let (handoff, (mut head, body)) = (Arc::new(Handoff::default()), request.into_parts());
     // What the outer layers have put here must last as long as the call.
     let extensions = std::mem::take(&mut head.extensions);
+    if let Some(record) = extensions.get::<Arc<CallRecord>>() {
+        head.extensions.insert(record.problems.clone());
+    }
     let is_gzip = head.headers.remove("grpc-encoding").is_some_and(|encoding| encoding == "gzip");
     let body = receive::body(state, method, is_gzip, body, Arc::clone(&handoff));
     let response = HANDOFF.scope(Arc::clone(&handoff), next.run(Request::from_parts(head, body))).await;

@@ -18,6 +18,7 @@ use tonic::{Code, Status};
 use crate::proto::API_HEADER;
 use crate::server::error::Error;
 use crate::server::state::State;
+use crate::text::shown;
 
 /// How long input is still discarded once a shutdown has ended the streams.
 const LAST_DISCARD: Duration = Duration::from_millis(500);
@@ -33,6 +34,7 @@ pub async fn conform(extract::State(state): extract::State<&'static State>, requ
     if !matches!(subtype, Some([] | [b'+' | b';', ..])) {
         return StatusCode::UNSUPPORTED_MEDIA_TYPE.into_response();
     }
+    let is_reflection = request.uri().path().starts_with("/grpc.reflection.");
     let unimplemented = |what| state.fail(&Error::Unimplemented(what)).into_http();
     let mut response = match encoding {
         None | Some(b"identity" | b"gzip") => next.run(request).await,
@@ -49,7 +51,17 @@ pub async fn conform(extract::State(state): extract::State<&'static State>, requ
     }
     response.headers_mut().insert("grpc-accept-encoding", HeaderValue::from_static("gzip"));
     response.headers_mut().insert(API_HEADER.0, HeaderValue::from_static(API_HEADER.1));
-    response
+    if is_reflection { response.map(|body| Body::new(body.map_frame(with_message_escaped))) } else { response }
+}
+
+/// Reflection's "not found" quotes the name that the client sent.
+fn with_message_escaped(mut frame: Frame<Bytes>) -> Frame<Bytes> {
+    if let Some(trailers) = frame.trailers_mut()
+        && let Some(status) = Status::from_header_map(trailers)
+    {
+        drop(Status::new(status.code(), format!("{:.300}", shown(status.message()))).add_header(trailers));
+    }
+    frame
 }
 
 /// A request's body that, if it is dropped early, is read on and discarded for a bounded time.

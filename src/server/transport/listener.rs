@@ -18,6 +18,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::either::Either;
 use tonic::transport::server::Connected;
 
+use crate::certificates::explained;
 use crate::server::log_limit::LogLimit;
 use crate::server::state::State;
 
@@ -28,14 +29,11 @@ pub struct Connection {
     /// What we have read of the stream and the transport has not.
     preface: &'static [u8],
     stream: Either<TcpStream, Box<TlsStream<TcpStream>>>,
+    peer: SocketAddr,
     _slot: OwnedSemaphorePermit,
 }
 
-pub fn connections(
-    state: &'static State,
-    listener: TcpListener,
-    tls: Option<TlsAcceptor>,
-) -> impl Stream<Item = io::Result<Connection>> {
+pub fn connections(state: &'static State, listener: TcpListener) -> impl Stream<Item = io::Result<Connection>> {
     let (greeted, connections) = mpsc::channel(1);
     let slots = Arc::new(Semaphore::new(state.config.max_connections.get() as usize));
     tokio::spawn(async move {
@@ -49,9 +47,9 @@ pub fn connections(
                 }
                 continue;
             };
-            let (greeted, tls) = (greeted.clone(), tls.clone());
+            let (greeted, tls) = (greeted.clone(), state.credentials.acceptor());
             tokio::spawn(async move {
-                match timeout(state.config.stall_timeout.min(MAX_GREETING_TIME), greet(stream, tls, slot)).await {
+                match timeout(state.config.stall_timeout.min(MAX_GREETING_TIME), greet(stream, peer, tls, slot)).await {
                     Ok(Ok(connection)) => drop(greeted.send(Ok(connection)).await),
                     Ok(Err(error)) => report_bad_greeting(state, peer, &error),
                     Err(_) => state.metrics.count_refusal("handshake"),
@@ -71,7 +69,11 @@ pub async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             Err(error) => {
                 if let Some(times) = FAILURES.admit() {
-                    tracing::warn!(times, %error, "cannot accept connections; check the limit on open files");
+                    tracing::warn!(
+                        times,
+                        error = error.to_string(),
+                        "cannot accept connections; check the limit on open files"
+                    );
                 }
                 // Out of file descriptors, the next attempt would fail at once too.
                 sleep(Duration::from_millis(50)).await;
@@ -80,7 +82,12 @@ pub async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
     }
 }
 
-async fn greet(stream: TcpStream, tls: Option<TlsAcceptor>, slot: OwnedSemaphorePermit) -> io::Result<Connection> {
+async fn greet(
+    stream: TcpStream,
+    peer: SocketAddr,
+    tls: Option<TlsAcceptor>,
+    slot: OwnedSemaphorePermit,
+) -> io::Result<Connection> {
     stream.set_nodelay(true)?;
     let mut stream = match tls {
         Some(tls) => Either::Right(Box::new(tls.accept(stream).await?)),
@@ -92,7 +99,7 @@ async fn greet(stream: TcpStream, tls: Option<TlsAcceptor>, slot: OwnedSemaphore
         let cause = "not HTTP/2; is one side using TLS and the other not?";
         return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
     }
-    Ok(Connection { preface: PREFACE, stream, _slot: slot })
+    Ok(Connection { preface: PREFACE, stream, peer, _slot: slot })
 }
 
 fn report_bad_greeting(state: &State, peer: SocketAddr, error: &io::Error) {
@@ -101,15 +108,17 @@ fn report_bad_greeting(state: &State, peer: SocketAddr, error: &io::Error) {
     if error.kind() == io::ErrorKind::InvalidData {
         state.metrics.count_refusal("handshake");
         if let Some(times) = FAILURES.admit() {
-            tracing::warn!(times, %peer, error = ?error.to_string(), "a handshake failed");
+            tracing::warn!(times, %peer, error = explained(error), "a handshake failed");
         }
     }
 }
 
 impl Connected for Connection {
-    type ConnectInfo = ();
+    type ConnectInfo = SocketAddr;
 
-    fn connect_info(&self) {}
+    fn connect_info(&self) -> SocketAddr {
+        self.peer
+    }
 }
 
 impl AsyncRead for Connection {

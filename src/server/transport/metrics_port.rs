@@ -34,6 +34,9 @@ pub async fn serve(state: &'static State, listener: TcpListener) {
 fn answer(state: &State, path: &str) -> anyhow::Result<Response<String>> {
     let (status, body) = match path {
         "/metrics" => {
+            if let Some(expiry) = state.credentials.expiry() {
+                state.metrics.set_tls_expiry(expiry);
+            }
             (StatusCode::OK, state.metrics.render(state.open_calls(), state.pool.busy_workers(), &state.budget)?)
         }
         "/healthz" if state.shutdown.begun.is_cancelled() => (StatusCode::SERVICE_UNAVAILABLE, "NOT_SERVING\n".into()),

@@ -19,7 +19,7 @@ use tonic::{Code, Status};
 use crate::server::codec::{Handoff, PREFIX_LENGTH, Reply};
 use crate::server::error::Error;
 use crate::server::layers::deadline::Deadline;
-use crate::server::layers::metrics::CallRecord;
+use crate::server::layers::record::CallRecord;
 use crate::server::state::State;
 
 /// The most that leaves the budget for HTTP/2's buffers at a time.
