@@ -4,6 +4,8 @@ mod answer;
 mod batch;
 mod engine;
 mod field;
+#[cfg(any(test, feature = "__fuzz"))]
+pub mod fuzz;
 mod log;
 mod options;
 mod problem;

@@ -3,6 +3,8 @@
 mod builder;
 mod cells;
 mod error;
+#[cfg(any(all(test, feature = "cli"), feature = "__fuzz"))]
+pub mod fuzz;
 mod packing;
 mod plane;
 mod position;

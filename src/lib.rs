@@ -49,6 +49,8 @@ mod testing;
 mod certificates;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(any(all(test, feature = "cli"), feature = "__fuzz"))]
+mod fuzz;
 #[cfg(feature = "cli")]
 mod pool;
 #[cfg(feature = "cli")]
@@ -68,6 +70,12 @@ extern crate self as safewalk;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as __main;
+/// What the fuzz targets run. It is not part of the library's API.
+#[cfg(feature = "__fuzz")]
+#[doc(hidden)]
+pub mod __fuzz {
+    pub use crate::fuzz::*;
+}
 pub use grid::{Cell, Grid, GridBuilder, GridError, GridErrorKind, Position};
 pub use leetcode::find_safe_walk;
 pub use query::{Moves, Query, QueryError, QueryErrorKind};

@@ -7,6 +7,8 @@ mod credentials;
 mod error;
 #[cfg(test)]
 mod faults;
+#[cfg(any(test, feature = "__fuzz"))]
+pub mod fuzz;
 mod job;
 mod layers;
 mod limits;

@@ -1,5 +1,7 @@
 //! The searches, and the solver that runs them. `docs/solver.md` explains each, and why it is exact.
 
+#[cfg(any(all(test, feature = "cli"), feature = "__fuzz"))]
+pub mod fuzz;
 mod general;
 mod kernels;
 mod limits;

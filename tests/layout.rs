@@ -16,7 +16,7 @@ struct Mentions {
 
 impl Visit<'_> for Mentions {
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
-        if module.ident != "tests" {
+        if module.ident != "tests" && module.ident != "fuzz" {
             self.paths.push(vec![module.ident.to_string()]);
         }
     }

@@ -2,12 +2,12 @@
 //!
 //! One thread reads chunks of input and hands them to the pool, and this one writes what comes back, in order.
 
-mod chunk;
-mod earlier;
+pub mod chunk;
+pub mod earlier;
 mod item;
 mod lines;
 mod output;
-mod source;
+pub mod source;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -21,7 +21,6 @@ use tokio::sync::Semaphore;
 
 use super::engine::Engine;
 use super::options::Options;
-use super::read::stack::Stack;
 use super::read::{self, Input, combine};
 use super::usage::check_files;
 use crate::pool::{JobHandle, Lane, Pool};
@@ -30,7 +29,6 @@ use crate::text::tell;
 use chunk::{Answered, Run};
 use earlier::Earlier;
 use item::Item;
-use lines::Lines;
 use output::Output;
 use source::Source;
 
@@ -102,7 +100,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 }
 
 fn prepare(
-    mut input: Input,
+    input: Input,
     grid: Option<PathBuf>,
     options: &Options,
     progress: &ProgressBar,
@@ -110,11 +108,7 @@ fn prepare(
     let rules = options.rules();
     let mut defaults = grid.map(|path| read::problem(Input::open(&path)?, &rules)).transpose()?.unwrap_or_default();
     let mut walls = options.walls.as_deref().map(Input::open).transpose()?;
-    let source = if Stack::is_in(&mut input).with_context(|| input.name.clone())? {
-        Source::stacks(input, walls.take(), &rules, progress)?
-    } else {
-        Source::Lines(Lines::open(input, &rules.grid, progress)?)
-    };
+    let source = Source::open(input, &mut walls, &rules, progress)?;
     // These are the walls of every line. A stack has had its own.
     if let Some(walls) = walls {
         defaults.walls = Some(read::walls(walls, &rules.walls)?);

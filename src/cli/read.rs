@@ -27,8 +27,6 @@ mod rules;
 pub mod stack;
 mod suggestion;
 mod table;
-#[cfg(test)]
-mod tests;
 mod text;
 mod value;
 

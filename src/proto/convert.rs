@@ -10,7 +10,7 @@ use crate::solution::Solution;
 pub const MAX_GOALS: usize = 1_000_000;
 const GOALS_FIELD: usize = 7;
 /// A goal is decoded into a vector that doubles, converted, and put in order for the searches.
-const BYTES_A_GOAL: usize = 64;
+pub const BYTES_A_GOAL: usize = 64;
 
 /// A request without its grid.
 pub struct Question {

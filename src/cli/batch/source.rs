@@ -1,6 +1,6 @@
 //! Cuts the input into chunks of problems, without parsing them.
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use indicatif::ProgressBar;
 
 use super::item::{Content, Item};
@@ -14,12 +14,21 @@ pub enum Source {
 }
 
 impl Source {
-    pub fn stacks(
-        grids: Input,
-        walls: Option<Input>,
+    /// A stack takes the `walls` as its own.
+    pub fn open(
+        mut input: Input,
+        walls: &mut Option<Input>,
         rules: &LayerRules,
         progress: &ProgressBar,
     ) -> anyhow::Result<Self> {
+        if Stack::is_in(&mut input).with_context(|| input.name.clone())? {
+            Self::stacks(input, walls.take(), rules, progress)
+        } else {
+            Lines::open(input, &rules.grid, progress).map(Self::Lines)
+        }
+    }
+
+    fn stacks(grids: Input, walls: Option<Input>, rules: &LayerRules, progress: &ProgressBar) -> anyhow::Result<Self> {
         let grids = Box::new(Stack::open(grids, &rules.grid)?);
         let walls = walls.map(|walls| Stack::open(walls, &rules.walls).map(Box::new)).transpose()?;
         if let Some(walls) = &walls {
