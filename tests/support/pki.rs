@@ -34,6 +34,12 @@ impl Pki {
         std::fs::read(self.path(name)).unwrap()
     }
 
+    /// By renaming, so that no reader sees half of it.
+    pub fn replace(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.path("new"), content).unwrap();
+        std::fs::rename(self.path("new"), self.path(name)).unwrap();
+    }
+
     pub fn write(&self, name: &str, content: &str) -> String {
         std::fs::write(self.path(name), content).unwrap();
         self.path(name)

@@ -37,7 +37,11 @@ pub fn gzip_frame(compressed: &[u8]) -> Vec<u8> {
 
 impl Connection {
     pub async fn open(server: &Server) -> Self {
-        let socket = tokio::net::TcpStream::connect(&server.address).await.unwrap();
+        Self::to(&server.address).await
+    }
+
+    pub async fn to(address: &str) -> Self {
+        let socket = tokio::net::TcpStream::connect(address).await.unwrap();
         socket.set_nodelay(true).unwrap();
         let mut settings = h2::client::Builder::new();
         let (sender, driver) = settings.initial_connection_window_size(1 << 30).handshake(socket).await.unwrap();

@@ -103,6 +103,24 @@ impl Server {
         self.log.lock().unwrap().clone()
     }
 
+    /// The lines since this was last called.
+    pub fn take_log(&self) -> Vec<String> {
+        std::mem::take(&mut self.log.lock().unwrap())
+    }
+
+    /// Waits for a line with `part` in it, and takes the log up to that.
+    pub async fn logged(&self, part: &str) -> serde_json::Value {
+        let find = || self.log.lock().unwrap().iter().position(|line| line.contains(part));
+        until(|| find().is_some()).await;
+        let index = find().unwrap();
+        serde_json::from_str(&self.log.lock().unwrap().drain(..=index).next_back().unwrap()).unwrap()
+    }
+
+    /// Linux only.
+    pub fn open_files(&self) -> usize {
+        std::fs::read_dir(format!("/proc/{}/fd", self.process.id())).unwrap().count()
+    }
+
     /// The CPU time of all threads so far, the kernel's share included. Linux only.
     pub fn cpu_time(&self) -> Duration {
         let threads = std::fs::read_dir(format!("/proc/{}/task", self.process.id())).unwrap();

@@ -35,14 +35,15 @@ fn read_string(text: &str, rules: &Rules, notes: &mut Notes) -> anyhow::Result<L
         Some(Ok(layer)) => Ok(layer),
         Some(Err(error)) => {
             // The library names the wire's fields, which are flags here.
-            let (message, is_too_large) = (error.to_string(), error.kind() == GridErrorKind::TooLarge);
+            let message = error.to_string();
             let cause = message.split_once(": ").map_or(&*message, |(_field, cause)| cause);
-            let flag = if rules.is_walls { "an array with --threshold" } else { "--damage" };
-            Err(anyhow!(
-                "{}{}",
-                cause.replace("damage_text", flag),
-                if is_too_large { " (raise --max-cells)" } else { "" }
-            ))
+            let advice = match error.kind() {
+                GridErrorKind::TooLarge => " (raise --max-cells)",
+                GridErrorKind::BadText if rules.threshold().is_some() => " (--threshold reads arrays, not strings)",
+                _ => "",
+            };
+            let flag = if rules.legend_caveat().is_empty() { "--damage" } else { "an array and --threshold" };
+            Err(anyhow!("{}{advice}", cause.replace("damage_text", flag)))
         }
         None if text.starts_with('[') && !rules.legend().is_some_and(|legend| legend.lists('[')) => {
             read_array(text.trim_end(), &mut 0, rules, notes)

@@ -27,6 +27,7 @@ pub fn read(mut text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<
     ensure!(header.get(3).is_some_and(|line| line == "map"), "line 4: expected `map`");
     rules.check_size(height, width)?;
 
+    let rules = &rules.without_threshold();
     let (mut layer, mut last_line) = (LayerBuilder::new(rules), 4);
     for line in lines {
         let line = line?;

@@ -28,7 +28,8 @@ fn not_binary(value: Value<'_>, rules: &Rules) -> String {
     let caveat = rules.legend_caveat();
     match value {
         Value::Grey(grey) => format!(
-            ", expected black or white (with --threshold N, darker than N of 255 is 1; {} leaves this one 0)",
+            ", expected black or white (--threshold {} reads only darker pixels as 1; \
+             --legend says what each grey means{caveat})",
             short_grey(grey)
         ),
         Value::Number(number) if !number.is_nan() => {

@@ -73,6 +73,12 @@ impl Rules {
         Self { scale, ..*self }
     }
 
+    /// For a format that has no numbers.
+    pub fn without_threshold(&self) -> Self {
+        let Scale::Binary(binary) = self.scale else { return self.clone() };
+        Self { scale: Scale::Binary(Binary { threshold: None, ..binary }), ..*self }
+    }
+
     /// What else must change in the command before a legend applies to this file.
     pub fn legend_caveat(&self) -> &'static str {
         match self.scale {

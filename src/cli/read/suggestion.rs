@@ -37,6 +37,7 @@ pub fn for_json(json: &str, rules: &Rules) -> Option<String> {
         None => row.as_str().map(str::to_owned),
     };
     let text = match values.next()?.ok()? {
+        serde_json::Value::String(text) if text.trim_start().starts_with('[') => return None,
         serde_json::Value::String(text) => text.replace('/', "\n"),
         rows => rows.as_array()?.iter().map(row).collect::<Option<Vec<_>>>()?.join("\n"),
     };

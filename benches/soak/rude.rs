@@ -1,0 +1,78 @@
+//! Clients that never retry, and that read late, cancel, stall or send garbage.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use tokio::time::sleep;
+use tonic::{Code, Status};
+
+use crate::cases::Cases;
+use crate::counts::{Count, Counts};
+use crate::fleet::AUTHORIZATION;
+use crate::polite::authorized;
+use crate::support::shared::raw::{Connection, frame, gzip, gzip_frame, prefix};
+use crate::support::shared::wire;
+
+pub async fn unary(client: &mut wire::Client, cases: &Cases, counts: &Counts, rng: &mut Rng) {
+    let case = cases.one(rng);
+    match client.solve(authorized(case.0.clone())).await {
+        Ok(response) => counts.judge(&[case], &[Ok(response.into_inner())], &Status::ok(""), Count::Lost),
+        Err(status) => counts.judge(&[case], &[], &status, fate(&status, None)),
+    }
+}
+
+pub async fn stream(connection: &Connection, manner: u64, cases: &Cases, counts: &Counts, rng: &mut Rng) {
+    let (batch, mut bytes) = (cases.batch(rng), Vec::new());
+    for plain in batch.messages(0).iter().map(frame) {
+        bytes.extend(if rng.u8(..16) == 0 { gzip_frame(&gzip(&plain[5..])) } else { plain });
+    }
+    let deadline = if manner == 3 { format!("{}m", rng.u8(1..100)) } else { "1H".into() };
+    let mut call = connection
+        .call("SolveBatch", &[("grpc-encoding", "gzip"), ("grpc-timeout", &deadline), ("authorization", AUTHORIZATION)])
+        .await;
+    let own_doing = match manner {
+        // Reads late, and sometimes too late.
+        1 => {
+            call.send(bytes).close();
+            sleep(Duration::from_millis(rng.u64(..5000))).await;
+            Some(Code::ResourceExhausted)
+        }
+        2 => {
+            call.send(bytes);
+            sleep(Duration::from_millis(rng.u64(..100))).await;
+            call.input.send_reset(h2::Reason::CANCEL);
+            Some(Code::Cancelled)
+        }
+        3 => {
+            call.send(bytes);
+            Some(Code::DeadlineExceeded)
+        }
+        // Stops in the middle of a message.
+        4 => {
+            bytes.pop();
+            call.send(bytes);
+            Some(Code::ResourceExhausted)
+        }
+        // Ends on a malformed message, which must not cost it any result before.
+        5 => {
+            let garbage = [vec![0, 0, 0, 0, 2, 0x0A, 9], prefix(false, 1 << 30), gzip_frame(&[7; 99]), vec![9; 5]];
+            call.send(bytes).send(garbage[rng.usize(..garbage.len())].clone()).close();
+            None
+        }
+        _ => {
+            call.send(bytes).close();
+            None
+        }
+    };
+    let (results, end) = call.results().await;
+    counts.judge(&batch.cases, &results, &end, fate(&end, own_doing));
+}
+
+/// What became of the problems without a result. `own_doing` is the status that their client's behaviour calls for.
+fn fate(end: &Status, own_doing: Option<Code>) -> Count {
+    match end.code() {
+        Code::Unavailable if end.message().contains("retry") => Count::Refused,
+        code if Some(code) == own_doing => Count::Abandoned,
+        _ => Count::Lost,
+    }
+}
