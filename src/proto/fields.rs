@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use prost::encoding::{DecodeContext, WireType, skip_field};
+
 pub struct Field {
     pub number: usize,
     /// Whether it has a length of its own, as messages, strings and bytes do.
@@ -22,21 +24,30 @@ pub fn fields(message: &[u8]) -> impl Iterator<Item = Option<Field>> {
 #[inline]
 fn field_at(message: &[u8], offset: usize) -> Option<Field> {
     let mut rest = &message[offset..];
-    let key = varint(&mut rest)?;
+    let key = u32::try_from(varint(&mut rest)?).ok()?;
     let (number, wire_type) = (key >> 3, key & 7);
     let length = match wire_type {
         0 => varint(&mut rest).map(|_| 0)?,
         1 => 8,
         2 => varint(&mut rest)?,
+        3 => group_length(number, rest)?,
         5 => 4,
         _ => return None,
     };
     let start = message.len() - rest.len();
     (number > 0 && length <= rest.len()).then(|| Field {
-        number,
+        number: number as usize,
         is_delimited: wire_type == 2,
         content: start..start + length,
     })
+}
+
+/// Our schema has no groups, but prost skips unknown ones, so what follows one must be counted too.
+#[cold]
+fn group_length(number: u32, bytes: &[u8]) -> Option<usize> {
+    let mut rest = bytes;
+    skip_field(WireType::StartGroup, number, &mut rest, DecodeContext::default()).ok()?;
+    Some(bytes.len() - rest.len())
 }
 
 #[inline]
