@@ -26,6 +26,8 @@ spec:
             - { name: SAFEWALK_MEMORY_BUDGET, value: 1GiB }
             - { name: SAFEWALK_MAX_CALLS, value: "256" }
             - { name: SAFEWALK_DRAIN_TIMEOUT, value: 20s }
+            # Clients look the service up again when they reconnect, and so find new replicas.
+            - { name: SAFEWALK_MAX_CONNECTION_AGE, value: 5m }
             - { name: SAFEWALK_TLS_CERT, value: /tls/tls.crt }
             - { name: SAFEWALK_TLS_KEY, value: /tls/tls.key }
             - { name: SAFEWALK_TLS_CLIENT_CA, value: /tls/ca.crt }
@@ -44,20 +46,21 @@ spec:
             preStop:
               exec: { command: [sleep, "5"] }
           resources:
-            # The budget and a quarter more, 1 MiB of HTTP/2 buffers for each call, and 256 MiB to spare.
+            # The budget and a quarter more, 2 MiB of HTTP/2 buffers for each call, and 256 MiB to spare.
             requests: { cpu: "2", memory: 2Gi }
             limits: { memory: 2Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
+          # Without subPath, so that a renewed secret arrives and is reloaded.
           volumeMounts:
             - { name: tls, mountPath: /tls, readOnly: true }
       volumes:
         - name: tls
           secret: { secretName: safewalk-tls }
 ---
-# Headless, so that clients see every replica. A cluster IP would pin each connection to one.
+# Headless, so that clients see every replica. They use them all only if they ask for round_robin.
 apiVersion: v1
 kind: Service
 metadata:

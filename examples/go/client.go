@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/proto"
 
 	pb "safewalk/v1"
@@ -23,7 +24,7 @@ func main() {
 	}
 	// A long path is more than the default of 4 MiB.
 	anySize := grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32))
-	connection, err := grpc.Dial(address, grpc.WithInsecure(), anySize)
+	connection, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()), anySize)
 	check(err)
 	defer connection.Close()
 	client := pb.NewSafeWalkServiceClient(connection)

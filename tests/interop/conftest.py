@@ -46,7 +46,10 @@ class Server:
     def __init__(self, spawn, flags, listen):
         addresses = [f"--listen={listen}", "--metrics-listen=127.0.0.1:0"]
         self.process = spawn([BINARY, "serve", "--log-format=json", *addresses, *flags], stderr=subprocess.PIPE)
-        self.monitor, self.address = (json.loads(self.process.stderr.readline())["address"] for _ in range(2))
+        lines, self.warnings = map(json.loads, self.process.stderr), []
+        while (line := next(lines))["level"] == "WARN":
+            self.warnings.append(line["message"])
+        self.monitor, self.address = line["address"], next(lines)["address"]
 
     def metrics(self):
         host, port = self.monitor.split(":")

@@ -1,5 +1,7 @@
 """Replicas behind real proxies, and behind a client that knows them all."""
 
+import getpass
+import json
 import os
 import queue
 import re
@@ -104,6 +106,14 @@ def test_a_rolling_restart_fails_no_call_of_a_client_with_two_addresses(serve, p
     assert second.metric("safewalk_problems_total") > 0
 
 
+def test_connections_that_age_fail_no_call(serve):
+    server = serve("--max-connection-age=50ms", "--access-log")
+    stub, peers = connect(server.address), set()
+    while len(peers) < 10:
+        assert stub.Solve(cells(2)).min_health == 1
+        peers.add(json.loads(server.process.stderr.readline())["peer"])
+
+
 @pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGTERM])
 def test_batch_survives_the_loss_of_its_replica_behind_haproxy(spawn, serve, large_batch, end):
     grids, expected = large_batch
@@ -127,9 +137,10 @@ def test_documented_nginx_settings_carry_a_long_stream(spawn, serve, large_batch
     server, front = serve(), free_address()
     block = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/operating.md").read_text(), re.DOTALL)[1]
     block = block.replace("127.0.0.1:50050", front).replace("127.0.0.1:50051", server.address)
-    around = "daemon off; master_process off; pid nginx.pid; error_log stderr; events {} http { access_log off; %s }"
-    (tmp_path / "nginx.conf").write_text(around % block)
-    spawn(["nginx", "-p", tmp_path, "-c", "nginx.conf"])
+    settings = f"daemon off; master_process off; user {getpass.getuser()}; pid nginx.pid; error_log stderr;"
+    (tmp_path / "nginx.conf").write_text(f"{settings} events {{}} http {{ access_log off; {block} }}")
+    (tmp_path / "var/tmp/nginx").mkdir(parents=True)
+    spawn(["nginx", "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"])
     wait_for_port(front)
 
     with safewalk.connect(front) as client:

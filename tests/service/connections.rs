@@ -79,3 +79,15 @@ async fn running_out_of_file_descriptors_is_survived_and_logged_once() {
     assert_usable(&Connection::open(&server).await).await;
     assert_eq!(complaints(), 1);
 }
+
+#[tokio::test]
+async fn an_old_connection_is_asked_to_reconnect_while_its_stream_goes_on() {
+    let server = Server::start(&["--max-connection-age=1s"]);
+    let connection = Connection::open(&server).await;
+    let mut call = connection.call("SolveBatch", &[]).await;
+    assert_eq!(connection.goaway().await, Some(h2::Reason::NO_ERROR));
+    call.send(frame(&message([numbered(7)]))).close();
+    let (results, end) = call.results().await;
+    assert_eq!((min_healths(&results), end.code()), (vec![8], Code::Ok));
+    assert_usable(&Connection::open(&server).await).await;
+}

@@ -1,4 +1,4 @@
-//! Settings, metrics and logs.
+//! Settings and metrics.
 
 use std::process::Command;
 
@@ -12,7 +12,7 @@ use crate::support::wire::*;
 fn a_bad_setting_stops_the_start_with_one_line_that_names_it() {
     let (pki, taken) = (Pki::new(), Server::start(&[]));
     let (cert, key, blank) = (pki.path("server.pem"), pki.path("server.key"), pki.write("blank", "\r\n \n"));
-    let cases: [(&[&str], &str); 13] = [
+    let cases: [(&[&str], &str); 14] = [
         (&["--listen", &taken.address], "--listen 127.0.0.1:"),
         (&["--metrics-listen", &taken.address], "--metrics-listen 127.0.0.1:"),
         (&["--tls-cert", &cert], "--tls-key"),
@@ -25,6 +25,7 @@ fn a_bad_setting_stops_the_start_with_one_line_that_names_it() {
         (&["--max-cells=2147483646"], "--max-cells"),
         (&["--memory-budget=100MiB"], "--memory-budget 100.0 MiB is too small for one message"),
         (&["--stall-timeout=0s"], "--stall-timeout"),
+        (&["--max-connection-age=0s"], "--max-connection-age"),
         (&["--drain-timeout=20"], "--drain-timeout"),
     ];
     for (flags, expected) in cases {

@@ -12,17 +12,27 @@ use crate::support::raw::{Connection, prefix};
 use crate::support::server::Server;
 use crate::support::wire::*;
 
-fn tls_server(pki: &Pki, flags: &[&str]) -> Server {
+pub fn tls_server(pki: &Pki, flags: &[&str]) -> Server {
     Server::start(&[&["--tls-cert", &pki.path("server.pem"), "--tls-key", &pki.path("server.key")], flags].concat())
 }
 
-async fn is_answered(server: &Server, trusting: &Pki, signed_by: Option<&Pki>) -> bool {
+pub fn tls_client(server: &Server, trusting: &Pki, signed_by: Option<&Pki>) -> Client {
     let mut tls = ClientTlsConfig::new().ca_certificate(Certificate::from_pem(trusting.read("ca.pem")));
     if let Some(pki) = signed_by {
         tls = tls.identity(Identity::from_pem(pki.read("client.pem"), pki.read("client.key")));
     }
     let endpoint = Endpoint::from_shared(format!("https://{}", server.address)).unwrap().tls_config(tls).unwrap();
-    Client::new(endpoint.connect_lazy()).solve(numbered(1)).await.is_ok()
+    Client::new(endpoint.connect_lazy())
+}
+
+pub async fn is_answered(server: &Server, trusting: &Pki, signed_by: Option<&Pki>) -> bool {
+    tls_client(server, trusting, signed_by).solve(numbered(1)).await.is_ok()
+}
+
+pub fn bearing<T>(token: &str, message: T) -> Request<T> {
+    let mut request = Request::new(message);
+    request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
+    request
 }
 
 #[tokio::test]
@@ -37,6 +47,7 @@ async fn tls_serves_only_tls_and_failed_handshakes_do_not_flood_the_log() {
     server.signal(Signal::TERM);
     server.exit_status().await;
     assert_eq!(server.log().iter().filter(|line| line.contains("handshake")).count(), 1);
+    assert!(!server.logged("handshake").await["error"].as_str().unwrap().contains('"'));
 }
 
 #[tokio::test]
@@ -72,6 +83,8 @@ async fn any_token_of_the_file_admits_and_none_is_logged() {
     server.signal(Signal::TERM);
     server.exit_status().await;
     assert!(!server.log().concat().contains("s3cret"));
+    assert_eq!(server.log().iter().filter(|line| line.contains("token")).count(), 1);
+    assert!(server.logged("token").await["peer"].as_str().unwrap().starts_with("127.0.0.1:"));
 }
 
 #[tokio::test]

@@ -1,5 +1,7 @@
 //! A throwaway certificate authority, with files for a server and a client.
 
+use std::time::{Duration, SystemTime};
+
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use tempfile::TempDir;
 
@@ -10,6 +12,10 @@ pub const TOKENS: [&str; 2] = ["old-s3cret", "new-s3cret"];
 
 impl Pki {
     pub fn new() -> Self {
+        Self::expiring(SystemTime::now() + Duration::from_hours(365 * 24))
+    }
+
+    pub fn expiring(expiry: SystemTime) -> Self {
         let pki = Self(TempDir::new().unwrap());
         let mut parameters = CertificateParams::default();
         parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
@@ -18,7 +24,8 @@ impl Pki {
         pki.write("ca.pem", &authority.pem());
         for holder in ["server", "client"] {
             let key = KeyPair::generate().unwrap();
-            let parameters = CertificateParams::new(["localhost".into(), "127.0.0.1".into()]).unwrap();
+            let mut parameters = CertificateParams::new(["localhost".into(), "127.0.0.1".into()]).unwrap();
+            parameters.not_after = expiry.into();
             pki.write(&format!("{holder}.pem"), &parameters.signed_by(&key, &authority).unwrap().pem());
             pki.write(&format!("{holder}.key"), &key.serialize_pem());
         }

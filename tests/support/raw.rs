@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use bytes::{Buf, Bytes, BytesMut};
+use futures_util::FutureExt;
 use h2::client::{ResponseFuture, SendRequest};
 use prost::Message;
 use tonic::Status;
@@ -47,6 +48,17 @@ impl Connection {
         let (sender, driver) = settings.initial_connection_window_size(1 << 30).handshake(socket).await.unwrap();
         tokio::spawn(driver);
         Self(sender)
+    }
+
+    /// Waits until the server takes no new calls here, and gives its reason.
+    pub async fn goaway(&self) -> Option<h2::Reason> {
+        let mut error = None;
+        super::server::until(|| {
+            error = self.0.clone().ready().now_or_never().and_then(Result::err);
+            error.is_some()
+        })
+        .await;
+        error?.reason()
     }
 
     pub async fn call(&self, method: &str, headers: &[(&str, &str)]) -> Call {
