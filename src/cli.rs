@@ -6,6 +6,7 @@ mod engine;
 mod field;
 #[cfg(any(test, feature = "__fuzz"))]
 pub mod fuzz;
+mod headroom;
 mod log;
 mod options;
 mod problem;

@@ -2,12 +2,15 @@
 
 use std::cell::RefCell;
 
+use anyhow::{Context, anyhow};
+
+use super::headroom::Headroom;
 use super::problem::Problem;
 use super::remote::{Remote, RemoteOptions};
 use crate::grid::Grid;
 use crate::query::QueryError;
 use crate::solution::Solution;
-use crate::solver::{SharedGrid, Solver};
+use crate::solver::{Map, SharedGrid, Solver, Stopped};
 
 pub enum Engine {
     Local { shared: Option<Box<SharedGrid>> },
@@ -41,14 +44,13 @@ impl Engine {
         };
         SOLVER.with_borrow_mut(|solver| {
             for Problem { grid, question, .. } in problems {
-                let query = question.query();
-                solutions.push(match (grid, shared, question.goals()) {
-                    (Some(grid), _, None) => solver.solve(grid, query),
-                    (Some(grid), _, Some(goals)) => solver.solve_nearest(grid, query, goals),
-                    (None, Some(grid), None) => solver.solve_shared(grid, query),
-                    (None, Some(grid), Some(goals)) => solver.solve_shared_nearest(grid, query, goals),
-                    (None, None, _) => anyhow::bail!("a problem has no grid"),
-                });
+                let map = grid.as_ref().map(Map::Plain).or(shared.map(Map::Shared)).context("a problem has no grid")?;
+                let headroom = &mut Headroom::beside(solver.bytes());
+                solutions.push(solver.solve_within(map, question.query(), question.goals(), headroom).map_err(
+                    |Stopped| {
+                        anyhow!("the search takes more memory than there is: use a smaller grid, or ask for less")
+                    },
+                )?);
             }
             Ok(())
         })

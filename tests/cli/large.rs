@@ -79,6 +79,16 @@ fn a_picture_takes_no_memory_for_what_it_only_declares() {
 }
 
 #[test]
+fn a_search_that_outgrows_the_memory_is_an_error() {
+    let folder = Folder::new();
+    folder.write("grid", [&b"P4 4096 4096\n"[..], &vec![0xFF; 4096 * 512]].concat());
+    assert!(limited(&folder, "-v 120000", "solve grid").quiet().contains("is 8192."));
+    for question in ["--field out.npy", "--fewest-steps"] {
+        limited(&folder, "-v 120000", &format!("solve grid {question}")).assert_fails(1, "more memory than there is");
+    }
+}
+
+#[test]
 fn a_write_that_fails_is_an_error_and_leaves_no_part_of_a_file() {
     let folder = Folder::new();
     folder.write("grid", "0110100110010110\n".repeat(99)).write("lines", "{}");
