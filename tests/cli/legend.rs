@@ -72,6 +72,16 @@ fn nothing_is_guessed_or_skipped() {
 }
 
 #[test]
+fn a_word_that_is_taken_for_a_cell_is_named_with_the_cure() {
+    let solve = |file, flags| Folder::new().pipe(file, &format!("solve - {flags}"));
+    solve("x,y\n0,0", "--legend 0=0,else=wall").assert_fails(0, "took 'x' on line 1 for a cell (delete a title");
+    solve("My map\n0 0", "--legend 0=0").assert_fails(1, "delete a title");
+    let named = "top,0,1\nlow,1,1";
+    solve(named, "").assert_fails(1, "say so with --labels");
+    assert!(solve(named, "--labels rows").quiet().contains("is 3."));
+}
+
+#[test]
 fn flags_override_marks_and_a_missing_mark_is_an_error() {
     let flags = format!("--legend {CAVE}");
     assert_eq!(route("S~.G", &format!("{flags} --start 0,2")), (1, "R".into()));

@@ -66,6 +66,7 @@ pub fn of(lines: &[Line], is_whole: bool, rules: &Rules, notes: &mut Notes) -> a
     if labels.is_none() {
         table.guess_labels(titles.last(), &mut layout, rules, notes)?;
     }
+    table.note_word(layout.has_row_labels, rules, notes);
     if table.dialect.margins != (0, 0) {
         notes.push("skipped the columns at the side that are empty in every row".into());
     }
@@ -158,6 +159,18 @@ impl<'a> Table<'a> {
             notes.push("skipped the first column as row labels (--labels says otherwise)".into());
         }
         Ok(())
+    }
+
+    /// A title or a label that is taken for cells is refused, or else passes as the legend's `else`.
+    fn note_word(self, has_row_labels: bool, rules: &Rules, notes: &mut Notes) {
+        let Line { number, text, .. } = &self.rows[0];
+        let mut cells = self.dialect.cells(text).skip(has_row_labels.into());
+        let (word, advice) = match rules.legend() {
+            Some(_) => (cells.find(|cell| is_name(cell)), "delete a title, and name labels with --labels"),
+            None if has_row_labels || !self.first_column().all(is_name) => return,
+            None => (cells.next(), "if the first column has labels, say so with --labels"),
+        };
+        notes.extend(word.map(|word| format!("took {} on line {number} for a cell ({advice})", quoted(word))));
     }
 
     fn width(self) -> usize {

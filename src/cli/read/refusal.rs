@@ -49,6 +49,6 @@ fn entry_for(value: Value<'_>) -> String {
         Value::Number(number) if number.is_nan() => "nan=wall".into(),
         Value::Word(word) if word.eq_ignore_ascii_case("nan") => "nan=wall".into(),
         Value::Number(_) => format!("{value}=0, for example"),
-        _ => "else=wall, or --labels if it is a label".into(),
+        _ => "else=wall, if it is a cell".into(),
     }
 }

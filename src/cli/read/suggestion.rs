@@ -67,7 +67,9 @@ fn legend_for(text: &str) -> Option<String> {
         && is_constant(rows.clone().map(|row| fields(row).count()));
     let has_few_digits = 4 * digits < count_of(|character| !SEPARATORS.contains(&character));
     let is_printable = count_of(|c| c == char::REPLACEMENT_CHARACTER || (c != '\t' && shown(c) != c.to_string())) == 0;
-    let is_map = is_spaced || has_few_digits || is_constant(rows.map(|row| row.chars().count()));
+    let is_number = |field: &str| field.parse::<f64>().is_ok();
+    let is_labelled = rows.clone().all(|row| fields(row).nth(1).is_some() && fields(row).skip(1).all(is_number));
+    let is_map = is_spaced || (!is_labelled && (has_few_digits || is_constant(rows.map(|row| row.chars().count()))));
     (is_drawn && is_map && is_printable).then(|| entries(&counts, is_spaced))
 }
 
