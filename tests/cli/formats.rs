@@ -120,6 +120,7 @@ fn what_is_skipped_is_mentioned() {
         (",a,b,c\n0,0,1,1\n1,0,0,1", "skipped the first column as row labels"),
         ("\"\",\"V1\",\"V2\",\"V3\"\n\"1\",0,1,1\n\"2\",0,0,1", "skipped the first column as row labels"),
         (",a,b,c\nnorth,0,1,1\nsouth,0,0,1", "skipped the first column as row labels"),
+        (",a,b,c,d\nnorth,0,1,1,\nsouth,0,0,1,", "skipped the first column as row labels"),
         ("Input: grid = [[0,1,1],[0,0,1]]\nOutput: true", "skipped line 2: 'Output: true'"),
         ("{\"grid\":\"011/001\",\"helth\":1}", "ignored the unknown key 'helth'"),
         ("\u{1b}[2J title\n011\n001", "skipped line 1 as a title: '\\u{1b}[2J title'"),

@@ -210,7 +210,9 @@ impl<'a> Table<'a> {
         }
         let is_corner =
             |corner: &str| corner.is_empty() || INDEX_NAMES.iter().any(|name| name.eq_ignore_ascii_case(corner));
-        if !(is_indented || (count == width && labels.next().is_some_and(is_corner))) || width == 1 {
+        // Columns that are empty in every row may still have labels.
+        let is_as_wide = (width..=width + self.dialect.margins.1).contains(&count);
+        if !(is_indented || (is_as_wide && labels.next().is_some_and(is_corner))) || width == 1 {
             return false;
         }
         if !labels.clone().all(|label| whole_number(label).is_some()) {
