@@ -139,7 +139,7 @@ fn a_json_array_of_grids_is_a_stack() {
 
 #[test]
 fn a_file_of_another_kind_gets_one_error_and_no_output() {
-    let tar = [&b"levels.jsonl"[..], &[0; 245], b"ustar\000", &[0; 247], b"{}\n{\"grid\":\"0\"}\n"].concat();
+    let tar = [&b"levels.jsonl"[..], &[0; 245], b"ustar\x0000", &[0; 247], b"{}\n{\"grid\":\"0\"}\n"].concat();
     let cases = [
         (b"\x1f\x8b\x08\0\n\n\x03".into(), "compressed with gzip; unpack it, or pipe it in: gzip -dc FILE |"),
         (tar, "a tar archive"),

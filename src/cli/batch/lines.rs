@@ -24,9 +24,9 @@ pub struct Lines {
     max_bytes: usize,
     /// Whether this is a pipe that began with one line, whose writer may be waiting for the answer.
     is_fed_by_line: bool,
-    lines_read: usize,
-    /// The lines that came before any object. Absent once one has come.
-    bad_lines: Option<usize>,
+    count: usize,
+    /// How many came before any object. Absent once one has come.
+    before_an_object: Option<usize>,
     first_chunk: Vec<Item>,
 }
 
@@ -47,8 +47,8 @@ impl Lines {
             reader,
             max_bytes,
             is_fed_by_line,
-            lines_read: 0,
-            bad_lines: Some(0),
+            count: 0,
+            before_an_object: Some(0),
             first_chunk: Vec::new(),
         };
         lines.first_chunk = lines.next_chunk(1)?;
@@ -61,10 +61,10 @@ impl Lines {
         while items.is_empty() || self.wants_more(items.len(), max_items) {
             if !self.read_line(&mut items).with_context(|| self.name.clone())? {
                 // One bad line alone is that line's error.
-                ensure!(self.bad_lines.is_none() || items.len() <= 1, "{}: {}", self.name, no_object(&items));
+                ensure!(self.before_an_object.is_none() || items.len() <= 1, "{}: {}", self.name, no_object(&items));
                 break;
             }
-            ensure!(self.bad_lines != Some(FIRST_LINES), "{}: {}", self.name, no_object(&items));
+            ensure!(self.before_an_object != Some(FIRST_LINES), "{}: {}", self.name, no_object(&items));
         }
         Ok(items)
     }
@@ -72,7 +72,7 @@ impl Lines {
     /// A chunk ends with the lines at hand, so that whoever feeds a pipe line by line gets each answer.
     fn wants_more(&self, items: usize, max_items: usize) -> bool {
         let is_at_hand = || memchr::memchr(b'\n', self.reader.buffer()).is_some();
-        match self.bad_lines {
+        match self.before_an_object {
             None => items < max_items && is_at_hand(),
             Some(_) => !self.is_fed_by_line || items > 1 || is_at_hand(),
         }
@@ -80,7 +80,7 @@ impl Lines {
 
     /// Adds an item unless the line is blank. Returns false at the end.
     fn read_line(&mut self, items: &mut Vec<Item>) -> anyhow::Result<bool> {
-        let (mut text, line) = (Vec::new(), self.lines_read + 1);
+        let (mut text, line) = (Vec::new(), self.count + 1);
         let content = match held::read_line(&mut self.reader, &mut text, self.max_bytes) {
             Ok(()) if text.is_empty() => return Ok(false),
             Ok(()) if text.trim_ascii().is_empty() => None,
@@ -88,27 +88,27 @@ impl Lines {
             Err(error) if error.kind() == ErrorKind::FileTooLarge => {
                 let is_object = text.trim_ascii_start().starts_with(b"{");
                 ensure!(
-                    is_object || self.bad_lines.is_none(),
+                    is_object || self.before_an_object.is_none(),
                     "line {line} is very long and no object, but {EXPECTED}"
                 );
                 drop(text);
                 if self.reader.by_ref().take(MAX_SKIPPED_BYTES).skip_until(b'\n')? as u64 == MAX_SKIPPED_BYTES {
                     bail!("line {line}: {error}");
                 }
-                self.bad_lines = None;
+                self.before_an_object = None;
                 Some(Content::Fault(error.to_string()))
             }
             Err(error) => return Err(error).with_context(|| format!("line {line}")),
         };
-        self.lines_read = line;
+        self.count = line;
         items.extend(content.map(|content| Item { line, content }));
         Ok(true)
     }
 
     fn checked(&mut self, text: Vec<u8>) -> Content {
-        let Some(bad_lines) = self.bad_lines else { return Content::Json(text) };
+        let Some(earlier) = self.before_an_object else { return Content::Json(text) };
         let fault = Object::of_line(&text).err().map(|error| Content::Fault(syntax_error(&error)));
-        self.bad_lines = fault.is_some().then_some(bad_lines + 1);
+        self.before_an_object = fault.is_some().then_some(earlier + 1);
         fault.unwrap_or(Content::Json(text))
     }
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, bail, ensure};
 
 use super::items::Items;
 use super::layer::{Layer, LayerBuilder};
+use super::legend::Legend;
 use super::notes::Notes;
 use super::problem_input::{ProblemInput, line_of};
 use super::rules::Rules;
@@ -68,7 +69,7 @@ pub fn read_array(reader: impl BufRead, line: &mut usize, rules: &Rules, notes: 
     let (mut rows, mut layer, first_line) =
         (Items::open(reader, rules.max_held_bytes())?, LayerBuilder::new(rules), *line);
     // Rows that are filled with spaces wait until the widest is known.
-    let (mut waiting, is_filled) = (Vec::new(), rules.legend().is_some_and(|legend| legend.fills_with_spaces()));
+    let (mut waiting, is_filled) = (Vec::new(), rules.legend().is_some_and(Legend::fills_with_spaces));
     loop {
         let row = rows.next_item().map(|row| row.map(|row| String::from_utf8_lossy(row).into_owned()));
         *line = first_line + rows.lines;

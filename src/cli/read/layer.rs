@@ -142,7 +142,7 @@ impl<'a> LayerBuilder<'a> {
 
 /// What `value` is without any flag.
 #[inline(always)]
-#[expect(clippy::float_cmp, clippy::needless_bitwise_bool, reason = "exact, and without a branch to mispredict")]
+#[expect(clippy::float_cmp, reason = "only exactly these count")]
 pub fn plain(value: Value<'_>) -> Option<Meaning> {
     let bit = |is_zero: bool, is_one: bool| (is_zero | is_one).then_some(Meaning::Damage(is_one.into()));
     match value {

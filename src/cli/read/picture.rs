@@ -124,11 +124,12 @@ impl<'a> Picture<'a> {
     #[inline]
     fn push(&mut self, [luma, alpha]: Pixel) -> anyhow::Result<()> {
         let first = *self.first.get_or_insert([luma, alpha]);
-        self.varies = [self.varies[0] | (luma != first[0]), self.varies[1] | (alpha != first[1])];
+        self.varies[0] |= luma != first[0];
+        self.varies[1] |= alpha != first[1];
         // What is transparent shows the white behind it.
         let darkness = f64::from(u16::MAX - luma) * f64::from(alpha) / f64::from(u16::MAX);
         let grey = 255.0 - darkness / 257.0;
-        self.has_grey |= (grey > 1.0) & (grey < 255.0);
+        self.has_grey |= grey > 1.0 && grey < 255.0;
         self.layer.push(Value::Grey(grey))?;
         if self.layer.position().column == self.width { self.layer.end_row() } else { Ok(()) }
     }

@@ -15,10 +15,9 @@ pub fn refusal(value: Value<'_>, at: Position, rules: &Rules) -> anyhow::Error {
         (Value::Word(""), _) => String::new(),
         (Value::Character(char::REPLACEMENT_CHARACTER), _) => ", which is not UTF-8 (save the file as UTF-8)".into(),
         (_, Scale::Legend(_)) => format!(", which --legend does not list (add {})", entry_for(value)),
-        (_, Scale::Damage) => format!(
-            ", expected a whole number from 0 to 255, or inf or # for a wall \
+        (_, Scale::Damage) => ", expected a whole number from 0 to 255, or inf or # for a wall \
              (for other values, use --legend in place of --damage)"
-        ),
+            .into(),
         (_, Scale::Binary(_)) => not_binary(value, rules),
     };
     anyhow!("found {value} at row {}, column {}{cause}", at.row, at.column)
