@@ -34,6 +34,8 @@
 // Data goes one way: bytes become a `grid` and a `query`, the `pool` runs the `solver` on them, and the `server` or
 // the `cli` writes the `solution` out. `docs/architecture.md` has the map.
 
+// What the fuzz targets run is there to panic.
+#![cfg_attr(feature = "__fuzz", allow(clippy::missing_panics_doc))]
 // Without the server, the hooks through which it limits a search have no caller.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
