@@ -98,8 +98,11 @@ fn read_text(input: Input, both: &LayerRules, notes: &mut Notes) -> anyhow::Resu
     Ok(layer.into())
 }
 
-/// A map of characters ends up here when there is no legend, and is not refused if all that is read of it is walls.
+/// A map of characters ends up here when no legend lists them, and is not refused if all that is read of it is walls.
 fn read_table(head: &Head, text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
+    if rules.legend().is_some() {
+        suggestion::check_is_table(&head.text)?;
+    }
     let layer = table::read(head, text, rules, notes);
     let is_doubtful = layer.as_ref().map_or(true, |layer| layer.grid.cells().all(|cell| cell.is_none()));
     let Some(advice) = is_doubtful.then(|| suggestion::for_text(&head.text, rules)).flatten() else { return layer };

@@ -26,7 +26,7 @@ fn each_line_gets_one_line_and_a_bad_one_its_own_error() {
 {"id":7,"min_health":null,"no_route":true,"path":null}
 {"error":{"line":3,"message":"expected a JSON object, such as {\"grid\":[[0,1]]}"}}
 {"id":{"n": 1.50},"min_health":3,"no_route":false,"path":"LU"}
-{"id":null,"error":{"line":6,"message":"grid: found 2 at row 0, column 1, expected 0 or 1 (with --threshold N, N or more is 1; --damage reads costs)"}}
+{"id":null,"error":{"line":6,"message":"grid: found 2 at row 0, column 1, expected 0 or 1 (with --threshold N, N or more is 1; --damage reads costs; --legend says what each value means)"}}
 {"error":{"line":7,"message":"health: the key is given twice"}}
 {"error":{"line":8,"message":"health: found '\"1\"', expected a whole number, 0 or more"}}
 {"error":{"line":9,"message":"goal: found row 0, column 1, expected a row below 1 and a column below 1 (positions count from 0)"}}

@@ -62,8 +62,10 @@ fn nothing_is_guessed_or_skipped() {
         ("Level one\n0,7", "0=0,7=1", "line 1: found 'Level one' at row 0, column 0, which --legend does not list"),
         ("1 2\n0 7", "0=0,7=1", "line 1: found 1 at row 0, column 0, which --legend does not list (add 1=0"),
         ("S.\n\u{1b}G", CAVE, "line 2: found '\\u{1b}' at row 1, column 0"),
-        ("S .G", CAVE, "(add space=0"),
-        ("0,,0", "else=0", "found an empty cell"),
+        ("S .G", CAVE, "(add space=skip if it is no cell, or space=0"),
+        ("S,G", CAVE, "(add comma=skip if"),
+        ("0,,0", "else=0", "found an empty cell at row 0, column 1 (give every cell a value)"),
+        (",0,1\n0,7,7", "else=0", "use --labels both)"),
     ];
     for (file, legend, error) in cases {
         Folder::new().pipe(file, &format!("solve - --legend {legend}")).assert_fails(1, error);
@@ -79,6 +81,36 @@ fn a_word_that_is_taken_for_a_cell_is_named_with_the_cure() {
     let named = "top,0,1\nlow,1,1";
     solve(named, "").assert_fails(1, "say so with --labels");
     assert!(solve(named, "--labels rows").quiet().contains("is 3."));
+}
+
+#[test]
+fn a_table_that_is_read_as_characters_gets_a_note() {
+    let cases = [
+        ("S,1,1\n1,1,G", "else=1", "took each comma for a cell, by else (if it only parts the cells, add comma=skip)"),
+        ("S;10\n10;G", "else=0", "add ;=skip"),
+        ("S . .\n. . G", "else=0", "add space=skip"),
+        ("S,10,10\n10,10,G", "comma=skip,0..=1", "read '10' as one cell a character"),
+        ("S 0.5\n0.5 G", "space=skip,else=1", "read '0.5' as one cell a character"),
+        ("S,,1\n,1,G", "comma=skip,1=1", "skipped an empty cell"),
+    ];
+    for (file, legend, note) in cases {
+        Folder::new().pipe(file, &format!("solve - --legend S=start,G=goal,{legend}")).assert_fails(0, note);
+    }
+    assert_eq!(route("S #\n# G", "--legend S=start,G=goal,space=1"), (3, "RDR".into()));
+    assert_eq!(route("S,1,\n1,G", "--legend S=start,G=goal,comma=skip,1=1").0, 2);
+}
+
+#[test]
+fn a_drawing_is_not_read_as_a_table_of_words() {
+    for file in [".#.\n.#.", "#####\n#...#\n#####", "#####\n# . #\n#####"] {
+        let ran = Folder::new().pipe(file, "solve - --legend #=wall,else=0");
+        ran.assert_fails(1, "found a map of characters, but a legend that lists none other than # reads a table");
+        assert!(ran.err.contains(".=0"), "{ran:?}");
+    }
+    assert_eq!(route("0,0\nx,0", "--legend 0=0,else=wall"), (1, "RD".into()));
+    for file in ["grass,water\nwater,grass", "S,,X\n,X,\n,,G"] {
+        assert!(!Folder::new().pipe(file, "solve -").err.contains("map of characters"));
+    }
 }
 
 #[test]

@@ -3,16 +3,18 @@
 use anyhow::Context;
 
 use super::layer::{Layer, LayerBuilder};
-use super::legend::{EMOJI_STYLE, Legend, Meaning};
+use super::legend::{EMOJI_STYLE, Legend, Meaning, SEPARATORS, name_of};
 use super::notes::Notes;
 use super::rules::Rules;
 use super::text::Gap;
 use super::value::Value;
+use crate::text::quoted;
 
 pub fn read_file(text: &str, legend: &Legend, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
     let (mut layer, width) = (LayerBuilder::new(rules), filled_width(text.lines(), rules));
     let is_unlisted_space = |c: char| c.is_whitespace() && legend.meaning(Value::Character(c)).is_none();
     let mut gap = None;
+    notes.extend(SEPARATORS.into_iter().filter_map(|separator| doubt(text, separator, legend)));
     for (line, number) in text.trim_end_matches('\n').lines().zip(1..) {
         let (line, has_begun) = (line.trim_end_matches(is_unlisted_space), layer.position().row > 0);
         // Between rows, an editor may have stripped a line of its spaces.
@@ -28,6 +30,29 @@ pub fn read_file(text: &str, legend: &Legend, rules: &Rules, notes: &mut Notes) 
         push_row(&mut layer, line, width).with_context(|| format!("line {number}"))?;
     }
     layer.finish(notes)
+}
+
+/// What is lost if `text` is really a table, with `separator` between its cells.
+fn doubt(text: &str, separator: char, legend: &Legend) -> Option<String> {
+    let rows = text.lines().map(str::trim).filter(|row| !row.is_empty());
+    rows.clone().all(|row| row.contains(separator)).then_some(())?;
+    let mut fields = rows.flat_map(|row| row.trim_end_matches(separator).split(separator));
+    let is_long_number = |field: &str| field.len() > 1 && field.parse::<f64>().is_ok();
+    if legend.meaning(Value::Character(separator))? != Meaning::Skip {
+        let name = name_of(separator);
+        let is_table = fields.all(|field| field.trim().chars().count() == 1 || is_long_number(field.trim()));
+        let note = format!("took each {name} for a cell, by else (if it only parts the cells, add {name}=skip)");
+        return (is_table && !legend.lists(separator)).then_some(note);
+    }
+    // Spaces may align columns, and quotes come in pairs.
+    let is_blank = |field: &str| field.is_empty() && !matches!(separator, ' ' | '"');
+    Some(match fields.find(|field| is_blank(field) || is_long_number(field.trim()))? {
+        "" => "skipped an empty cell (give every cell a value)".into(),
+        number => format!(
+            "read {} as one cell a character (a table of numbers needs a legend that lists only numbers)",
+            quoted(number.trim())
+        ),
+    })
 }
 
 pub fn push_rows<'a>(

@@ -7,6 +7,8 @@ use crate::text::quoted;
 
 /// The characters that are awkward to write in a legend.
 const NAMES: [(&str, char); 4] = [("space", ' '), ("tab", '\t'), ("comma", ','), ("equals", '=')];
+/// The characters that may be cells, or only stand between them.
+pub const SEPARATORS: [char; 5] = [' ', '\t', ',', ';', '"'];
 /// It asks for the character before it to be drawn as an emoji, and is none of its own.
 pub const EMOJI_STYLE: char = '\u{fe0f}';
 

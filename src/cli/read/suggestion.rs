@@ -1,17 +1,23 @@
 //! Builds a legend to start from, for text that seems to be a map of characters.
 
-use super::legend::{EMOJI_STYLE, name_of};
+use super::legend::{EMOJI_STYLE, SEPARATORS, name_of};
 use super::rules::Rules;
 use super::value::is_cell;
 use crate::text::shown;
 
 /// More would be prose, and too long for a message.
 const MAX_CHARACTERS: usize = 30;
-const SEPARATORS: [char; 5] = [' ', '\t', ',', ';', '"'];
 const WALLS: &str = "#+-|█";
 const FLOORS: &str = " ._";
 const STARTS: &str = "S@";
 const GOALS: &str = "GE>";
+
+struct Drawing {
+    /// How often each character occurs.
+    counts: Vec<(char, usize)>,
+    /// Whether there are separators between the cells.
+    is_spaced: bool,
+}
 
 pub fn added_to(error: anyhow::Error, advice: Option<String>) -> anyhow::Error {
     match advice {
@@ -22,8 +28,22 @@ pub fn added_to(error: anyhow::Error, advice: Option<String>) -> anyhow::Error {
 
 /// The advice to give about `text`, which has one row a line.
 pub fn for_text(text: &str, rules: &Rules) -> Option<String> {
-    let legend = legend_for(text).filter(|_| rules.legend().is_none())?.replace('\'', r"'\''");
-    Some(format!("for a map of characters, say what each means, such as --legend '{legend}'{}", rules.legend_caveat()))
+    let flag = drawing(text).filter(|_| rules.legend().is_none())?.flag();
+    Some(format!("for a map of characters, say what each means, such as {flag}{}", rules.legend_caveat()))
+}
+
+/// For a legend that lists no character, whose `else` would take each row of a drawing for one cell.
+pub fn check_is_table(text: &str) -> anyhow::Result<()> {
+    let is_number = |field: &str| field.parse::<f64>().is_ok();
+    let has_numbers = text.lines().flat_map(|row| row.split(SEPARATORS)).any(is_number);
+    match (!has_numbers).then(|| drawing(text)).flatten() {
+        Some(drawing) => anyhow::bail!(
+            "found a map of characters, but a legend that lists none other than # reads a table of numbers \
+             (list them, as in {})",
+            drawing.flag()
+        ),
+        None => Ok(()),
+    }
 }
 
 /// The same for a JSON string, or an array that has strings in it.
@@ -44,7 +64,7 @@ pub fn for_json(json: &str, rules: &Rules) -> Option<String> {
     for_text(&text, rules)
 }
 
-fn legend_for(text: &str) -> Option<String> {
+fn drawing(text: &str) -> Option<Drawing> {
     let rows = text.lines().filter(|row| !row.trim().is_empty());
     let mut counts = Vec::<(char, usize)>::new();
     for character in rows.clone().flat_map(str::chars).filter(|&character| character != EMOJI_STYLE) {
@@ -69,26 +89,32 @@ fn legend_for(text: &str) -> Option<String> {
     let is_printable = count_of(|c| c == char::REPLACEMENT_CHARACTER || (c != '\t' && shown(c) != c.to_string())) == 0;
     let is_number = |field: &str| field.parse::<f64>().is_ok();
     let is_labelled = rows.clone().all(|row| fields(row).nth(1).is_some() && fields(row).skip(1).all(is_number));
-    let is_map = is_spaced || (!is_labelled && (has_few_digits || is_constant(rows.map(|row| row.chars().count()))));
-    (is_drawn && is_map && is_printable).then(|| entries(&counts, is_spaced))
+    let commas = rows.clone().map(|row| row.matches([',', ';', '\t']).count());
+    let is_table = is_labelled || (commas.clone().all(|count| count > 0) && is_constant(commas));
+    let is_map = is_spaced || (!is_table && (has_few_digits || is_constant(rows.map(|row| row.chars().count()))));
+    (is_drawn && is_map && is_printable).then_some(Drawing { counts, is_spaced })
 }
 
 fn is_constant(mut lengths: impl Iterator<Item = usize>) -> bool {
     lengths.next().is_some_and(|first| lengths.all(|length| length == first))
 }
 
-fn entries(counts: &[(char, usize)], is_spaced: bool) -> String {
-    let start = counts.iter().find(|&&(character, count)| count == 1 && STARTS.contains(character));
-    let entry = |found @ &(character, _): &(char, usize)| {
-        let meaning = match character {
-            _ if is_spaced && SEPARATORS.contains(&character) => "skip".into(),
-            _ if Some(found) == start => "start".into(),
-            _ if GOALS.contains(character) => "goal".into(),
-            _ if WALLS.contains(character) => "wall".into(),
-            _ if FLOORS.contains(character) => "0".into(),
-            _ => character.to_digit(10).unwrap_or(1).to_string(),
+impl Drawing {
+    /// As it is typed in a shell.
+    fn flag(&self) -> String {
+        let start = self.counts.iter().find(|&&(character, count)| count == 1 && STARTS.contains(character));
+        let entry = |found @ &(character, _): &(char, usize)| {
+            let meaning = match character {
+                _ if self.is_spaced && SEPARATORS.contains(&character) => "skip".into(),
+                _ if Some(found) == start => "start".into(),
+                _ if GOALS.contains(character) => "goal".into(),
+                _ if WALLS.contains(character) => "wall".into(),
+                _ if FLOORS.contains(character) => "0".into(),
+                _ => character.to_digit(10).unwrap_or(1).to_string(),
+            };
+            format!("{}={meaning}", name_of(character))
         };
-        format!("{}={meaning}", name_of(character))
-    };
-    counts.iter().map(entry).collect::<Vec<_>>().join(",")
+        let legend = self.counts.iter().map(entry).collect::<Vec<_>>().join(",");
+        format!("--legend '{}'", legend.replace('\'', r"'\''"))
+    }
 }
