@@ -1,11 +1,10 @@
 //! Solves through a server. Any number of threads hand their problems to the one task that owns the stream.
 
+mod failure;
 mod options;
 mod stream;
 
-use std::error::Error;
-
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
@@ -13,13 +12,13 @@ use tokio::task::JoinHandle;
 use tonic::Status;
 
 use super::problem::Problem;
-use crate::certificates::explained;
 use crate::grid::Grid;
 use crate::proto::ask;
 use crate::proto::solve_result::Outcome;
 use crate::query::QueryError;
 use crate::solution::Solution;
 use crate::text::shown;
+use failure::describe;
 pub use options::RemoteOptions;
 use stream::{Job, Server};
 
@@ -38,6 +37,7 @@ impl Remote {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let server = Server {
             channel: runtime.block_on(async { endpoint.connect_lazy() }),
+            is_tls: endpoint.uri().scheme_str() == Some("https"),
             authorization: options::authorization(options)?,
             shared_grid: shared.map(ask::grid),
             retry_for: options.retry_for,
@@ -68,7 +68,7 @@ impl Remote {
                         .ok_or_else(|| describe(&Status::new(error.code.into(), error.message)))?),
                 });
             }
-            end.map_err(|status| describe(&status))
+            end
         };
         solve().with_context(|| self.url.clone())
     }
@@ -80,9 +80,4 @@ impl Remote {
             drop(self.runtime.block_on(task));
         }
     }
-}
-
-fn describe(status: &Status) -> anyhow::Error {
-    let root = std::iter::successors(status.source(), |&error| error.source()).last();
-    anyhow!("{:?}: {:.300}", status.code(), root.map_or_else(|| shown(status.message()), explained))
 }

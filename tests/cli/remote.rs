@@ -29,6 +29,24 @@ fn the_output_is_the_same_through_a_server_with_mutual_tls_and_a_token() {
     folder.run(&format!("solve grid {without_token}")).assert_fails(1, "Unauthenticated");
 }
 
+#[test]
+fn a_server_that_does_not_let_us_in_is_reported_with_the_flag_to_check() {
+    let pki = Pki::new();
+    let [ca, cert, key, tokens] = ["ca.pem", "server.pem", "server.key", "tokens"].map(|name| pki.path(name));
+    let mutual = Server::start(&["--tls-cert", &cert, "--tls-key", &key, "--tls-client-ca", &ca]);
+    let plain = Server::start(&["--token-file", &tokens]);
+    let cases = [
+        (format!("http://{}", mutual.address), "begins with https://"),
+        (format!("https://{} --tls-ca {ca}", mutual.address), "whether it needs --tls-cert"),
+        (format!("https://{}", mutual.address), "with --tls-ca"),
+        (format!("https://{} --tls-ca {ca}", plain.address), "check that the server uses TLS"),
+        (plain.url(), "with --token-file"),
+    ];
+    for (server, advice) in cases {
+        Folder::new().pipe("0", &format!("solve - --retry-for 1ms --server {server}")).assert_fails(1, advice);
+    }
+}
+
 #[tokio::test]
 async fn a_broken_stream_is_resumed() {
     let (folder, lines) = (Folder::new(), mixed_lines(3000));

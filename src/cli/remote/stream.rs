@@ -11,6 +11,7 @@ use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::Channel;
 use tonic::{Code, Status};
 
+use super::failure::{describe, describe_first};
 use crate::proto::safe_walk_service_client::SafeWalkServiceClient;
 use crate::proto::{API_HEADER, Grid, SolveBatchRequest, SolveRequest, SolveResult, ask};
 
@@ -29,10 +30,11 @@ pub struct Job {
 }
 
 /// The results so far, and what kept the others from coming.
-pub type Ended = (Vec<SolveResult>, Result<(), Status>);
+pub type Ended = (Vec<SolveResult>, anyhow::Result<()>);
 
 pub struct Server {
     pub channel: Channel,
+    pub is_tls: bool,
     pub authorization: Option<AsciiMetadataValue>,
     pub shared_grid: Option<Grid>,
     pub retry_for: Duration,
@@ -66,7 +68,8 @@ pub async fn run(server: Server, jobs: mpsc::UnboundedReceiver<Job>) {
             Err(status) if !stream.pending.is_empty() => match stream.pause_after(&status) {
                 Some(pause) => tokio::time::sleep(pause).await,
                 // Results come in order, so the failure belongs to the oldest job.
-                None => stream.end_oldest(Err(status)),
+                None if stream.was_reached => stream.end_oldest(Err(describe(&status))),
+                None => stream.end_oldest(Err(describe_first(&status, stream.server.is_tls))),
             },
             _ => {}
         }
@@ -125,7 +128,7 @@ impl Stream {
         Ok(())
     }
 
-    fn end_oldest(&mut self, end: Result<(), Status>) {
+    fn end_oldest(&mut self, end: anyhow::Result<()>) {
         if let Some(Job { results, done, .. }) = self.pending.pop_front() {
             drop(done.send((results, end)));
         }
