@@ -19,15 +19,15 @@ pub struct Options {
     pub walls: Option<PathBuf>,
 
     /// The health to start with
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
     health: Option<u32>,
 
     /// Row and column, from 0 [default: top left]
-    #[arg(long, value_name = "R,C", value_parser = position)]
+    #[arg(long, value_name = "R,C", value_parser = position, allow_hyphen_values = true)]
     start: Option<Position>,
 
     /// Row and column, from 0. Repeat it to end at the safest of several goals [default: bottom right]
-    #[arg(long, value_name = "R,C", value_parser = position)]
+    #[arg(long, value_name = "R,C", value_parser = position, allow_hyphen_values = true)]
     goal: Vec<Position>,
 
     /// The steps that a walk may take
@@ -122,7 +122,7 @@ impl Options {
 
 fn position(text: &str) -> Result<Position, &'static str> {
     let read = |(row, column): (&str, &str)| Some(Position::new(row.trim().parse().ok()?, column.trim().parse().ok()?));
-    text.split_once(',').and_then(read).ok_or("expected a row and a column, such as 0,4")
+    text.split_once(',').and_then(read).ok_or("expected a row and a column from 0, such as 0,4")
 }
 
 fn threshold(text: &str) -> Result<f64, &'static str> {

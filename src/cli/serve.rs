@@ -23,7 +23,7 @@ pub struct Arguments {
     log_format: LogFormat,
 
     /// Shut down when standard input ends, so as not to outlive the program that started this one
-    #[arg(long, env = "SAFEWALK_STOP_WITH_STDIN")]
+    #[arg(long, env = "SAFEWALK_STOP_WITH_STDIN", value_parser = clap::builder::BoolishValueParser::new())]
     stop_with_stdin: bool,
 }
 

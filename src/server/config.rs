@@ -81,7 +81,7 @@ pub struct Config {
     pub metrics_listen: Option<String>,
 
     /// Log one line as each call ends
-    #[arg(long, env = "SAFEWALK_ACCESS_LOG")]
+    #[arg(long, env = "SAFEWALK_ACCESS_LOG", value_parser = clap::builder::BoolishValueParser::new())]
     pub access_log: bool,
 }
 

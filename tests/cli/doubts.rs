@@ -59,6 +59,13 @@ fn a_drawing_that_is_only_in_the_transparency_is_refused() {
 }
 
 #[test]
+fn a_negative_number_is_the_fault_of_its_flag() {
+    for flag in ["--health -1", "--start -1,0", "--goal -1,-1"] {
+        Folder::new().pipe("0", &format!("solve - {flag}")).assert_fails(2, "invalid value '-1");
+    }
+}
+
+#[test]
 fn the_advice_for_a_value_works() {
     let folder = Folder::new();
     for (white, threshold) in [(1, "0.003"), (255, "0.992")] {
@@ -71,7 +78,7 @@ fn the_advice_for_a_value_works() {
         let ran = folder.pipe(file, "solve -");
         assert!(ran.err.contains("--legend") && !ran.err.contains("--damage"), "{ran:?}");
     }
-    folder.pipe("0 7", "solve -").assert_fails(1, "--damage reads costs");
+    folder.pipe("0 7", "solve -").assert_fails(1, "--damage reads costs; --legend says");
     assert!(!folder.pipe("0 7", "solve --walls -").err.contains("--damage"));
     folder.pipe("0 nan", "solve - --threshold 1").assert_fails(1, "--legend 'nan=wall,");
     assert!(folder.pipe("2 inf\n1 1", "solve - --damage").quiet().contains("is 5"));

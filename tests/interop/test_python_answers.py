@@ -131,6 +131,7 @@ def test_a_value_that_is_no_damage_is_refused_with_its_place_unless_a_wall_cover
         ([[0]], {"walls": [[0, 0]]}, "walls: found the shape"),
         ([[0]], {"goals": []}, "goals: .* at least one"),
         ([[0]], {"goal": (0.5, 0)}, "goal: .* two integers"),
+        ([[0]], {"health": 2.0}, "health: found 2.0, expected an integer"),
         ([[0]], {"moves": 6}, "moves: found 6"),
         ([[0]], {"heath": 6}, "unknown keyword 'heath'"),
     ],

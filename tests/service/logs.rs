@@ -42,6 +42,15 @@ async fn each_call_gets_one_line_as_it_ends() {
 }
 
 #[tokio::test]
+async fn the_environment_turns_it_on() {
+    for value in ["1", "true"] {
+        let server = Server::spawn(Command::new(BINARY).arg("serve").env("SAFEWALK_ACCESS_LOG", value));
+        server.client().await.solve(numbered(1)).await.unwrap();
+        assert_eq!(next_call(&server).await["code"], "OK");
+    }
+}
+
+#[tokio::test]
 async fn a_refused_call_is_logged_without_its_token() {
     let pki = Pki::new();
     let server = Server::start(&["--access-log", "--token-file", &pki.path("tokens")]);

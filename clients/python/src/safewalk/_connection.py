@@ -104,7 +104,10 @@ class Connection:
         if code == grpc.StatusCode.UNAUTHENTICATED:
             message = "the token is missing or wrong: give `connect` one from the server's --token-file, as `token`"
         elif code == grpc.StatusCode.UNAVAILABLE and not is_from_server:
-            advice = "check the address, that `safewalk serve` is running there, and that both or neither use TLS"
+            advice = (
+                "check the address, that `safewalk serve` is running there, that both or neither use TLS, "
+                "and whether it needs `tls_cert`"
+            )
             message = f"cannot reach {self.address}: {advice} ({message})"
         return Error(code, message)
 

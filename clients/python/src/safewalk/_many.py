@@ -85,5 +85,5 @@ def with_progress(items: Iterator[Item], total: int | None, is_shown: bool) -> I
     try:
         from tqdm.auto import tqdm
     except ImportError:
-        raise ImportError("a progress bar needs tqdm: pip install 'safewalk[tqdm]'") from None
+        raise ImportError("a progress bar needs tqdm: pip install tqdm") from None
     return iter(tqdm(items, total=total, unit=" problems"))

@@ -61,7 +61,10 @@ def to_request(question: Question, *, include_field: bool = False) -> Request:
         raise TypeError(f"unknown keyword {unknown.pop()!r}, expected one of {', '.join(Question.__annotations__)}")
     request, start = pb.SolveRequest(), (0, 0)
     if (health := question.get("health")) is not None:
-        request.health = min(operator.index(health), 2**31 - 1)
+        try:
+            request.health = min(operator.index(health), 2**31 - 1)
+        except TypeError:
+            raise TypeError(f"health: found {health!r}, expected an integer") from None
     if (given := question.get("start")) is not None:
         start = request.start.row, request.start.column = position("start", given)
     if (given := question.get("goal")) is not None:
