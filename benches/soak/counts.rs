@@ -16,7 +16,7 @@ pub enum Count {
     Abandoned,
     Wrong,
     Lost,
-    /// Streams, not problems.
+    /// Calls, not problems.
     Resumed,
 }
 

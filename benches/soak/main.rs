@@ -109,7 +109,7 @@ async fn main() -> ExitCode {
     clients.join_all().await;
     fleet.lasting.until_idle().await;
 
-    table_head("The soak", &["Clients", "Sent", "Answered", "Refused", "Given up", "Wrong", "Lost", "Streams resumed"]);
+    table_head("The soak", &["Clients", "Sent", "Answered", "Refused", "Given up", "Wrong", "Lost", "Calls resumed"]);
     is_sound &= soak.polite.report("Through HAProxy") & soak.rude.report("Direct");
     println!(
         "\n{reloads} reloads and {replacements} replacements; the lasting replica peaked at {:.0} MiB",

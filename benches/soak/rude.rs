@@ -1,5 +1,6 @@
-//! Clients that never retry, and that read late, cancel, stall or send garbage.
+//! Clients that never retry a call that has begun, and that read late, cancel, stall or send garbage.
 
+use std::error::Error;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -15,10 +16,24 @@ use crate::support::shared::wire;
 
 pub async fn unary(client: &mut wire::Client, cases: &Cases, counts: &Counts, rng: &mut Rng) {
     let case = cases.one(rng);
-    match client.solve(authorized(case.0.clone())).await {
+    let mut reply = client.solve(authorized(case.0.clone())).await;
+    if reply.as_ref().is_err_and(never_began) {
+        counts.add(Count::Resumed, 1);
+        reply = client.solve(authorized(case.0.clone())).await;
+    }
+    match reply {
         Ok(response) => counts.judge(&[case], &[Ok(response.into_inner())], &Status::ok(""), Count::Lost),
         Err(status) => counts.judge(&[case], &[], &status, fate(&status, None)),
     }
+}
+
+/// Whether the call met its connection's GOAWAY. Other gRPC libraries send such a call again unasked; tonic does not.
+fn never_began(status: &Status) -> bool {
+    std::iter::successors(status.source(), |&error| error.source()).any(|error| {
+        let is_unsent = error.downcast_ref().is_some_and(hyper::Error::is_canceled);
+        let goaway = error.downcast_ref::<h2::Error>().filter(|error| error.is_go_away());
+        is_unsent || goaway.is_some_and(|goaway| goaway.reason() == Some(h2::Reason::NO_ERROR))
+    })
 }
 
 pub async fn stream(connection: &Connection, manner: u64, cases: &Cases, counts: &Counts, rng: &mut Rng) {
