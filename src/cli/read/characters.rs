@@ -7,7 +7,7 @@ use super::legend::{EMOJI_STYLE, Legend, Meaning, SEPARATORS, name_of};
 use super::notes::Notes;
 use super::rules::Rules;
 use super::text::Gap;
-use super::value::Value;
+use super::value::{Value, is_number};
 use crate::text::quoted;
 
 pub fn read_file(text: &str, legend: &Legend, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
@@ -34,15 +34,18 @@ pub fn read_file(text: &str, legend: &Legend, rules: &Rules, notes: &mut Notes) 
 
 /// What is lost if `text` is really a table, with `separator` between its cells.
 fn doubt(text: &str, separator: char, legend: &Legend) -> Option<String> {
+    let is_skipped = legend.meaning(Value::Character(separator))? == Meaning::Skip;
+    // One that the legend itself lists as a cell is in no doubt.
+    (is_skipped || !legend.lists(separator)).then_some(())?;
     let rows = text.lines().map(str::trim).filter(|row| !row.is_empty());
     rows.clone().all(|row| row.contains(separator)).then_some(())?;
     let mut fields = rows.flat_map(|row| row.trim_end_matches(separator).split(separator));
-    let is_long_number = |field: &str| field.len() > 1 && field.parse::<f64>().is_ok();
-    if legend.meaning(Value::Character(separator))? != Meaning::Skip {
+    let is_long_number = |field: &str| field.len() > 1 && is_number(field);
+    if !is_skipped {
         let name = name_of(separator);
         let is_table = fields.all(|field| field.trim().chars().count() == 1 || is_long_number(field.trim()));
         let note = format!("took each {name} for a cell, by else (if it only parts the cells, add {name}=skip)");
-        return (is_table && !legend.lists(separator)).then_some(note);
+        return is_table.then_some(note);
     }
     // Spaces may align columns, and quotes come in pairs.
     let is_blank = |field: &str| field.is_empty() && !matches!(separator, ' ' | '"');

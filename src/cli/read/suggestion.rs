@@ -2,7 +2,7 @@
 
 use super::legend::{EMOJI_STYLE, SEPARATORS, name_of};
 use super::rules::Rules;
-use super::value::is_cell;
+use super::value::{is_cell, is_number};
 use crate::text::shown;
 
 /// More would be prose, and too long for a message.
@@ -28,13 +28,12 @@ pub fn added_to(error: anyhow::Error, advice: Option<String>) -> anyhow::Error {
 
 /// The advice to give about `text`, which has one row a line.
 pub fn for_text(text: &str, rules: &Rules) -> Option<String> {
-    let flag = drawing(text).filter(|_| rules.legend().is_none())?.flag();
+    let flag = rules.legend().is_none().then(|| drawing(text))??.flag();
     Some(format!("for a map of characters, say what each means, such as {flag}{}", rules.legend_caveat()))
 }
 
 /// For a legend that lists no character, whose `else` would take each row of a drawing for one cell.
 pub fn check_is_table(text: &str) -> anyhow::Result<()> {
-    let is_number = |field: &str| field.parse::<f64>().is_ok();
     let has_numbers = text.lines().flat_map(|row| row.split(SEPARATORS)).any(is_number);
     match (!has_numbers).then(|| drawing(text)).flatten() {
         Some(drawing) => anyhow::bail!(
@@ -87,7 +86,6 @@ fn drawing(text: &str) -> Option<Drawing> {
         && is_constant(rows.clone().map(|row| fields(row).count()));
     let has_few_digits = 4 * digits < count_of(|character| !SEPARATORS.contains(&character));
     let is_printable = count_of(|c| c == char::REPLACEMENT_CHARACTER || (c != '\t' && shown(c) != c.to_string())) == 0;
-    let is_number = |field: &str| field.parse::<f64>().is_ok();
     let is_labelled = rows.clone().all(|row| fields(row).nth(1).is_some() && fields(row).skip(1).all(is_number));
     let commas = rows.clone().map(|row| row.matches([',', ';', '\t']).count());
     let is_table = is_labelled || (commas.clone().all(|count| count > 0) && is_constant(commas));

@@ -55,6 +55,11 @@ pub fn is_cell(token: &str) -> bool {
     token == "#" || number_in(token).is_some()
 }
 
+/// Whether `token` is a number as programs write one, `nan` and `inf` included.
+pub fn is_number(token: &str) -> bool {
+    token.parse::<f64>().is_ok()
+}
+
 /// A finite number, perhaps with a decimal comma, or TRUE or FALSE.
 pub fn number_in(token: &str) -> Option<f64> {
     let number = match token.parse() {
