@@ -1,19 +1,38 @@
 //! Plain words for the faults that home-made certificates often have.
 
+use std::error::Error;
+use std::io;
+
+use tokio_rustls::rustls::{self, CertificateError};
+
 use crate::text::shown;
 
-/// The TLS library's name for a fault, which is all that reaches us of it, and its cause.
-const CAUSES: [(&str, &str); 2] = [
-    ("UnsupportedCertVersion", "the certificate is X.509 v1; issue a v3 one, by giving it a subjectAltName"),
-    ("CaUsedAsEndEntity", "the peer presents a CA certificate as its own; issue it one with basicConstraints=CA:FALSE"),
-];
-
-/// The cause of a TLS `error`, if it is one of the above.
-pub fn cause_of(error: &impl std::fmt::Display) -> Option<&'static str> {
-    let text = format!("{error:#}");
-    CAUSES.into_iter().find(|(name, _)| text.contains(name)).map(|(_, cause)| cause)
+/// What was wrong with a certificate, if that is among the sources of `error`.
+pub fn fault_in<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a CertificateError> {
+    // An `io::Error` does not list what it wraps as its source.
+    let source = |&error: &&'a (dyn Error + 'static)| match error.downcast_ref::<io::Error>() {
+        Some(error) => error.get_ref().map(|inner| inner as _),
+        None => error.source(),
+    };
+    match std::iter::successors(Some(error), source).find_map(|error| error.downcast_ref())? {
+        rustls::Error::InvalidCertificate(fault) => Some(fault),
+        _ => None,
+    }
 }
 
-pub fn explained(error: impl std::fmt::Display) -> String {
-    cause_of(&error).map_or_else(|| shown(error), str::to_owned)
+pub fn cause_of(error: &(dyn Error + 'static)) -> Option<&'static str> {
+    let CertificateError::Other(other) = fault_in(error)? else { return None };
+    match other.0.downcast_ref()? {
+        webpki::Error::UnsupportedCertVersion => {
+            Some("the certificate is X.509 v1; issue a v3 one, by giving it a subjectAltName")
+        }
+        webpki::Error::CaUsedAsEndEntity => {
+            Some("the peer presents a CA certificate as its own; issue it one with basicConstraints=CA:FALSE")
+        }
+        _ => None,
+    }
+}
+
+pub fn explained(error: &(dyn Error + 'static)) -> String {
+    cause_of(error).map_or_else(|| shown(error), str::to_owned)
 }

@@ -13,9 +13,9 @@ use crate::solution::Solution;
 #[derive(Deserialize)]
 pub struct Answer<'a> {
     pub min_health: Option<u32>,
-    path: Option<&'a str>,
-    path_damage: Option<u32>,
-    path_end: Option<[usize; 2]>,
+    pub path: Option<&'a str>,
+    pub path_damage: Option<u32>,
+    pub path_end: Option<[usize; 2]>,
 }
 
 impl<'a> Answer<'a> {

@@ -2,45 +2,49 @@
 //!
 //! One thread reads chunks of input and hands them to the pool, and this one writes what comes back, in order.
 
+mod agreement;
 pub mod chunk;
 pub mod earlier;
+pub mod entry;
+mod fingerprints;
 mod item;
 mod lines;
 mod output;
 pub mod source;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
 use futures_executor::block_on;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tokio::sync::Semaphore;
 
 use super::engine::Engine;
 use super::options::Options;
-use super::read::{self, Input, combine};
+use super::read::problem_input::LAYER_NAMES;
+use super::read::{self, Input, MAX_NOTES};
 use super::usage::check_files;
 use crate::pool::{JobHandle, Lane, Pool};
 use crate::server::available_cpus;
 use crate::text::tell;
 use chunk::{Answered, Run};
 use earlier::Earlier;
+use entry::Defaults;
 use item::Item;
 use output::Output;
 use source::Source;
 
 /// The chunks that a server has at a time, at least. That keeps it busy across a slow link.
 const REMOTE_CHUNKS: usize = 4;
-/// Keys that differ on every line must neither flood the terminal nor fill memory.
-const MAX_NOTES: usize = 50;
 /// No more input is read while the workers hold this much.
 const MAX_INPUT_BYTES: usize = 256 << 20;
 
 #[derive(clap::Args)]
-#[command(after_help = r#"A line has any of grid, walls, health, start, goal and id. The flags are its defaults.
+#[command(after_help = r#"A line has any of grid, walls, health, start, goal, goals, moves and id. The flags are
+its defaults.
 
 Examples:
   echo '{"id":1,"grid":["010","000"],"health":1}' | safewalk batch - --path
@@ -48,7 +52,7 @@ Examples:
   safewalk batch levels.npy --health 10 --output labels.jsonl --resume
   safewalk batch trips.jsonl --walls city.map --server http://127.0.0.1:50051"#)]
 pub struct Arguments {
-    /// JSON Lines, a JSON array of grids, a 3-D .npy stack, or - for standard input
+    /// JSON Lines, a JSON array of objects or of grids, a 3-D .npy stack, or - for standard input
     file: PathBuf,
 
     /// The unsafe layer for every line that has no grid of its own
@@ -71,7 +75,8 @@ type Job = JobHandle<Answered>;
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { file, grid, output, resume, options } = arguments;
-    check_files(&[&Some(file.clone()), &grid, &options.walls], "--output", output.as_deref())?;
+    let output = output.filter(|path| path != Path::new("-"));
+    check_files([&file].into_iter().chain(&grid).chain(options.files()), &[("--output", output.as_deref())])?;
     let progress = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
     let (source, run) = prepare(Input::open(&file)?, grid, &options, &progress)?;
     let (mut output, earlier) = Output::open(output.as_deref(), resume)?;
@@ -80,12 +85,14 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     progress.set_style(ProgressStyle::with_template(template)?);
 
     let run = Arc::new(run);
-    let workers = available_cpus().get().max(if matches!(run.engine, Engine::Remote(_)) { REMOTE_CHUNKS } else { 1 });
+    let workers =
+        available_cpus().get().max(if matches!(run.engine, Engine::Remote { .. }) { REMOTE_CHUNKS } else { 1 });
     // This bound is what keeps memory constant.
     let (sender, jobs) = mpsc::sync_channel(2 * workers);
     let (pool, reader_run) = (Arc::new(Pool::new(workers)?), Arc::clone(&run));
     let reader_pool = Arc::clone(&pool);
-    let reader = std::thread::spawn(move || hand_out(source, earlier, &reader_pool, &reader_run, &sender));
+    let reader =
+        std::thread::Builder::new().spawn(move || hand_out(source, earlier, &reader_pool, &reader_run, &sender))?;
 
     let written = write_in_order(jobs, &mut output, &progress);
     progress.finish_and_clear();
@@ -106,19 +113,17 @@ fn prepare(
     progress: &ProgressBar,
 ) -> anyhow::Result<(Source, Run)> {
     let rules = options.rules();
-    let mut defaults = grid.map(|path| read::problem(Input::open(&path)?, &rules)).transpose()?.unwrap_or_default();
+    let mut given = grid.map(|path| read::problem(Input::open(&path)?, &rules)).transpose()?.unwrap_or_default();
     let mut walls = options.walls.as_deref().map(Input::open).transpose()?;
     let source = Source::open(input, &mut walls, &rules, progress)?;
     // These are the walls of every line. A stack has had its own.
     if let Some(walls) = walls {
-        defaults.walls = Some(read::walls(walls, &rules.walls)?);
+        given = read::with_walls(given, walls, &rules)?;
     }
-    let question = options.question(&defaults);
-    let shared = combine(defaults.grid.as_ref(), defaults.walls.as_ref()).context("--grid and --walls")?;
-    let engine = Engine::new(&options.remote, shared.as_ref())?;
-    let shared_size = shared.map(|grid| (grid.rows(), grid.columns()));
-    let has_bools = source.has_bools();
-    Ok((source, Run { engine, defaults, shared_size, rules, question, has_bools }))
+    let defaults = Defaults::new(options.question(&given.asked), given, rules).context("--grid and --walls")?;
+    let engine = Engine::new(&options.remote, defaults.shared.as_ref())?;
+    let run = Run::new(engine, defaults, source.has_bools());
+    Ok((source, run))
 }
 
 fn hand_out(
@@ -137,7 +142,8 @@ fn hand_out(
         if items.is_empty() {
             break;
         }
-        let earlier_lines = earlier.next_lines(items.len(), 2 * run.rules.grid.max_held_bytes()).context("--output")?;
+        let earlier_lines =
+            earlier.next_lines(items.len(), 2 * run.defaults.rules.grid.max_held_bytes()).context("--output")?;
         let (taken, run) = (take_room(items.iter().map(Item::bytes).sum())?, Arc::clone(run));
         let job = pool.spawn(Lane::Long, move |_| (run.answer(items, &earlier_lines), drop(taken)).0);
         if jobs.send(job).is_err() {
@@ -153,19 +159,28 @@ fn write_in_order(
     output: &mut Output,
     progress: &ProgressBar,
 ) -> anyhow::Result<(usize, usize)> {
-    let (mut problems, mut faults, mut topics) = (0, 0, HashSet::new());
+    let (mut problems, mut faults, mut told) = (0, 0, HashSet::new());
+    // For each layer, the first line that was read without the threshold, and the first with it.
+    let mut first_lines = [[None; 2]; 2];
+    let is_terminal = output.is_terminal();
     for job in jobs {
         let answered = job.wait().map_err(|_| anyhow!("solving hit a bug"))?;
         for (line, note) in answered.notes {
-            if topics.len() < MAX_NOTES && topics.insert(note.topic) {
-                progress.suspend(|| tell(format_args!("note: line {line}: {}", note.text)));
+            if told.len() < MAX_NOTES && told.insert(note.to_lowercase()) {
+                progress.suspend(|| tell(format_args!("note: line {line}: {note}")));
             }
         }
-        if output.is_terminal() {
-            progress.suspend(|| output.write(&answered.lines))?;
-        } else {
-            output.write(&answered.lines)?;
+        for ((lines, new), layer) in first_lines.iter_mut().zip(answered.first_lines).zip(LAYER_NAMES) {
+            *lines = [lines[0].or(new[0]), lines[1].or(new[1])];
+            if let [Some(uncut), Some(cut)] = lines {
+                bail!(
+                    "--threshold would apply to the {layer} of line {cut}, but not to that of line {uncut}, which has only \
+                     0s and 1s while the other layer needs it (run the two kinds apart, or read the grid with --legend)"
+                );
+            }
         }
+        let mut write = || output.write(answered.kept_bytes, &answered.lines, &answered.fingerprints);
+        if is_terminal { progress.suspend(write) } else { write() }?;
         answered.end?;
         (problems, faults) = (problems + answered.problems, faults + answered.faults);
         progress.set_message(format!("{problems} answered"));

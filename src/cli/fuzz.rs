@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use super::batch::chunk::Run;
 use super::batch::earlier::Earlier;
+use super::batch::entry::Defaults;
 use super::batch::source::Source;
 use super::engine::Engine;
 use super::problem::Question;
-use super::read::{Binary, Input, Labels, LayerRules, Legend, Notes, ProblemInput, Rules, Scale, read};
+use super::read::{Binary, Input, Labels, LayerRules, Legend, Pixels, ProblemInput, Rules, Scale, read};
 
 const MAX_CELLS: usize = 5000;
 
@@ -21,12 +22,15 @@ pub fn file(bytes: &[u8]) {
     let readings = [
         (Scale::Binary(Binary::default()), None),
         (Scale::Binary(cut), None),
+        (Scale::Damage, None),
         (Scale::Damage, Some(Labels::Both)),
-        (legend("0=start,1..=goal,nan=wall,else=9"), None),
+        (legend("0=start,1..=goal,nan=wall,#ff0000=3,else=9"), None),
         (legend("S=start,G=goal,space=0,comma=skip,else=1"), None),
     ];
     for (scale, labels) in readings {
-        check_file(bytes, &rules(scale, labels));
+        let mut rules = rules(scale, labels);
+        rules.grid.pixels = labels.map(|_| Pixels::Stored);
+        check_file(bytes, &rules);
     }
 }
 
@@ -60,8 +64,12 @@ pub fn resume(earlier: &[u8]) {
 }
 
 fn rules(scale: Scale, labels: Option<Labels>) -> LayerRules {
-    let grid = Rules { scale, labels, max_cells: MAX_CELLS, is_walls: false };
-    LayerRules { walls: Rules { scale: Scale::Binary(Binary::default()), is_walls: true, ..grid }, grid }
+    let grid = Rules { scale, labels, pixels: None, max_cells: MAX_CELLS, is_walls: false };
+    LayerRules {
+        walls: Rules { scale: Scale::Binary(Binary::default()), is_walls: true, ..grid },
+        grid,
+        is_fewest_steps: false,
+    }
 }
 
 fn input(bytes: &[u8]) -> anyhow::Result<Input> {
@@ -69,25 +77,24 @@ fn input(bytes: &[u8]) -> anyhow::Result<Input> {
 }
 
 fn check_file(bytes: &[u8], rules: &LayerRules) {
-    let mut notes = Notes::default();
-    match input(bytes).and_then(|input| read(input, rules, &mut notes)) {
+    match input(bytes).and_then(|input| read(input, rules)) {
         Ok(given) => {
+            given.notes.iter().for_each(|note| assert_plain(note));
             let grid = given.grid.or(given.walls).expect("there is a layer").grid;
             assert!((1..=MAX_CELLS).contains(&(grid.rows() * grid.columns())));
         }
         Err(error) => assert_plain(&format!("{error:#}")),
     }
-    notes.kept.iter().for_each(|note| assert_plain(&note.text));
 }
 
 /// What a run adds to the `earlier` output.
 fn run_batch(bytes: &[u8], earlier: &[u8]) -> anyhow::Result<String> {
-    let rules = rules(Scale::Binary(Binary { threshold: Some(2.0), ..Binary::default() }), None);
+    let rules = rules(Scale::Binary(Binary { threshold: Some(1.0), ..Binary::default() }), None);
     let mut source = Source::open(input(bytes)?, &mut None, &rules, &ProgressBar::hidden())?;
-    let (engine, defaults) = (Engine::Local { shared: None }, ProblemInput::default());
-    let question = Question { include_path: true, ..Question::default() };
-    let run = Run { engine, defaults, shared_size: None, rules, question, has_bools: source.has_bools() };
-    let (mut earlier, mut output) = (Earlier::of(Cursor::new(earlier.to_vec()))?, String::new());
+    let defaults =
+        Defaults::new(Question { include_path: true, ..Question::default() }, ProblemInput::default(), rules)?;
+    let run = Run::new(Engine::Local { shared: None }, defaults, source.has_bools());
+    let (mut earlier, mut output) = (Earlier::of(Cursor::new(earlier.to_vec()), std::iter::empty())?, String::new());
     loop {
         let items = source.next_chunk(3)?;
         if items.is_empty() {

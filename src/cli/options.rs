@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
-use super::problem::{Goal, Question};
-use super::read::{Binary, Labels, LayerRules, Legend, ProblemInput, Rules, Scale};
+use super::problem::{Asked, Goal, MovesFlag, Question};
+use super::read::{Binary, Labels, LayerRules, Legend, Pixels, Rules, Scale};
 use super::remote::RemoteOptions;
 use crate::grid::Position;
-use crate::query::Moves;
 use crate::server::{DEFAULT_MAX_CELLS, cell_count};
 
 #[derive(Args)]
@@ -30,9 +29,9 @@ pub struct Options {
     #[arg(long, value_name = "R,C", value_parser = position, allow_hyphen_values = true)]
     goal: Vec<Position>,
 
-    /// The steps that a walk may take
-    #[arg(long, default_value = "4")]
-    moves: MovesFlag,
+    /// The steps that a walk may take [default: 4]
+    #[arg(long)]
+    moves: Option<MovesFlag>,
 
     /// Print the path: U, D, L or R for each step, and 7, 9, 1 or 3 for a diagonal, as on a keypad
     #[arg(long)]
@@ -48,18 +47,23 @@ pub struct Options {
 
     /// What each character or number means, such as 'S=start,G=goal,.=0,~=5,#=wall' or '-1=wall,0..49=0,else=1'
     ///
-    /// Left of =: a character, space, tab, comma, equals, a number, a range such as 1..80 or 0.65.., or else.
+    /// Left of =: a character, space, tab, comma, equals, a number, a range such as 1..80 or 0.65.., nan,
+    /// a colour such as #ffff00, or else.
     /// Right of it: a damage from 0 to 255, wall, start, goal, or skip for a character that is no cell
     #[arg(long, conflicts_with_all = ["damage", "invert"], allow_hyphen_values = true)]
     legend: Option<Legend>,
 
-    /// In a file that is not just 0 and 1, a number of N or more is 1, and so is a pixel darker than N of 255
+    /// Cut the values in two: a number of N or more is 1, and so is a pixel darker than N of 255
     #[arg(long, value_name = "N", value_parser = threshold, allow_negative_numbers = true)]
     threshold: Option<f64>,
 
-    /// The labels that a table of text or CSV has [default: guessed, with a note]
+    /// The labels that a table of text or CSV has, where they could be cells
     #[arg(long)]
     labels: Option<Labels>,
+
+    /// What a picture's numbers are, where that is in doubt
+    #[arg(long)]
+    pixels: Option<Pixels>,
 
     /// Swap 0 and 1 in the unsafe layer
     #[arg(long)]
@@ -77,19 +81,6 @@ pub struct Options {
     pub remote: RemoteOptions,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum MovesFlag {
-    /// Up, down, left and right
-    #[value(name = "4")]
-    Four,
-    /// Diagonals too, but not past the corner of a wall
-    #[value(name = "8")]
-    Eight,
-    /// Diagonals too, even between two walls
-    #[value(name = "8-cutting")]
-    EightCutting,
-}
-
 impl Options {
     pub fn rules(&self) -> LayerRules {
         let binary = |invert| Scale::Binary(Binary { threshold: self.threshold, invert, is_always_cut: false });
@@ -98,25 +89,29 @@ impl Options {
             None if self.damage => Scale::Damage,
             None => binary(self.invert),
         };
-        let grid = Rules { scale, labels: self.labels, max_cells: self.max_cells, is_walls: false };
-        LayerRules { walls: Rules { scale: binary(self.invert_walls), is_walls: true, ..grid }, grid }
+        let walls_pixels = self.pixels.filter(|_| matches!(scale, Scale::Binary(_)));
+        let grid =
+            Rules { scale, labels: self.labels, pixels: self.pixels, max_cells: self.max_cells, is_walls: false };
+        let walls = Rules { scale: binary(self.invert_walls), pixels: walls_pixels, is_walls: true, ..grid };
+        LayerRules { grid, walls, is_fewest_steps: self.fewest_steps }
     }
 
     /// What the flags ask, and what `file` asks where they are silent.
-    pub fn question(&self, file: &ProblemInput) -> Question {
-        Question {
-            health: self.health.or(file.health),
-            start: self.start.or(file.start),
-            goal: Goal::of(&self.goal).or_else(|| file.goal.clone()),
-            moves: match self.moves {
-                MovesFlag::Four => Moves::Four,
-                MovesFlag::Eight => Moves::Eight,
-                MovesFlag::EightCutting => Moves::EightCutting,
-            },
-            include_path: self.path || self.fewest_steps,
-            is_fewest_steps: self.fewest_steps,
-            include_field: false,
-        }
+    pub fn question(&self, file: &Asked) -> Question {
+        let Self { health, start, moves, fewest_steps, .. } = *self;
+        let flags = Asked { health, start, goal: Goal::of(&self.goal), moves: moves.map(Into::into) };
+        let include_path = self.path || fewest_steps;
+        flags.or(file).over(&Question { include_path, is_fewest_steps: fewest_steps, ..Question::default() })
+    }
+
+    /// The flag that reads a grid, and so does nothing for walls alone.
+    pub fn flag_for_grid(&self) -> Option<&'static str> {
+        self.legend.as_ref().map(|_| "--legend").or(self.invert.then_some("--invert"))
+    }
+
+    /// The files that these flags name.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.walls.iter().chain(self.remote.files())
     }
 }
 

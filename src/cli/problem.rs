@@ -13,8 +13,30 @@ pub struct Problem {
     pub question: Question,
 }
 
-/// What the flags, or a file, ask about a grid.
+/// The part of a question that both the flags and a file can give.
 #[derive(Clone, Default)]
+pub struct Asked {
+    pub health: Option<u32>,
+    pub start: Option<Position>,
+    pub goal: Option<Goal>,
+    pub moves: Option<Moves>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum MovesFlag {
+    /// Up, down, left and right
+    #[value(name = "4")]
+    Four,
+    /// Diagonals too, but not past the corner of a wall
+    #[value(name = "8")]
+    Eight,
+    /// Diagonals too, even between two walls
+    #[value(name = "8-cutting")]
+    EightCutting,
+}
+
+/// All that is asked about a grid.
+#[derive(Clone, Default, Hash)]
 pub struct Question {
     pub health: Option<u32>,
     pub start: Option<Position>,
@@ -26,7 +48,7 @@ pub struct Question {
 }
 
 /// The answer says where the path ends only for a list, even a list of one.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub enum Goal {
     One(Position),
     List(Arc<[Position]>),
@@ -46,6 +68,35 @@ impl Problem {
             None => vec![Position::new(self.size.0 - 1, self.size.1 - 1)],
             Some(Goal::One(goal)) => vec![*goal],
             Some(Goal::List(goals)) => goals.to_vec(),
+        }
+    }
+}
+
+impl Asked {
+    /// This, and `other` where this is silent.
+    pub fn or(&self, other: &Self) -> Self {
+        Self {
+            health: self.health.or(other.health),
+            start: self.start.or(other.start),
+            goal: self.goal.as_ref().or(other.goal.as_ref()).cloned(),
+            moves: self.moves.or(other.moves),
+        }
+    }
+
+    /// This, and `defaults` where this is silent.
+    pub fn over(&self, defaults: &Question) -> Question {
+        let goal = self.goal.as_ref().or(defaults.goal.as_ref()).cloned();
+        let (health, start) = (self.health.or(defaults.health), self.start.or(defaults.start));
+        Question { health, start, goal, moves: self.moves.unwrap_or(defaults.moves), ..*defaults }
+    }
+}
+
+impl From<MovesFlag> for Moves {
+    fn from(flag: MovesFlag) -> Self {
+        match flag {
+            MovesFlag::Four => Self::Four,
+            MovesFlag::Eight => Self::Eight,
+            MovesFlag::EightCutting => Self::EightCutting,
         }
     }
 }

@@ -47,10 +47,12 @@ impl Remote {
         Ok(Some(Self { url, runtime, stream: Mutex::new(Some((jobs, task))) }))
     }
 
+    /// A problem that the server refuses ends the call, unless `own_fault` finds that it has no answer anywhere.
     pub fn solve(
         &self,
         problems: &[&Problem],
         solutions: &mut Vec<Result<Solution, QueryError>>,
+        own_fault: impl Fn(&Problem) -> Option<QueryError>,
     ) -> anyhow::Result<()> {
         if problems.is_empty() {
             return Ok(());
@@ -64,8 +66,10 @@ impl Remote {
             for (result, problem) in results.into_iter().zip(problems) {
                 solutions.push(match result.outcome.context("a result is empty")? {
                     Outcome::Response(response) => Ok(ask::solution(response, problem.question.query(), problem.size)?),
-                    Outcome::Error(error) => Err(ask::query_error(&error)
-                        .ok_or_else(|| describe(&Status::new(error.code.into(), error.message)))?),
+                    Outcome::Error(error) => {
+                        Err(own_fault(problem)
+                            .ok_or_else(|| describe(&Status::new(error.code.into(), error.message)))?)
+                    }
                 });
             }
             end

@@ -12,12 +12,12 @@ use super::engine::Engine;
 use super::field::FieldFile;
 use super::options::Options;
 use super::problem::{Problem, Question};
-use super::read::{self, Input, combine};
+use super::read::problem_input::combine;
+use super::read::{self, Input};
 use super::render::{Scene, picture, sketch};
 use super::save::{save, write_png};
 use super::usage::{WrongUsage, check_files};
 use crate::grid::{Grid, Position};
-use crate::text::tell;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -54,11 +54,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { file, json, picture, field, options } = arguments;
     let field_path = field.as_ref().map(|field| &*field.path);
-    check_files(&[file, &options.walls], "--picture", picture.as_deref())?;
-    check_files(&[file, &options.walls], "--field", field_path)?;
-    if field_path.is_some() && field_path == picture.as_deref() {
-        return Err(WrongUsage("--field and --picture name the same file".into()).into());
-    }
+    check_files(file.iter().chain(options.files()), &[("--picture", picture.as_deref()), ("--field", field_path)])?;
     let (grid, asked) = read_problem(arguments)?;
     let asked = Question { include_field: field.is_some(), ..asked };
     let is_sketched = !json && sketch::fits_terminal(&grid);
@@ -94,16 +90,17 @@ fn read_problem(Arguments { file, options, .. }: &Arguments) -> anyhow::Result<(
     let (grid_input, wall_input) = (grid_input?, wall_input?);
     let names: Vec<_> = grid_input.iter().chain(&wall_input).map(|input| input.name.clone()).collect();
     let rules = options.rules();
-    let given = grid_input.map(|input| read::problem(input, &rules)).transpose()?.unwrap_or_default();
-    let walls = wall_input.map(|input| read::walls(input, &rules.walls)).transpose()?;
-    let grid = combine(given.grid.as_ref(), walls.as_ref().or(given.walls.as_ref()));
-    let grid = grid.and_then(|grid| grid.context("there is no grid")).context(names.join(" and "))?;
-    let question = options.question(&given);
+    let mut given = grid_input.map(|input| read::problem(input, &rules)).transpose()?.unwrap_or_default();
+    if let Some(input) = wall_input {
+        given = read::with_walls(given, input, &rules)?;
+    }
+    let grid = combine([given.grid.as_ref(), given.walls.as_ref()], None);
+    let grid = grid.and_then(|(grid, _)| grid.context("there is no grid")).context(names.join(" and "))?;
+    let question = options.question(&given.asked);
     let Some(layer) = given.grid else {
-        if rules.grid.legend().is_some() {
-            tell(format_args!("note: --legend is not used, as it reads the grid and there are only walls"));
-        }
-        return Ok((grid, question));
+        let Some(flag) = options.flag_for_grid() else { return Ok((grid, question)) };
+        let cure = "give the file as the grid, or use --threshold and --invert-walls";
+        return Err(WrongUsage(format!("{flag} reads the grid, and there are only walls: {cure}")).into());
     };
     Ok((grid, layer.marks.complete(question).with_context(|| names[0].clone())?))
 }

@@ -49,7 +49,7 @@ impl GridBuilder {
     ///
     /// # Errors
     ///
-    /// If that is one cell too many.
+    /// If that is one cell too many, or there is no memory for it.
     #[inline]
     pub fn push(&mut self, cell: impl Into<Option<u8>>) -> Result<(), GridError> {
         if self.cells == self.max_cells {
@@ -58,13 +58,13 @@ impl GridBuilder {
         let cell = cell.into();
         let damage = cell.unwrap_or(0);
         if damage > 1 || !self.damage.is_empty() {
-            self.push_damage(damage);
+            self.push_damage(damage)?;
         }
         self.cells += 1;
         self.partial = self.partial << 1 | u16::from(damage > 0) | u16::from(cell.is_none()) << 8;
         self.at.column += 1;
         if self.at.column.is_multiple_of(8) {
-            self.flush(0);
+            self.flush(0)?;
         }
         Ok(())
     }
@@ -82,7 +82,7 @@ impl GridBuilder {
             return Err(Fault::Ragged { row, found, expected: self.columns }.into());
         }
         if !found.is_multiple_of(8) {
-            self.flush(8 - found % 8);
+            self.flush(8 - found % 8)?;
         }
         self.at = Position::new(row + 1, 0);
         Ok(())
@@ -106,8 +106,9 @@ impl GridBuilder {
         Ok(Grid::new(self.at.row, self.columns, plane(self.hazards), walls, damage))
     }
 
-    fn push_damage(&mut self, damage: u8) {
+    fn push_damage(&mut self, damage: u8) -> Result<(), GridError> {
         if self.damage.is_empty() {
+            self.damage.try_reserve(self.cells + 16).map_err(|_| Fault::OutOfMemory)?;
             // The cells so far are all in the bits.
             let columns = self.columns.max(self.at.column).max(1);
             let partial = (self.partial << (8 - self.at.column % 8)) as u8;
@@ -117,15 +118,23 @@ impl GridBuilder {
             }
             self.damage.truncate(self.cells);
         }
-        self.damage.push(damage);
+        push_byte(&mut self.damage, damage)
     }
 
-    fn flush(&mut self, padding: usize) {
+    #[inline]
+    fn flush(&mut self, padding: usize) -> Result<(), GridError> {
         let [walls, hazards] = (self.partial << padding).to_be_bytes();
-        self.hazards.push(hazards);
-        self.walls.push(walls);
         self.partial = 0;
+        push_byte(&mut self.hazards, hazards)?;
+        push_byte(&mut self.walls, walls)
     }
+}
+
+#[inline]
+fn push_byte(bytes: &mut Vec<u8>, byte: u8) -> Result<(), GridError> {
+    bytes.try_reserve(1).map_err(|_| Fault::OutOfMemory)?;
+    bytes.push(byte);
+    Ok(())
 }
 
 impl Grid {

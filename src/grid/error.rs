@@ -25,6 +25,8 @@ pub enum GridErrorKind {
     BadValue,
     /// Text is malformed, or holds something other than a cell.
     BadText,
+    /// The system has no memory for it.
+    OutOfMemory,
 }
 
 impl GridError {
@@ -37,6 +39,7 @@ impl GridError {
             Fault::Length { .. } | Fault::Ragged { .. } | Fault::OtherSize { .. } => GridErrorKind::WrongLength,
             Fault::Value { .. } | Fault::NoDamage { .. } | Fault::Padding { .. } => GridErrorKind::BadValue,
             Fault::Syntax { .. } | Fault::Stopped => GridErrorKind::BadText,
+            Fault::OutOfMemory => GridErrorKind::OutOfMemory,
         }
     }
 
@@ -86,6 +89,8 @@ pub(crate) enum Fault {
     Syntax { at: Position, found: String, expected: &'static str },
     #[error("reading was stopped")]
     Stopped,
+    #[error("the grid takes more memory than there is")]
+    OutOfMemory,
 }
 
 impl Fault {

@@ -6,7 +6,7 @@ use super::convert::wire_position;
 use super::generated as proto;
 use super::generated::grid::Encoding;
 use crate::grid::{Grid, Position, Step};
-use crate::query::{Moves, Objective, Query, QueryError};
+use crate::query::{Moves, Objective, Query};
 use crate::solution::{Field, Path, Solution};
 
 /// With no `grid`, the request is about the stream's shared one.
@@ -56,11 +56,6 @@ pub fn needs_api_2(request: &proto::SolveRequest) -> bool {
 
 pub fn has_damage(grid: &proto::Grid) -> bool {
     matches!(grid.encoding, Some(Encoding::Damage(_)))
-}
-
-/// The library's error, if solving in this process would have failed in the same way.
-pub fn query_error(error: &proto::SolveError) -> Option<QueryError> {
-    [QueryError::TOO_MUCH_DAMAGE, QueryError::TOO_HARD].into_iter().find(|known| known.to_string() == error.message)
 }
 
 /// `query` was asked of a grid of this size.

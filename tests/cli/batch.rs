@@ -24,7 +24,7 @@ fn each_line_gets_one_line_and_a_bad_one_its_own_error() {
 {"grid":[[0]"#;
     let expected = r#"{"id":"a","survivable":true,"min_health":1,"no_route":false,"path":"DDRRUURRDD"}
 {"id":7,"min_health":null,"no_route":true,"path":null}
-{"error":{"line":3,"message":"expected a JSON object, such as {\"grid\":[[0,1]]}"}}
+{"error":{"line":3,"message":"expected a JSON object of up to 10000 keys, such as {\"grid\":[[0,1]]}"}}
 {"id":{"n": 1.50},"min_health":3,"no_route":false,"path":"LU"}
 {"id":null,"error":{"line":6,"message":"grid: found 2 at row 0, column 1, expected 0 or 1 (with --threshold N, N or more is 1; --damage reads costs; --legend says what each value means)"}}
 {"error":{"line":7,"message":"health: the key is given twice"}}
@@ -71,16 +71,6 @@ fn flags_are_defaults_that_a_line_overrides() {
 }
 
 #[test]
-fn an_unknown_key_is_named_once() {
-    let ran = Folder::new().pipe("{\"grid\":\"0\",\"helth\":1,\"\\u001b\":0}\n".repeat(2000), "batch -");
-    assert_eq!((ran.status, ran.out.lines().count()), (0, 2000));
-    assert_eq!(
-        ran.err,
-        "note: line 1: ignored the unknown key 'helth'\nnote: line 1: ignored the unknown key '\\u{1b}'\n"
-    );
-}
-
-#[test]
 fn a_stack_in_either_order_gives_what_its_lines_would() {
     let rng = &mut Rng::with_seed(1);
     let maps: Vec<_> = (0..700).map(|_| patterns::random(rng, 4, 9, 0.5, 0.2)).collect();
@@ -113,14 +103,15 @@ fn a_stack_in_either_order_gives_what_its_lines_would() {
 }
 
 #[test]
-fn a_threshold_applies_to_all_of_a_stack_or_to_none() {
-    for stack in [npy(&[2, 1, 2], "|u1", false, &[1, 1, 1, 9]), b"[[[1,1]],[[1,9]]]".into()] {
-        let out = Folder::new().pipe(stack, "batch - --threshold 5").quiet();
-        assert_eq!(
-            out,
-            "{\"id\":0,\"min_health\":1,\"no_route\":false}\n{\"id\":1,\"min_health\":2,\"no_route\":false}\n"
-        );
+fn a_json_array_of_objects_gives_what_its_lines_would() {
+    let lines = [r#"{"id":{"n":[1,"a b"]},"grid":[[0,1]]}"#, r#"{"grid":"x"}"#, r#"{"goal":[0,1]}"#];
+    let pretty = format!("\u{feff}[\r\n  {}\r\n]\r\n", lines.join(",\r\n  ").replace("[1,", "[\r\n    1,\r\n    "));
+    let folder = Folder::new();
+    let expected = folder.write("walls", "00").pipe(lines.join("\n"), "batch - --walls walls --path");
+    for array in [format!("[{}]", lines.join(",")), pretty] {
+        assert_eq!(folder.pipe(array, "batch - --walls walls --path"), expected);
     }
+    assert_eq!(folder.pipe("[]", "batch -").quiet(), "");
 }
 
 #[test]
@@ -147,8 +138,9 @@ fn a_file_of_another_kind_gets_one_error_and_no_output() {
         (b"0,1\n1,0\n".into(), "none of the first lines is a JSON object (line 1: "),
         (("{'grid': '0'}\n".repeat(100) + "{\"grid\":\"0\"}").into(), "key must be a string"),
         (b"{\n \"grid\": [[0]]\n}".into(), "`safewalk solve` takes one grid"),
-        (b"[\n{\"grid\":\"0\"},\n{\"grid\":\"0\"}\n]".into(), "found an array of objects"),
-        (b"[[[0]],[[1]".into(), "grid 1: the text ends before the closing ]"),
+        (b"[\n{\"grid\":\"0\"},\n{\"grid\":\"0\"}\n".into(), "item 2: the text ends before the closing ]"),
+        (utf16("{\"grid\":\"0\"}\n", u16::to_le_bytes), "UTF-16 without a byte order mark"),
+        (b"[[[0]],[[1]".into(), "item 1: the text ends before the closing ]"),
         (b"[[[0]]]\n[[[1]]]".into(), "found more after the array"),
     ];
     for (file, error) in cases {

@@ -1,8 +1,8 @@
 //! `--legend`, and the legends that errors suggest.
 
-use crate::Folder;
 use crate::files::{npy, png};
 use crate::support::patterns;
+use crate::{Folder, assert_refused, least};
 
 const CAVE: &str = "S=start,G=goal,.=0,~=5,#=wall";
 
@@ -48,24 +48,21 @@ fn every_form_of_a_level_reads_the_same() {
 
 #[test]
 fn short_lines_are_filled_where_space_is_a_cell() {
-    for file in ["S#G\n #\n\n###\n\n", r#"["S#G", " #", "", "\u0023##"]"#, r#"{"grid": "S#G/ #//###"}"#] {
+    for file in ["S#G\n #\n   \n###\n\n", r#"["S#G", " #", "", "\u0023##"]"#, r#"{"grid": "S#G/ #//###"}"#] {
         assert_eq!(route(file, "--legend S=start,G=goal,space=1"), (6, "DDRRUU".into()), "{file}");
     }
     Folder::new().pipe("S.G\n.", &format!("solve - --legend {CAVE}")).assert_fails(1, "line 2: found 1 cells in row 1");
 }
 
 #[test]
-fn nothing_is_guessed_or_skipped() {
-    assert_eq!(route("1,2,3\n2,0,0\n3,0,0", "--legend 0=0,1..3=1").0, 3);
-    assert_eq!(route("a,b\n7,0", "--legend 0=0,7=2 --labels columns").0, 3);
+fn what_the_legend_does_not_list_is_refused() {
     let cases = [
-        ("Level one\n0,7", "0=0,7=1", "line 1: found 'Level one' at row 0, column 0, which --legend does not list"),
-        ("1 2\n0 7", "0=0,7=1", "line 1: found 1 at row 0, column 0, which --legend does not list (add 1=0"),
+        ("1 3\n0 7", "0=0,7=1", "line 1: found 1 at row 0, column 0, which --legend does not list (add 1=0"),
         ("S.\n\u{1b}G", CAVE, "line 2: found '\\u{1b}' at row 1, column 0"),
         ("S .G", CAVE, "(add space=skip if it is no cell, or space=0"),
-        ("S,G", CAVE, "(add comma=skip if"),
+        ("S,G", CAVE, "(say which in --legend: comma=0, or comma=skip)"),
         ("0,,0", "else=0", "found an empty cell at row 0, column 1 (give every cell a value)"),
-        (",0,1\n0,7,7", "else=0", "use --labels both)"),
+        ("S,wall,G", "S=start,G=goal,comma=skip,else=0", "found 'wall' at row 0, column 1"),
     ];
     for (file, legend, error) in cases {
         Folder::new().pipe(file, &format!("solve - --legend {legend}")).assert_fails(1, error);
@@ -74,43 +71,43 @@ fn nothing_is_guessed_or_skipped() {
 }
 
 #[test]
-fn a_word_that_is_taken_for_a_cell_is_named_with_the_cure() {
-    let solve = |file, flags| Folder::new().pipe(file, &format!("solve - {flags}"));
-    solve("x,y\n0,0", "--legend 0=0,else=wall").assert_fails(0, "took 'x' on line 1 for a cell (delete a title");
-    solve("My map\n0 0", "--legend 0=0").assert_fails(1, "delete a title");
-    let named = "top,0,1\nlow,1,1";
-    solve(named, "").assert_fails(1, "say so with --labels");
-    assert!(solve(named, "--labels rows").quiet().contains("is 3."));
-}
-
-#[test]
-fn a_table_that_is_read_as_characters_gets_a_note() {
+fn between_separators_a_field_is_a_cell() {
+    let legend = "--legend S=start,G=goal,20=1,0.5=4";
     let cases = [
-        ("S,1,1\n1,1,G", "else=1", "took each comma for a cell, by else (if it only parts the cells, add comma=skip)"),
-        ("S;10\n10;G", "else=0", "add ;=skip"),
-        ("S . .\n. . G", "else=0", "add space=skip"),
-        ("S,10,10\n10,10,G", "comma=skip,0..=1", "read '10' as one cell a character"),
-        ("S 0.5\n0.5 G", "space=skip,else=1", "read '0.5' as one cell a character"),
-        ("S,,1\n,1,G", "comma=skip,1=1", "skipped an empty cell"),
+        ("S,20,0.5\n0.5,20,G", "comma"),
+        ("\"S\";\"20\";0,5;\n0,5;20;G;", "comma"),
+        ("Cave\nS\t20\t0.5\n0.5\t20\tG", "tab"),
+        ("  S  20 0.5\n0.5  20   G", "space"),
+        (r#"["S,20,0.5", "0.5,20,G"]"#, "comma"),
     ];
-    for (file, legend, note) in cases {
-        Folder::new().pipe(file, &format!("solve - --legend S=start,G=goal,{legend}")).assert_fails(0, note);
+    for (file, separator) in cases {
+        assert_eq!(least(file, &format!("{legend},{separator}=skip")), "3", "{file}");
     }
+    assert_refused("S,1,1\n1,1,G", "--legend S=start,G=goal,else=1", "comma=0, or comma=skip");
+    assert_refused("S . .\n. . G", "--legend S=start,G=goal,else=1", "space=0, or space=skip");
+    assert_refused("S,,1\n,1,G", "--legend S=start,G=goal,comma=skip,1=1", "found an empty cell");
     assert_eq!(route("S #\n# G", "--legend S=start,G=goal,space=1"), (3, "RDR".into()));
-    assert_eq!(route("S,1,\n1,G", "--legend S=start,G=goal,comma=skip,1=1").0, 2);
 }
 
 #[test]
-fn a_drawing_is_not_read_as_a_table_of_words() {
-    for file in [".#.\n.#.", "#####\n#...#\n#####", "#####\n# . #\n#####"] {
-        let ran = Folder::new().pipe(file, "solve - --legend #=wall,else=0");
-        ran.assert_fails(1, "found a map of characters, but a legend that lists none other than # reads a table");
-        assert!(ran.err.contains(".=0"), "{ran:?}");
+fn a_drawing_needs_no_character_in_its_legend() {
+    for file in [".#.\n.x.", " #.\n  ."] {
+        assert_eq!(route(file, "--legend #=wall,else=1"), (5, "DRR".into()));
     }
     assert_eq!(route("0,0\nx,0", "--legend 0=0,else=wall"), (1, "RD".into()));
     for file in ["grass,water\nwater,grass", "S,,X\n,X,\n,,G"] {
         assert!(!Folder::new().pipe(file, "solve -").err.contains("map of characters"));
     }
+}
+
+#[test]
+fn else_takes_no_title_and_fills_no_line() {
+    let legend = "--legend S=start,G=goal,space=0,else=wall";
+    assert_refused("- 2\nXXXX\nS  G", legend, "line 1: found '- 2', which may be a title");
+    assert_refused("XXXX\nS  G\nby nobody", legend, "line 3: found 'by nobody'");
+    assert_refused("S...\n..\n...G", "--legend S=start,G=goal,else=0", "line 2: found 2 cells in row 1");
+    assert_eq!(least("S#. \n.#. \n.#G ", "--legend S=start,G=goal,else=0"), "null");
+    assert_eq!(least("S# \n.# \n  G", "--legend S=start,G=goal,else=1"), "4");
 }
 
 #[test]
@@ -192,5 +189,5 @@ fn a_map_of_characters_is_refused_with_a_legend_that_reads_it() {
     }
     Folder::new().pipe("S.\n.G", "solve - --damage").assert_fails(1, "G=goal' in place of --damage");
     Folder::new().pipe("S.\n.G", "solve --walls -").assert_fails(1, "as the grid instead of the walls");
-    assert!(Folder::new().pipe("# #\n# #", "solve -").err.contains("found only walls; for a map of characters"));
+    assert_refused("# #\n# #", "", "found only walls and spaces; for a map of characters");
 }

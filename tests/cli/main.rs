@@ -4,16 +4,20 @@
 mod support;
 
 mod batch;
-mod doubts;
 mod files;
 mod formats;
+mod keys;
 mod large;
 mod legend;
+mod outputs;
+mod pictures;
 mod questions;
 mod rasters;
 mod remote;
 mod resume;
 mod solve;
+mod tables;
+mod threshold;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -45,6 +49,13 @@ impl Folder {
         std::fs::read(self.0.path().join(name)).unwrap_or_default()
     }
 
+    fn names(&self) -> Vec<String> {
+        let entries = std::fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
     /// `arguments` are apart by spaces.
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(BINARY);
@@ -65,10 +76,23 @@ impl Folder {
     }
 }
 
+/// The `min_health` of `file`, or "null" for no route.
+#[track_caller]
+fn least(file: impl AsRef<[u8]>, flags: &str) -> String {
+    Folder::new().pipe(file, &format!("solve - --json {flags}")).least()
+}
+
+#[track_caller]
+fn assert_refused(file: impl AsRef<[u8]>, flags: &str, part_of_error: &str) {
+    let ran = Folder::new().pipe(file, &format!("solve - {flags}"));
+    ran.assert_fails(1, part_of_error);
+    assert_eq!(ran.out, "");
+}
+
 impl From<std::process::Output> for Ran {
     fn from(output: std::process::Output) -> Self {
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { status: output.status.code().unwrap(), out, err }
+        Self { status: output.status.code().unwrap_or(-1), out, err }
     }
 }
 
@@ -76,6 +100,14 @@ impl Ran {
     #[track_caller]
     fn assert_fails(&self, status: i32, part_of_error: &str) {
         assert!(self.status == status && self.err.contains(part_of_error), "expected {part_of_error:?}: {self:?}");
+    }
+
+    /// The `min_health` of each line of a run that answered them all.
+    #[track_caller]
+    fn least(&self) -> String {
+        assert_eq!(self.status, 0, "{self:?}");
+        let least = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["min_health"].to_string();
+        self.out.lines().map(least).collect::<Vec<_>>().join(" ")
     }
 
     /// The output of a run that had nothing to complain of.

@@ -41,13 +41,13 @@ fn each_question_is_answered_in_json_and_in_words() {
 #[test]
 fn what_is_no_damage_or_no_goal_is_refused() {
     let folder = Folder::new();
-    for file in ["0,256", "0,1.5", "0,-1", "0,nan"] {
+    for file in ["0,256", "0,1.5", "0,-1"] {
         folder
             .pipe(file, "solve - --damage")
             .assert_fails(1, "at row 0, column 1, expected a whole number from 0 to 255");
     }
     folder.pipe("0,2", "solve -").assert_fails(1, "--damage");
-    folder.pipe(r#"{"grid":"02"}"#, "solve -").assert_fails(1, "use --damage");
+    folder.pipe(r#"{"grid":"02"}"#, "solve -").assert_fails(1, "--damage reads costs");
     folder.pipe(r#"{"grid":"0","goal":[]}"#, "solve -").assert_fails(1, "goal: found an empty list");
     for flags in ["--damage --invert", "--moves 6", "--field out.txt", "--field a.png --picture a.png"] {
         folder.pipe("0", &format!("solve - {flags}")).assert_fails(2, "(see --help)");

@@ -15,6 +15,9 @@ fn no_data_is_a_wall_and_a_row_that_counts_is_a_row() {
     let marks = [
         ("NODATA_VALUE -1\n", "-1.0"),
         ("", "-9999"),
+        ("NODATA_value -99.9\n", "-99.90000153"),
+        ("NODATA_value -1\n", "nan"),
+        ("NODATA_value null\n", "null"),
         ("NODATA_value nan\n", "NaN"),
         ("nodata_value -3.4028234663852886e+38\n", "-3.40282e+038"),
     ];
@@ -43,6 +46,7 @@ fn rows_may_wrap_but_the_size_is_checked() {
     let solve = |cells| Folder::new().pipe(format!("{HEADER}{cells}"), "solve -");
     solve("0 0 0\n0 0 0").assert_fails(1, "declares 3 rows of 3, but the file has 2 rows");
     solve("0 0 0\n0 0 0\n0 0 0\n0").assert_fails(1, "line 9: found more than the 3 rows");
-    solve("0 0 0 0\n0 0\n0 0 0").assert_fails(0, "line 6 runs on past a row of 3 cells");
+    assert_eq!(least(&format!("{HEADER}0 1 1 0\n1 1 0 0\n1"), ""), "2");
+    Folder::new().pipe("ncols 2\nnrows 3\n0 0 0\n0 0 0", "solve -").assert_fails(1, "swap ncols and nrows");
     solve("0 0 0\n0 x 0\n0 0 0").assert_fails(1, "line 7: found 'x' at row 1, column 1");
 }

@@ -129,3 +129,19 @@ fn an_old_servers_answer_to_a_newer_question_is_refused() {
         folder.pipe("00", &format!("{solve} {flags}")).assert_fails(1, "the server is too old");
     }
 }
+
+#[test]
+fn a_token_is_not_sent_in_the_clear_beyond_loopback() {
+    let pki = Pki::new();
+    let server = Server::start(&["--token-file", &pki.path("tokens")]);
+    let solve = |host: &str, flags: &str| {
+        let url = server.url().replace("127.0.0.1", host);
+        Folder::new().pipe("0", &format!("solve - --server {url} --token-file {} {flags}", pki.path("tokens")))
+    };
+    // This is resolved as any name is, so it counts as another machine, though it leads here.
+    solve("127.1", "").assert_fails(1, "--insecure-token");
+    for (host, flags) in [("127.1", "--insecure-token"), ("127.0.0.1", ""), ("localhost", "")] {
+        solve(host, flags).quiet();
+    }
+    assert_eq!(server.metric("problems_total"), 3);
+}

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use crate::Folder;
 use crate::files::mixed_lines;
+use crate::support::server::Server;
 
 const RUN: &str = "batch in --grid grid --path --output out";
 const RESUME: &str = "batch in --grid grid --path --output out --resume";
@@ -57,10 +58,13 @@ fn an_output_of_another_run_is_refused_and_left_alone() {
         (text.repeat(2), RESUME.into()),
         (format!("{text}{{"), RESUME.into()),
         ("my notes".to_owned(), RESUME.into()),
+        ("{\"my\":\"settings\"}".to_owned(), RESUME.into()),
+        (format!("{first_opening}\"note\":1"), RESUME.into()),
     ];
     for (earlier, arguments) in cases {
         folder.write("out", &earlier).run(&arguments).assert_fails(1, "cannot resume");
         assert!(folder.read("out") == earlier.as_bytes());
+        assert_eq!(folder.names(), ["grid", "in", "out"]);
     }
 }
 
@@ -105,7 +109,7 @@ fn an_output_for_other_grids_ends_or_flags_is_refused_and_left_alone() {
     let earlier = "{\"min_health\":2,\"no_route\":false}\n".repeat(1000) + "{\"min_he";
     let cases = [
         (lines(999, "001") + &lines(9, "011"), "", "it has min_health 2 for line 1000, which now gives min_health 3"),
-        (lines(500, "001") + &lines(20, "0#1") + &lines(500, "001"), "", "which now gives no route"),
+        (lines(503, "001") + &lines(1, "0#1") + &lines(500, "001"), "", "line 504, which now gives no route"),
         (lines(1001, "001"), "--goal 0,1", "for line 1,"),
         (lines(1001, "001"), "--invert", "for line 1,"),
     ];
@@ -132,4 +136,46 @@ fn an_output_that_is_not_a_regular_file_is_refused() {
             .pipe("{\"grid\":\"0\"}", &format!("batch - --output {flags}"))
             .assert_fails(1, "not a regular file");
     }
+}
+
+#[test]
+fn an_earlier_path_must_be_as_good_but_need_not_be_the_same() {
+    let folder = Folder::new();
+    folder.write("in", "{}\n{}").write("grid", "000/000/#10");
+    let resume = |path: &str, flags: &str| {
+        let earlier = format!("{{\"min_health\":1,\"no_route\":false,\"path\":\"{path}\"}}\n");
+        let ran = folder.write("out", &earlier).run(&format!("{RESUME} {flags}"));
+        assert!(folder.read("out").starts_with(earlier.as_bytes()));
+        ran
+    };
+    for (path, flags) in [("RRDD", ""), ("DRRD", ""), ("RDRD", ""), ("33", "--moves 8")] {
+        resume(path, flags).quiet();
+    }
+    for (path, flags) in [("33", ""), ("RRDD", "--moves 8"), ("DRDR", ""), ("DDRR", ""), ("RRD", ""), ("UURR", "")] {
+        resume(path, flags).assert_fails(1, "its path for line 1 is not one of the best");
+    }
+}
+
+#[test]
+fn only_what_has_changed_since_a_broken_run_is_solved_again() {
+    let (folder, small, large) = (Folder::new(), Server::start(&["--max-cells=3"]), Server::start(&[]));
+    let run = |server: &Server| folder.run(&format!("batch in --output out --resume --server {}", server.url()));
+    let input = |changed: &str| "{\"grid\":\"01\"}\n".repeat(40) + changed + "\n{\"grid\":\"0000\"}";
+    folder.write("in", input("{\"grid\":\"01\"}"));
+    run(&small).assert_fails(1, "stopped at line 42");
+    assert_eq!(folder.names(), [".out.resume", "in", "out"]);
+
+    folder.write("in", input("{\"grid\":\"11\"}"));
+    run(&small).assert_fails(1, "it has min_health 2 for line 41, which now gives min_health 3");
+    folder.write("in", input("{\"grid\":\"10\"}"));
+    run(&large).quiet();
+    assert_eq!(large.metric("problems_total"), 2);
+    assert_eq!(folder.names(), ["in", "out"]);
+}
+
+#[test]
+fn another_file_in_the_place_of_the_fingerprints_is_left_alone() {
+    let folder = Folder::new();
+    folder.write("in", "{}").write("grid", "0").write(".out.resume", "my own").run(RUN).quiet();
+    assert_eq!(folder.read(".out.resume"), b"my own");
 }

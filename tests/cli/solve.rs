@@ -61,6 +61,7 @@ fn wrong_usage_exits_with_two_and_help_has_examples() {
         "solve - --start 1",
         "solve - --health=-1",
         "solve level --picture level",
+        "solve - --goal -1,-1",
         "batch - --resume",
     ];
     for arguments in wrong {

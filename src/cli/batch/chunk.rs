@@ -1,51 +1,52 @@
 //! What a worker does with a chunk: parse, solve, and write the lines.
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 
+use super::agreement::{check_agrees, could_begin};
 use super::earlier::{EarlierLine, mismatch};
-use super::item::{Content, Item};
+use super::entry::{Defaults, Entry};
+use super::fingerprints::{self, Fingerprint};
+use super::item::Item;
 use crate::cli::answer::{self, Answer};
 use crate::cli::engine::Engine;
-use crate::cli::problem::{Problem, Question};
-use crate::cli::read::object::{Object, syntax_error};
-use crate::cli::read::{LayerRules, Note, Notes, ProblemInput, combine};
-use crate::query::QueryError;
+use crate::cli::problem::Problem;
 
 /// What holds for every line.
 pub struct Run {
     pub engine: Engine,
-    pub defaults: ProblemInput,
-    /// The rows and columns of the grid that the defaults make.
-    pub shared_size: Option<(usize, usize)>,
-    pub rules: LayerRules,
-    pub question: Question,
-    pub has_bools: bool,
+    pub defaults: Defaults,
+    shared_fingerprint: Fingerprint,
+    has_bools: bool,
 }
 
 pub struct Answered {
+    /// The length of the earlier run's lines that were found right. `lines` follow them.
+    pub kept_bytes: usize,
     pub lines: String,
+    /// One for each kept line, and each new one.
+    pub fingerprints: Vec<Fingerprint>,
     pub problems: usize,
     pub faults: usize,
     /// Each with its line.
-    pub notes: Vec<(usize, Note)>,
+    pub notes: Vec<(usize, String)>,
+    /// For the grid and the walls, the first line that was read without the threshold, and the first with it.
+    pub first_lines: [[Option<usize>; 2]; 2],
     /// A failure here ends the run, after `lines`.
     pub end: anyhow::Result<()>,
 }
 
-struct Entry {
-    line: usize,
-    id: Option<String>,
-    is_kept: bool,
-    /// An error is the line's own fault.
-    problem: anyhow::Result<Problem>,
-}
-
 impl Run {
+    pub fn new(engine: Engine, defaults: Defaults, has_bools: bool) -> Self {
+        Self { engine, shared_fingerprint: fingerprints::of_shared(defaults.shared.as_ref()), defaults, has_bools }
+    }
+
     /// The most items in a chunk. On a shared grid, a short line can be much work, and a path as long as the grid.
     pub fn max_items(&self) -> usize {
         const PATH_BYTES: usize = 16 << 20;
-        match self.shared_size {
-            Some((rows, columns)) if self.question.include_path => (PATH_BYTES / (rows * columns)).clamp(1, 64),
+        match &self.defaults.shared {
+            Some(grid) if self.defaults.question.include_path => {
+                (PATH_BYTES / (grid.rows() * grid.columns())).clamp(1, 64)
+            }
             Some(_) => 64,
             None => 256,
         }
@@ -53,113 +54,120 @@ impl Run {
 
     /// `earlier` has the output that the first items got from an earlier run. It is checked, and not repeated.
     pub fn answer(&self, items: Vec<Item>, earlier: &[EarlierLine]) -> Answered {
-        let mut notes = Vec::new();
-        let entries: Vec<_> = items.into_iter().map(|item| self.parse(item, &mut notes)).collect();
-        let (old, new) = entries.split_at(earlier.len());
-        let mut answered = Answered { lines: String::new(), problems: entries.len(), faults: 0, notes, end: Ok(()) };
-        let checked =
-            old.iter().zip(earlier).try_for_each(|(entry, line)| self.check(entry, line, &mut answered.faults));
-        answered.end = checked.and_then(|()| self.solve(new, &mut answered));
+        let (lines, fingerprints, notes, first_lines) = Default::default();
+        let mut answered = Answered {
+            kept_bytes: 0,
+            lines,
+            fingerprints,
+            problems: items.len(),
+            faults: 0,
+            notes,
+            first_lines,
+            end: Ok(()),
+        };
+        let mut entries = Vec::with_capacity(items.len());
+        let parsed = items.into_iter().try_for_each(|item| {
+            let mut entry = self.defaults.parse(item)?;
+            answered.notes.extend(entry.notes.drain(..).map(|note| (entry.line, note)));
+            for (lines, is_cut) in answered.first_lines.iter_mut().zip(entry.are_cut) {
+                is_cut.map(|is_cut| lines[usize::from(is_cut)].get_or_insert(entry.line));
+            }
+            entries.push(entry);
+            anyhow::Ok(())
+        });
+        answered.end = self.solve(&entries, earlier, &mut answered).and(parsed);
         answered
     }
 
-    fn parse(&self, Item { line, content }: Item, all_notes: &mut Vec<(usize, Note)>) -> Entry {
-        let (mut notes, is_kept) = (Notes::default(), !matches!(content, Content::Fault(_)));
-        let (id, given) = match content {
-            Content::Fault(fault) => (None, Err(anyhow!(fault))),
-            Content::Layers(layers) => {
-                let unpack = || {
-                    let walls = layers.1.map(|walls| walls.unpack(&mut notes).context("walls")).transpose()?;
-                    Ok(ProblemInput { walls, ..layers.0.unpack(&mut notes).context("grid")?.into() })
-                };
-                (Some((line - 1).to_string()), unpack())
-            }
-            Content::Json(text) => match Object::of_line(&text) {
-                Ok(object) => {
-                    (object.id().map(str::to_owned), object.read(&self.rules, &mut notes).map_err(|(error, ..)| error))
-                }
-                Err(error) => (None, Err(anyhow!(syntax_error(&error)))),
-            },
+    fn solve(&self, entries: &[Entry], earlier: &[EarlierLine], answered: &mut Answered) -> anyhow::Result<()> {
+        let fingerprint = |entry: &Entry, line: &[u8]| fingerprints::of_line(self.shared_fingerprint, entry, line);
+        let is_vouched = |(entry, old): (&Entry, &EarlierLine)| {
+            old.fingerprint.is_some_and(|kept| kept == fingerprint(entry, &old.text))
         };
-        all_notes.extend(notes.kept.into_iter().map(|note| (line, note)));
-        Entry { line, id, is_kept, problem: given.and_then(|given| self.with_defaults(&given)) }
-    }
-
-    fn with_defaults(&self, own: &ProblemInput) -> anyhow::Result<Problem> {
-        let defaults = &self.defaults;
-        let grid = match (&own.grid, &own.walls) {
-            (None, None) => None,
-            (grid, walls) => {
-                combine(grid.as_ref().or(defaults.grid.as_ref()), walls.as_ref().or(defaults.walls.as_ref()))?
-            }
-        };
-        let size = grid.as_ref().map(|grid| (grid.rows(), grid.columns())).or(self.shared_size);
-        let size = size.context("found no key `grid`, and there is no --grid or --walls")?;
-        let question = match own.grid.as_ref().or(defaults.grid.as_ref()) {
-            Some(layer) => layer.marks.complete(own.over(&self.question))?,
-            None => own.over(&self.question),
-        };
-        Ok(Problem::new(grid, size, question)?)
-    }
-
-    fn solve(&self, entries: &[Entry], answered: &mut Answered) -> anyhow::Result<()> {
-        let problems: Vec<_> = entries.iter().filter_map(|entry| entry.problem.as_ref().ok()).collect();
+        let mut are_vouched: Vec<_> = entries.iter().zip(earlier).map(is_vouched).collect();
+        are_vouched.resize(entries.len(), false);
+        let unsolved = entries.iter().zip(&are_vouched).filter(|&(_, is_vouched)| !is_vouched);
+        let problems: Vec<_> = unsolved.filter_map(|(entry, _)| entry.problem.as_ref().ok()).collect();
         let mut solutions = Vec::new();
         let solved = self.engine.solve(&problems, &mut solutions);
         let mut solutions = solutions.into_iter();
-        for Entry { line, id, problem, .. } in entries {
-            let text = match problem {
-                Err(fault) => Err(format!("{fault:#}")),
-                Ok(Problem { question, .. }) => match solutions.next() {
-                    Some(Ok(solution)) => Ok(Answer::of(&solution).line(id.as_deref(), question)),
-                    Some(Err(fault)) => Err(fault.to_string()),
+
+        for (index, entry @ Entry { line, id, .. }) in entries.iter().enumerate() {
+            let outcome = match &entry.problem {
+                _ if are_vouched[index] => None,
+                Err(fault) => Some(Err(format!("{fault:#}"))),
+                Ok(problem) => match solutions.next() {
+                    Some(solution) => {
+                        Some(solution.map(|solution| (problem, solution)).map_err(|fault| fault.to_string()))
+                    }
                     None => return solved.with_context(|| format!("stopped at line {line}")),
                 },
             };
-            answered.faults += usize::from(text.is_err());
-            answered.lines += &text.unwrap_or_else(|fault| answer::error_line(id.as_deref(), *line, &fault));
+            let outcome = outcome
+                .as_ref()
+                .map(|outcome| outcome.as_ref().map(|(problem, solution)| (*problem, Answer::of(solution))));
+            match (earlier.get(index), outcome) {
+                (Some(old), outcome) if old.text.ends_with(b"\n") => {
+                    outcome.map_or(Ok(()), |outcome| self.check(entry, old, outcome))?;
+                    answered.faults += usize::from(is_error(entry, &old.text));
+                    answered.kept_bytes += old.text.len();
+                    answered.fingerprints.push(fingerprint(entry, &old.text));
+                }
+                (unfinished, outcome) => {
+                    let outcome = outcome.context("a line has no answer")?;
+                    answered.faults += usize::from(outcome.is_err());
+                    let text = match outcome {
+                        Ok((problem, answer)) => answer.line(id.as_deref(), &problem.question),
+                        Err(fault) => answer::error_line(id.as_deref(), *line, fault),
+                    };
+                    ensure!(
+                        unfinished.is_none_or(|old| could_begin(
+                            &old.text,
+                            &text,
+                            entry,
+                            self.was_refused_at_first(entry)
+                        )),
+                        mismatch(format_args!(
+                            "its unfinished last line is not the start of the answer to line {line}"
+                        ))
+                    );
+                    answered.fingerprints.push(fingerprint(entry, text.as_bytes()));
+                    answered.lines += &text;
+                }
+            }
         }
         solved
     }
 
-    /// Whether this run would have written the same `earlier` line. Unless that is sampled, its solution is trusted.
-    fn check(&self, entry: &Entry, earlier: &EarlierLine, faults: &mut usize) -> anyhow::Result<()> {
-        let (Entry { line, id, problem, is_kept }, text) = (entry, &earlier.text);
-        // The id of a line that was not kept is unknown.
-        let is_error = text.starts_with(answer::error_opening(id.as_deref(), *line).as_bytes())
-            || (!is_kept && answer::is_error_for(text, *line));
-        *faults += usize::from(is_error);
-        let other_fields = || mismatch(format_args!("its answer to line {line} has another id or other fields"));
-        let problem = match problem {
-            Err(_) if is_error => return Ok(()),
-            Err(fault) => {
-                bail!(mismatch(format_args!("line {line} has an answer there, but is faulty now: {fault:#}")))
+    /// Whether an `old` line that no fingerprint vouches for is as good as what this run found.
+    fn check(
+        &self,
+        entry: &Entry,
+        old: &EarlierLine,
+        found: Result<(&Problem, Answer<'_>), &String>,
+    ) -> anyhow::Result<()> {
+        let line = entry.line;
+        match (is_error(entry, &old.text), found) {
+            (true, Err(_)) => Ok(()),
+            (true, Ok(_)) if old.fingerprint.is_none() && self.was_refused_at_first(entry) => Ok(()),
+            (true, Ok(_)) => bail!(mismatch(format_args!("it has an error for line {line}, which now has an answer"))),
+            (false, Err(fault)) => {
+                bail!(mismatch(format_args!("line {line} has no error there, but is faulty now: {fault}")))
             }
-            // To the first release, a list of goals was a fault of the line, and so was a bool of 255.
-            Ok(problem) if is_error && (problem.question.goals().is_some() || self.has_bools) => return Ok(()),
-            Ok(problem) => problem,
-        };
-        if is_error {
-            ensure!(self.min_health(problem)?.is_err(), other_fields());
-            return Ok(());
+            (false, Ok((problem, answer))) => {
+                let grid = problem.grid.as_ref().or(self.defaults.shared.as_ref()).context("a problem has no grid")?;
+                check_agrees(&old.text, &answer, entry, problem, grid)
+            }
         }
-        let written = Answer::in_line(text, id.as_deref(), &problem.question).with_context(other_fields)?.min_health;
-        if earlier.is_sampled {
-            let in_words =
-                |least: Option<u32>| least.map_or_else(|| "no route".into(), |least| format!("min_health {least}"));
-            let found = self.min_health(problem)?.map_or_else(|fault| fault.to_string(), in_words);
-            let written = in_words(written);
-            ensure!(
-                found == written,
-                mismatch(format_args!("it has {written} for line {line}, which now gives {found}"))
-            );
-        }
-        Ok(())
     }
 
-    fn min_health(&self, problem: &Problem) -> anyhow::Result<Result<Option<u32>, QueryError>> {
-        let mut solutions = Vec::new();
-        self.engine.solve(&[problem], &mut solutions)?;
-        Ok(solutions.pop().context("there is no answer")?.map(|solution| solution.min_health()))
+    /// Files of format 1 may have an error for a list of goals or a bool of 255, which its first release refused.
+    fn was_refused_at_first(&self, entry: &Entry) -> bool {
+        self.has_bools || entry.problem.as_ref().is_ok_and(|problem| problem.question.goals().is_some())
     }
+}
+
+fn is_error(Entry { line, id, is_parsed, .. }: &Entry, text: &[u8]) -> bool {
+    text.starts_with(answer::error_opening(id.as_deref(), *line).as_bytes())
+        || (!is_parsed && answer::is_error_for(text, *line))
 }

@@ -15,8 +15,8 @@ pub const CHUNK_BYTES: usize = 1 << 20;
 const FIRST_LINES: usize = 100;
 /// A line that goes on for this much past the limit may never end.
 const MAX_SKIPPED_BYTES: u64 = 2 << 30;
-const EXPECTED: &str = "batch takes JSON Lines such as {\"grid\":[[0,1]]}, a JSON array of grids or a .npy stack; \
-                        `safewalk solve` takes one grid";
+const EXPECTED: &str = "batch takes JSON Lines such as {\"grid\":[[0,1]]}, a JSON array of those or of grids, or a .npy \
+                        stack; `safewalk solve` takes one grid";
 
 pub struct Lines {
     name: String,
@@ -36,11 +36,13 @@ impl Lines {
         if let Some(file) = &input.file {
             progress.set_length(file.metadata()?.len());
         }
-        let (name, encoding) = (input.name.clone(), input.encoding());
-        let is_fed_by_line = input.file.is_none() && encoding.decode(&input.head).0.trim().lines().count() <= 1;
-        let is_zeros = input.head.len() > FIRST_LINES && input.head.iter().all(|&byte| byte == 0);
-        ensure!(!is_zeros, "{name}: this is a binary file, but {EXPECTED}");
-        let bytes = Box::new(decoded(progress.wrap_read(input.into_reader()), encoding));
+        let (name, head) = (input.name.clone(), input.head_as_text()?);
+        let is_fed_by_line = input.file.is_none() && head.trim().lines().count() <= 1;
+        ensure!(
+            !head.chars().take(2).any(|character| character == '\0'),
+            "{name}: this is a binary file, or UTF-16 without a byte order mark, but {EXPECTED}"
+        );
+        let bytes = Box::new(decoded(progress.wrap_read(input.into_reader())));
         let (reader, max_bytes) = (BufReader::with_capacity(CHUNK_BYTES, bytes as _), rules.max_held_bytes());
         let mut lines = Self {
             name,

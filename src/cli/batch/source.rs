@@ -5,32 +5,32 @@ use indicatif::ProgressBar;
 
 use super::item::{Content, Item};
 use super::lines::{CHUNK_BYTES, Lines};
-use crate::cli::read::stack::Stack;
+use crate::cli::read::stack::{Kind, NOT_A_STACK, Packed, Stack};
 use crate::cli::read::{Input, LayerRules};
 
 pub enum Source {
     Lines(Lines),
-    Stacks { grids: Box<Stack>, walls: Option<Box<Stack>>, next: usize, progress: ProgressBar },
+    Stacks { grids: Box<Stack>, walls: Option<Box<Stack>>, kind: Kind, next: usize, progress: ProgressBar },
 }
 
 impl Source {
-    /// A stack takes the `walls` as its own.
+    /// A stack of grids takes the `walls` as its own.
     pub fn open(
         mut input: Input,
         walls: &mut Option<Input>,
         rules: &LayerRules,
         progress: &ProgressBar,
     ) -> anyhow::Result<Self> {
-        if Stack::is_in(&mut input).with_context(|| input.name.clone())? {
-            Self::stacks(input, walls.take(), rules, progress)
-        } else {
-            Lines::open(input, &rules.grid, progress).map(Self::Lines)
-        }
-    }
-
-    fn stacks(grids: Input, walls: Option<Input>, rules: &LayerRules, progress: &ProgressBar) -> anyhow::Result<Self> {
-        let grids = Box::new(Stack::open(grids, &rules.grid)?);
-        let walls = walls.map(|walls| Stack::open(walls, &rules.walls).map(Box::new)).transpose()?;
+        let Some(kind) = Kind::of(&mut input).with_context(|| input.name.clone())? else {
+            return Lines::open(input, &rules.grid, progress).map(Self::Lines);
+        };
+        let open_walls = |mut input: Input| {
+            let kind = Kind::of(&mut input)?.filter(|&kind| kind != Kind::JsonObjects);
+            let kind = kind.with_context(|| format!("{}: {NOT_A_STACK}", input.name))?;
+            Stack::open(input, kind, &rules.walls).map(Box::new)
+        };
+        let grids = Box::new(Stack::open(input, kind, &rules.grid)?);
+        let walls = walls.take_if(|_| kind != Kind::JsonObjects).map(open_walls).transpose()?;
         if let Some(walls) = &walls {
             let (ours, theirs) = (grids.shape(), walls.shape());
             ensure!(
@@ -41,7 +41,7 @@ impl Source {
             );
         }
         progress.set_length(grids.count as u64);
-        Ok(Self::Stacks { grids, walls, next: 0, progress: progress.clone() })
+        Ok(Self::Stacks { grids, walls, kind, next: 0, progress: progress.clone() })
     }
 
     /// Whether an array of bools is among the input.
@@ -51,15 +51,18 @@ impl Source {
 
     /// Empty at the end.
     pub fn next_chunk(&mut self, max_items: usize) -> anyhow::Result<Vec<Item>> {
-        let (grids, walls, next, progress) = match self {
+        let (grids, walls, kind, next, progress) = match self {
             Self::Lines(lines) => return lines.next_chunk(max_items),
-            Self::Stacks { grids, walls, next, progress } => (grids, walls, next, progress),
+            Self::Stacks { grids, walls, kind, next, progress } => (grids, walls, *kind, next, progress),
         };
         let (mut items, mut bytes) = (Vec::new(), 0);
         while *next < grids.count && items.len() < max_items && bytes < CHUNK_BYTES {
             *next += 1;
-            let (grid, walls) = (grids.next_grid()?, walls.as_mut().map(|walls| walls.next_grid()).transpose()?);
-            let item = Item { line: *next, content: Content::Layers(Box::new((grid, walls))) };
+            let content = match (grids.next_item()?, walls.as_mut().map(|walls| walls.next_item()).transpose()?) {
+                (Packed::Json(text, _), _) if kind == Kind::JsonObjects => Content::Json(text.into()),
+                layers => Content::Layers(Box::new(layers)),
+            };
+            let item = Item { line: *next, content };
             bytes += item.bytes();
             items.push(item);
         }

@@ -3,10 +3,9 @@
 use anyhow::{Context, bail, ensure};
 
 use super::layer::{Layer, LayerBuilder};
-use super::notes::Notes;
 use super::rules::Rules;
 use super::text::Text;
-use super::value::{Value, number_in};
+use super::value::{Value, is_cell, number_in};
 use crate::text::quoted;
 
 /// The format's own, for a header that gives none.
@@ -20,14 +19,13 @@ struct Header {
     no_data: Option<f64>,
 }
 
-pub fn is_raster(text: &str) -> bool {
-    let header =
-        text.lines().filter(|line| !line.trim().is_empty()).take(MAX_HEADER_LINES).take_while(|line| is_header(line));
-    let mut settings = header.filter_map(setting);
+pub fn is_raster(lines: &[&str]) -> bool {
+    let mut settings =
+        lines.iter().copied().take(MAX_HEADER_LINES).take_while(|line| is_header(line)).filter_map(setting);
     settings.any(|(name, value)| name == "ncols" && value.starts_with(|c: char| c.is_ascii_digit()))
 }
 
-pub fn read(mut text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
+pub fn read(mut text: Text, rules: &Rules) -> anyhow::Result<Layer> {
     let (mut header, mut next) = (Header::default(), text.next_line()?);
     while let Some(line) = next.as_ref().filter(|line| is_header(&line.text)) {
         header.add(&line.text).with_context(|| format!("line {}", line.number))?;
@@ -36,6 +34,7 @@ pub fn read(mut text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<
     let (rows, columns) = header.rows.zip(header.columns).context("line 1: expected ncols and nrows in the header")?;
     rules.check_size(rows, columns)?;
 
+    let looks_swapped = next.as_ref().is_some_and(|line| line.text.split_whitespace().count() == rows);
     let mut layer = LayerBuilder::new(rules);
     while let Some(line) = next {
         let mut push = |(index, token): (usize, &str)| {
@@ -43,10 +42,10 @@ pub fn read(mut text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<
                 layer.position().row < rows,
                 "found more than the {rows} rows of {columns} that the header declares"
             );
-            if index > 0 && layer.position().column == 0 {
-                let text = format!("line {} runs on past a row of {columns} cells, as ncols has it", line.number);
-                notes.push_on("long line", text);
-            }
+            ensure!(
+                !(looks_swapped && index > 0 && layer.position().column == 0),
+                "found lines of {rows} cells, where ncols is {columns} (swap ncols and nrows, or put each row on a line)"
+            );
             layer.push(header.value(token))?;
             if layer.position().column == columns { layer.end_row() } else { Ok(()) }
         };
@@ -62,12 +61,12 @@ pub fn read(mut text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<
         let more = if end.column > 0 { format!(" and {} cells", end.column) } else { String::new() };
         bail!("the header declares {rows} rows of {columns}, but the file has {} rows{more}", end.row);
     }
-    layer.finish(notes)
+    layer.finish()
 }
 
 /// A row may begin with `nan`.
 fn is_header(line: &str) -> bool {
-    line.split_whitespace().next().is_some_and(|word| word.starts_with(char::is_alphabetic) && number(word).is_none())
+    line.split_whitespace().next().is_some_and(|word| word.starts_with(char::is_alphabetic) && !is_cell(word))
 }
 
 fn setting(line: &str) -> Option<(String, &str)> {
@@ -83,7 +82,7 @@ impl Header {
         match &*name {
             "nrows" => self.rows = Some(size()?),
             "ncols" => self.columns = Some(size()?),
-            "nodata_value" | "nodata" => self.no_data = Some(number(value).with_context(unexpected)?),
+            "nodata_value" | "nodata" => self.no_data = Some(number_in(value).with_context(unexpected)?),
             _ => {}
         }
         Ok(())
@@ -93,16 +92,11 @@ impl Header {
         let no_data = self.no_data.unwrap_or(DEFAULT_NO_DATA);
         // The largest float is a common choice, and the header and the cells round it differently.
         let is_largest = |number: f64| no_data.abs() > 1e38 && (number / no_data - 1.0).abs() < 1e-4;
-        match number(token) {
-            Some(number) if number.eq(&no_data) || is_largest(number) || (number.is_nan() && no_data.is_nan()) => {
-                Value::NoData
-            }
-            Some(number) => Value::Number(number),
-            None => Value::of_token(token),
+        // GDAL compares them as float32.
+        let is_no_data = |number: f64| number.is_nan() || (number as f32).eq(&(no_data as f32)) || is_largest(number);
+        match Value::of_token(token) {
+            Value::Number(number) if is_no_data(number) => Value::NoData,
+            value => value,
         }
     }
-}
-
-fn number(token: &str) -> Option<f64> {
-    token.parse().ok().or_else(|| number_in(token))
 }

@@ -1,13 +1,13 @@
-//! Opens a file or standard input.
+//! Opens a file or standard input, and refuses what must be unpacked or converted first.
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::held;
 use crate::text::shown;
 
 /// The longest signature of a format, which is that of `.npy`.
@@ -25,6 +25,12 @@ const PACKED: [(&[u8], usize, &str, &str); 8] = [
     (b"ustar\0", 257, "a tar archive", "tar -xOf"),
     (b"ustar  \0", 257, "a tar archive", "tar -xOf"),
 ];
+const TIFF: &str = "a TIFF; convert it: gdal_translate -of AAIGrid FILE map.asc, or save it as PNG";
+pub const POINTS: &str = "a list of x, y and z; make it a raster: gdal_translate -of AAIGrid FILE map.asc \
+                          (if it is a grid, name it .txt and give --labels)";
+pub const TILED_MAP: &str = "a Tiled map (.tmx); export its layer: tiled --export-map csv FILE map.csv";
+pub const ROS_MAP: &str = "YAML, such as describes a ROS map; give the picture that its `image:` line names, with \
+                           --legend '254..=0,205=1,0=wall'";
 
 pub trait Seekable: Read + Seek + Send {}
 
@@ -33,6 +39,8 @@ impl<T: Read + Seek + Send> Seekable for T {}
 /// A file or standard input, with its first bytes at hand.
 pub struct Input {
     pub name: String,
+    /// In lower case, and empty if there is none.
+    pub extension: String,
     pub head: Vec<u8>,
     /// Only a regular file has one.
     pub file: Option<File>,
@@ -53,7 +61,8 @@ impl Input {
     }
 
     pub fn new(name: &str, file: Option<File>, rest: Box<dyn Read + Send>) -> anyhow::Result<Self> {
-        let mut input = Self { name: name.into(), head: Vec::new(), file, rest };
+        let extension = name.rsplit_once('.').map(|(_, end)| end.to_ascii_lowercase()).unwrap_or_default();
+        let mut input = Self { name: name.into(), extension, head: Vec::new(), file, rest };
         // A first line may be shorter than a signature, and its writer may be waiting for the answer.
         while input.head.len() < SIGNATURE_BYTES && !input.head.ends_with(b"}\n") && input.peek_more()? {}
         for (signature, offset, what, command) in PACKED {
@@ -61,7 +70,15 @@ impl Input {
                 bail!("the file is {what}; unpack it, or pipe it in: {command} FILE | safewalk … -");
             }
         }
-        Ok(input)
+        match (&*input.extension, &input.head[..]) {
+            ("tif" | "tiff", _) | (_, [b'I', b'I', b'*' | b'+', 0, ..] | [b'M', b'M', 0, b'*' | b'+', ..]) => {
+                bail!("the file is {TIFF}")
+            }
+            ("xyz", _) => bail!("the file is {POINTS}"),
+            ("tmx", _) => bail!("the file is {TILED_MAP}"),
+            ("yaml" | "yml", _) => bail!("the file is {ROS_MAP}"),
+            _ => Ok(input),
+        }
     }
 
     /// Adds what is at hand to the head. Returns false at the end.
@@ -89,18 +106,14 @@ impl Input {
         Ok(seekable)
     }
 
-    /// UTF-16 shows in its byte order mark, or else in the zero half of its first characters.
-    pub fn encoding(&self) -> &'static Encoding {
-        match self.head[..] {
-            [0xFF, 0xFE, ..] | [1..=255, 0, 1..=255, 0, ..] => UTF_16LE,
-            [0xFE, 0xFF, ..] | [0, 1..=255, 0, 1..=255, ..] => UTF_16BE,
-            _ => UTF_8,
-        }
+    pub fn head_as_text(&self) -> io::Result<String> {
+        let mut bytes = Vec::new();
+        decoded(&self.head[..]).read_to_end(&mut bytes)?;
+        held::into_text(bytes)
     }
 }
 
-/// `bytes` as UTF-8, without a byte order mark. Bytes that are not valid UTF-8 pass, to be one line's fault.
-pub fn decoded<R: Read + Send>(bytes: R, encoding: &'static Encoding) -> impl Read + Send + use<R> {
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    decoder.encoding((encoding != UTF_8).then_some(encoding)).utf8_passthru(true).strip_bom(true).build(bytes)
+/// `bytes` as UTF-8, by their byte order mark. Bytes that are not valid UTF-8 pass, to be one line's fault.
+pub fn decoded<R: Read + Send>(bytes: R) -> impl Read + Send + use<R> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }

@@ -24,7 +24,7 @@ impl<R: BufRead> Items<R> {
     }
 
     /// The text of the next item. Commas between items are optional, as numpy prints none.
-    pub fn next_item(&mut self) -> anyhow::Result<Option<&[u8]>> {
+    pub fn next_item(&mut self) -> anyhow::Result<Option<String>> {
         if !self.item.is_empty() {
             self.take(b',')?;
         }
@@ -47,7 +47,7 @@ impl<R: BufRead> Items<R> {
         };
         self.read_until(is_after_item)?;
         ensure!(!self.item.is_empty(), "found a comma with nothing before it");
-        Ok(Some(&self.item))
+        Ok(Some(held::into_text(held::copy(&self.item)?)?))
     }
 
     /// Passes white space, and then `wanted` if that is next.

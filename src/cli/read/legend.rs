@@ -7,8 +7,6 @@ use crate::text::quoted;
 
 /// The characters that are awkward to write in a legend.
 const NAMES: [(&str, char); 4] = [("space", ' '), ("tab", '\t'), ("comma", ','), ("equals", '=')];
-/// The characters that may be cells, or only stand between them.
-pub const SEPARATORS: [char; 5] = [' ', '\t', ',', ';', '"'];
 /// It asks for the character before it to be drawn as an emoji, and is none of its own.
 pub const EMOJI_STYLE: char = '\u{fe0f}';
 
@@ -23,6 +21,7 @@ enum Key {
     /// Both ends are included.
     Range(f64, f64),
     NotANumber,
+    Colour([u8; 3]),
     Else,
 }
 
@@ -37,34 +36,53 @@ pub enum Meaning {
 
 impl Legend {
     pub fn meaning(&self, value: Value<'_>) -> Option<Meaning> {
-        let listed = match value {
-            Value::NoData => return Some(Meaning::Wall),
-            // Neither is a value, so not even `else` takes them.
-            Value::Word("" | "...") | Value::Character(char::REPLACEMENT_CHARACTER) => return None,
-            Value::Character('#') => self.listed(Key::Character('#')).or(Some(Meaning::Wall)),
-            Value::Character(character) => self.listed(Key::Character(character)),
-            Value::Number(number) => self.for_number(number),
-            Value::Grey(grey) => self.for_number(grey.round()),
-            Value::Word(word) => word.parse().ok().and_then(|number| self.for_number(number)),
+        let is_other = match value {
+            // These are gaps or accidents more often than cells, so not even `else` takes them.
+            Value::Word("" | "...") | Value::Character(char::REPLACEMENT_CHARACTER) | Value::Colour(_) => false,
+            Value::Word(_) => !self.is_of_characters(),
+            Value::Number(number) => !number.is_nan(),
+            _ => true,
         };
-        listed.or_else(|| self.listed(Key::Else))
+        self.listed(value).or_else(|| self.find(|key| is_other && key == Key::Else))
     }
 
-    /// Whether text is read one character a cell, and not as a table of numbers.
+    /// The meaning that `value` has without `else`.
+    pub fn listed(&self, value: Value<'_>) -> Option<Meaning> {
+        let listed = self.find(|key| match (key, value) {
+            (Key::Character(listed), Value::Character(character)) => listed == character,
+            (Key::Range(low, high), Value::Number(number)) => (low..=high).contains(&number),
+            (Key::Range(low, high), Value::Grey(grey)) => (low..=high).contains(&grey.round()),
+            (Key::Range(low, high), Value::Colour(rgb)) => rgb == [rgb[0]; 3] && (low..=high).contains(&rgb[0].into()),
+            (Key::Colour(listed), Value::Colour(rgb)) => listed == rgb,
+            (Key::NotANumber, Value::Number(number)) => number.is_nan(),
+            _ => false,
+        });
+        listed.or(matches!(value, Value::Character('#') | Value::NoData).then_some(Meaning::Wall))
+    }
+
+    /// Whether text is read one character a cell, unless it is plainly a table.
     pub fn is_of_characters(&self) -> bool {
-        self.entries.iter().any(|&(key, _)| matches!(key, Key::Character(character) if character != '#'))
+        self.find(|key| matches!(key, Key::Character(character) if character != '#')).is_some()
     }
 
     pub fn lists(&self, character: char) -> bool {
-        self.listed(Key::Character(character)).is_some()
+        self.find(|key| key == Key::Character(character)).is_some()
+    }
+
+    pub fn lists_as_cell(&self, character: char) -> bool {
+        self.lists(character) && !self.skips(character)
+    }
+
+    pub fn skips(&self, character: char) -> bool {
+        self.meaning(Value::of_character(character)) == Some(Meaning::Skip)
+    }
+
+    pub fn names_colour(&self, rgb: [u8; 3]) -> bool {
+        self.find(|key| key == Key::Colour(rgb)).is_some()
     }
 
     pub fn has(&self, wanted: Meaning) -> bool {
         self.entries.iter().any(|&(_, meaning)| meaning == wanted)
-    }
-
-    pub fn fills_with_spaces(&self) -> bool {
-        self.is_of_characters() && self.meaning(Value::Character(' ')).is_some_and(|meaning| meaning != Meaning::Skip)
     }
 
     pub fn rounded(&self, round: fn(f64) -> f64) -> Self {
@@ -75,15 +93,7 @@ impl Legend {
         Self { entries: self.entries.iter().map(entry).collect() }
     }
 
-    fn listed(&self, wanted: Key) -> Option<Meaning> {
-        self.entries.iter().find(|&&(key, _)| key == wanted).map(|&(_, meaning)| meaning)
-    }
-
-    fn for_number(&self, number: f64) -> Option<Meaning> {
-        let matches = |key| match key {
-            Key::Range(low, high) => (low..=high).contains(&number),
-            _ => key == Key::NotANumber && number.is_nan(),
-        };
+    fn find(&self, matches: impl Fn(Key) -> bool) -> Option<Meaning> {
         self.entries.iter().find(|&&(key, _)| matches(key)).map(|&(_, meaning)| meaning)
     }
 }
@@ -109,14 +119,14 @@ fn entry(text: &str) -> Result<(Key, Meaning), String> {
     };
     let key = key(left).ok_or_else(|| {
         let left = quoted(left);
-        format!("found {left} before =, expected one character, a number, a range such as 1..80, or else")
+        format!("found {left} before =, expected one character, a number, a range such as 1..80, #rrggbb, or else")
     })?;
     let meaning = meaning(right.trim()).ok_or_else(|| {
         format!("found {} after =, expected a damage from 0 to 255, wall, start, goal or skip", quoted(right))
     })?;
     match (key, meaning) {
         (Key::Range(low, high), _) if low > high => Err(format!("the range {} runs backwards", quoted(left))),
-        (Key::Range(..) | Key::NotANumber, Meaning::Skip) => {
+        (Key::Range(..) | Key::NotANumber | Key::Colour(_), Meaning::Skip) => {
             Err(format!("found {}, but only a character other than a digit can be skipped", quoted(text)))
         }
         entry => Ok(entry),
@@ -127,6 +137,10 @@ fn key(text: &str) -> Option<Key> {
     let text = if text.trim().is_empty() { text } else { text.trim() };
     if let Some(&(_, character)) = NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)) {
         return Some(Key::Character(character));
+    }
+    if let Some(hex) = text.strip_prefix('#').filter(|hex| hex.len() == 6 && !hex.starts_with('+')) {
+        let [_, rgb @ ..] = u32::from_str_radix(hex, 16).ok()?.to_be_bytes();
+        return Some(Key::Colour(rgb));
     }
     if let Some((low, high)) = text.split_once("..").filter(|_| text != "..") {
         let end = |end: &str, open: f64| if end.is_empty() { Some(open) } else { end.trim().parse().ok() };

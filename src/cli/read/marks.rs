@@ -32,10 +32,6 @@ impl Marks {
         Self { start, goal }
     }
 
-    pub fn is_any_named(&self) -> bool {
-        self.start.is_some() || self.goal.is_some()
-    }
-
     /// Gives `question` the ends that it lacks.
     pub fn complete(&self, question: Question) -> anyhow::Result<Question> {
         fn or_mark<T: Clone>(given: Option<T>, mark: Option<&Result<T, String>>) -> anyhow::Result<Option<T>> {

@@ -3,19 +3,18 @@
 use anyhow::{Context, bail, ensure};
 
 use super::layer::{Layer, LayerBuilder};
-use super::notes::Notes;
 use super::rules::Rules;
 use super::text::Text;
 use super::value::Value;
 use crate::text::quoted;
 
-pub fn is_map(text: &str) -> bool {
-    let mut first_words = text.lines().filter_map(|line| line.split_whitespace().next());
+pub fn is_map(lines: &[&str]) -> bool {
+    let mut first_words = lines.iter().filter_map(|line| line.split_whitespace().next());
     let mut next_is = |words: &[&str]| first_words.next().is_some_and(|word| words.contains(&&*word.to_lowercase()));
     next_is(&["type"]) && next_is(&["height", "width"])
 }
 
-pub fn read(mut text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
+pub fn read(mut text: Text, rules: &Rules) -> anyhow::Result<Layer> {
     let mut lines = std::iter::from_fn(|| text.next_line().transpose());
     let header = lines.by_ref().take(4).map(|line| Ok(line?.text.trim().to_lowercase()));
     let header = header.collect::<anyhow::Result<Vec<_>>>()?;
@@ -36,7 +35,7 @@ pub fn read(mut text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<
     }
     let rows = layer.position().row;
     ensure!(rows == height, "line {last_line}: found {rows} rows, expected {height} as in the header");
-    layer.finish(notes)
+    layer.finish()
 }
 
 fn read_row(layer: &mut LayerBuilder<'_>, line: &str, width: usize) -> anyhow::Result<()> {

@@ -1,13 +1,12 @@
 //! numpy's `.npy`: one grid, or a stack of them.
 
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 
 use anyhow::{anyhow, bail, ensure};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::input::{Input, Seekable};
-use super::layer::{Layer, LayerBuilder, plain};
-use super::notes::Notes;
+use super::layer::{Layer, LayerBuilder};
 use super::row_major::RowMajor;
 use super::rules::Rules;
 use super::value::Value;
@@ -34,23 +33,23 @@ pub struct Format {
     /// From an item's bits, the least significant lowest.
     decode: fn(u64) -> f64,
     /// A narrow float's 0.7 is less than 0.7, so what it is compared with is rounded as it was.
-    pub round: fn(f64) -> f64,
+    round: fn(f64) -> f64,
 }
 
-pub fn read_grid(mut input: Input, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
+pub fn read_grid(mut input: Input, rules: &Rules) -> anyhow::Result<Layer> {
     let format = Format::of(&mut input, rules)?;
     ensure!(format.count.is_none(), "found a stack of grids, expected one (for a stack, use `safewalk batch`)");
-    let rules = rules.rounded(format.round);
+    let rules = format.rules(rules);
     if format.is_column_major {
-        return format.read_cells(format.in_rows(format.whole_file(input)?)?, &rules, notes);
+        return format.read_cells(format.in_rows(format.whole_file(input)?)?, &rules);
     }
     let mut reader = input.into_reader();
     io::copy(&mut reader.by_ref().take(format.header_bytes), &mut io::sink())?;
-    format.read_cells(reader, &rules, notes)
+    format.read_cells(reader, &rules)
 }
 
 /// The header's parser trusts its length and recurses at each bracket, so both are bounded first.
-fn header_bytes(input: &mut Input) -> anyhow::Result<&[u8]> {
+fn header_bytes(input: &mut Input) -> anyhow::Result<Vec<u8>> {
     let mut peek = |length| {
         while input.head.len() < length {
             ensure!(input.peek_more()?, "the .npy header is cut short");
@@ -63,8 +62,16 @@ fn header_bytes(input: &mut Input) -> anyhow::Result<&[u8]> {
     };
     ensure!(length <= MAX_HEADER, "the .npy header is too long");
     peek(start + length as usize)?;
-    let bytes = &input.head[..start + length as usize];
+    let mut bytes = input.head[..start + length as usize].to_vec();
     ensure!(bytes.iter().filter(|byte| b"([{".contains(byte)).count() <= 4, NOT_NUMBERS);
+    // numpy reads Python 2's `3L` and the native order `=`, and the parser does not.
+    for at in start + 1..bytes.len() {
+        match bytes[at - 1..=at] {
+            [b'0'..=b'9', b'L'] => bytes[at] = b' ',
+            [b'\'', b'='] => bytes[at] = if cfg!(target_endian = "big") { b'>' } else { b'<' },
+            _ => {}
+        }
+    }
     Ok(bytes)
 }
 
@@ -72,7 +79,7 @@ impl Format {
     pub fn of(input: &mut Input, rules: &Rules) -> anyhow::Result<Self> {
         let bytes = header_bytes(input)?;
         let header =
-            NpyHeader::from_reader(bytes).map_err(|error| anyhow!("bad .npy header: {:.100}", shown(error)))?;
+            NpyHeader::from_reader(&bytes[..]).map_err(|error| anyhow!("bad .npy header: {:.100}", shown(error)))?;
         let (count, rows, columns) = match *header.shape() {
             [rows, columns] => (None, rows as usize, columns as usize),
             [count, rows, columns] => (Some(count as usize), rows as usize, columns as usize),
@@ -112,6 +119,11 @@ impl Format {
         })
     }
 
+    /// What `rules` mean for items of this type.
+    pub fn rules(self, rules: &Rules) -> Rules {
+        if self.is_bool { rules.without_threshold() } else { rules.rounded(self.round) }
+    }
+
     pub fn grid_bytes(self) -> usize {
         self.rows * self.columns * self.item_size
     }
@@ -126,27 +138,14 @@ impl Format {
     }
 
     /// The cells of a whole file, grid after grid and row after row.
-    pub fn in_rows(self, mut file: Box<dyn Seekable>) -> io::Result<Box<dyn Read + Send>> {
+    pub fn in_rows<'a>(self, mut file: impl Seekable + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
         file.seek(SeekFrom::Start(self.header_bytes))?;
         let shape = self.count.map_or([self.rows, 1, self.columns], |count| [count, self.rows, self.columns]);
         Ok(if self.is_column_major { Box::new(RowMajor::new(file, shape, self.item_size)?) } else { Box::new(file) })
     }
 
-    /// Whether a whole file has a value other than 0 and 1.
-    pub fn has_other_values(self, file: &mut dyn Seekable) -> io::Result<bool> {
-        file.seek(SeekFrom::Start(self.header_bytes))?;
-        let (mut items, mut item) = (BufReader::new(file), vec![0; self.item_size]);
-        for _ in 0..self.count.unwrap_or(1) * self.rows * self.columns {
-            items.read_exact(&mut item)?;
-            if plain(self.value(&item)).is_none() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
     /// Reads one grid, whose cells come row after row.
-    pub fn read_cells(self, cells: impl Read, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
+    pub fn read_cells(self, cells: impl Read, rules: &Rules) -> anyhow::Result<Layer> {
         let (mut layer, expected) = (LayerBuilder::new(rules), self.grid_bytes());
         let (mut cells, mut piece) = (cells, Vec::with_capacity(expected.min(PIECE_BYTES)));
         for done in (0..expected).step_by(PIECE_BYTES) {
@@ -161,7 +160,7 @@ impl Format {
                 }
             }
         }
-        layer.finish(notes)
+        layer.finish()
     }
 
     #[inline]

@@ -3,18 +3,24 @@
 use std::fmt;
 
 use anyhow::{Context, anyhow, bail, ensure};
+use clap::ValueEnum;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::json_layer;
-use super::notes::Notes;
-use super::problem_input::{ProblemInput, line_of};
+use super::problem_input::ProblemInput;
 use super::rules::LayerRules;
-use crate::cli::problem::Goal;
+use super::text::line_of;
+use super::{array, held, paste};
+use crate::cli::problem::{Asked, Goal, MovesFlag};
 use crate::grid::Position;
+use crate::query::Moves;
 use crate::text::quoted;
 
-const KEYS: [&str; 6] = ["id", "grid", "walls", "health", "start", "goal"];
+/// Beside `id`, which is too short to have near misses.
+const KEYS: [&str; 10] =
+    ["grid", "walls", "health", "start", "goal", "goals", "moves", "metric", "closest", "free_start"];
+/// Bounds what a line's keys take.
+const MAX_KEYS: usize = 10_000;
 
 /// The keys and their values, unread and in order. A map would hide a key that is given twice.
 pub struct Object<'a>(Vec<(String, &'a str)>);
@@ -22,54 +28,45 @@ pub struct Object<'a>(Vec<(String, &'a str)>);
 /// A fault, the value that has it, and how many lines into that it is.
 pub type Located<'a> = (anyhow::Error, &'a str, usize);
 
-pub fn is_in(text: &str) -> bool {
-    text.lines().any(is_opening)
-}
-
-fn is_opening(line: &str) -> bool {
+pub fn is_opening(line: &str) -> bool {
     line.trim_start().starts_with('{')
 }
 
-pub fn read_file(text: &str, rules: &LayerRules, notes: &mut Notes) -> anyhow::Result<ProblemInput> {
-    let (mut start, mut lines_above) = (0, 0);
-    for line in text.split_inclusive('\n').take_while(|line| !is_opening(line)) {
-        (start, lines_above) = (start + line.len(), lines_above + 1);
-        ensure!(line.trim() != "[", "line 1: found an array of objects (for `safewalk batch`, put one on each line)");
-        if !line.trim().is_empty() {
-            notes.push(format!("skipped line {lines_above}: {}", quoted(line.trim_end())));
-        }
-    }
-    let text = &text[start..];
-    let object = Object::parse(text.as_bytes()).map_err(|error| {
-        let hint =
-            if error.to_string().starts_with("trailing char") { " (for JSON Lines, use `safewalk batch`)" } else { "" };
-        anyhow!("line {}: {}{hint}", lines_above + error.line(), syntax_error(&error))
-    })?;
-    let at_line = |(error, value, lines): Located<'_>| {
-        error.context(format!("line {}", lines_above + line_of(text, value) + lines))
-    };
-    let given = object.read(rules, notes).map_err(at_line)?;
+pub fn read_file(text: &str, rules: &LayerRules) -> anyhow::Result<ProblemInput> {
+    let (before, json) =
+        text.split_at(text.split_inclusive('\n').take_while(|line| !is_opening(line)).map(str::len).sum());
+    ensure!(before.trim() != "[", "line 1: found an array of objects, which is for `safewalk batch`");
+    let mut objects = serde_json::Deserializer::from_str(json).into_iter::<Object<'_>>();
+    let object = objects.next().context("found no object")?;
+    let object =
+        object.map_err(|error| anyhow!("line {}: {}", line_of(text, json) - 1 + error.line(), syntax_error(&error)))?;
+    let after = json[objects.byte_offset()..].trim();
+    ensure!(
+        after.is_empty(),
+        "line {}: found more after the object (for JSON Lines, use `safewalk batch`)",
+        line_of(text, after)
+    );
+    let at_line = |(error, value, lines): Located<'_>| error.context(format!("line {}", line_of(text, value) + lines));
+    let mut given = object.read(rules).map_err(at_line)?;
     ensure!(given.grid.is_some() || given.walls.is_some(), "line 1: found no key `grid`");
+    paste::read_around(before, 1, &mut given)?;
     Ok(given)
 }
 
 /// serde's message without its line, and without the input that it may quote.
 pub fn syntax_error(error: &serde_json::Error) -> String {
     if error.is_data() {
-        return "expected a JSON object, such as {\"grid\":[[0,1]]}".into();
+        return format!("expected a JSON object of up to {MAX_KEYS} keys, such as {{\"grid\":[[0,1]]}}");
     }
-    let message = error.to_string();
-    format!("not JSON: {} at character {}", message.split(" at line").next().unwrap_or_default(), error.column())
+    let (message, place) = (error.to_string(), format!(" at line {} column {}", error.line(), error.column()));
+    format!("not JSON: {} at character {}", message.trim_end_matches(&place), error.column())
 }
 
 impl<'a> Object<'a> {
-    fn parse(text: &'a [u8]) -> serde_json::Result<Self> {
-        str::from_utf8(text).ok().and_then(Self::parse_quickly).map_or_else(|| serde_json::from_slice(text), Ok)
-    }
-
     /// Files that were joined end to end have a byte order mark at each seam.
     pub fn of_line(line: &'a [u8]) -> serde_json::Result<Self> {
-        Self::parse(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_end())
+        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_end();
+        str::from_utf8(text).ok().and_then(Self::parse_quickly).map_or_else(|| serde_json::from_slice(text), Ok)
     }
 
     /// serde takes longer to step over an array of digits than all else takes, and the grid's reader checks it
@@ -88,7 +85,7 @@ impl<'a> Object<'a> {
             members.push((key, value));
             match after.trim_ascii_start() {
                 "}" => return Some(Self(members)),
-                more => rest = more.strip_prefix(',')?,
+                more => rest = more.strip_prefix(',').filter(|_| members.len() < MAX_KEYS)?,
             }
         }
     }
@@ -97,16 +94,36 @@ impl<'a> Object<'a> {
         self.values("id").next()
     }
 
-    pub fn read(&self, rules: &LayerRules, notes: &mut Notes) -> Result<ProblemInput, Located<'a>> {
-        let unknown = self.0.iter().filter(|(key, _)| !KEYS.iter().any(|known| known.eq_ignore_ascii_case(key.trim())));
-        notes.extend(unknown.map(|(key, _)| format!("ignored the unknown key {}", quoted(key))));
+    pub fn read(&self, rules: &LayerRules) -> Result<ProblemInput, Located<'a>> {
+        let mut notes = Vec::new();
+        for &(ref key, value) in &self.0 {
+            let is_ours = KEYS.iter().chain(&["id"]).any(|ours| ours.eq_ignore_ascii_case(key.trim()));
+            if !is_ours && value != "null" {
+                notes.extend(check_other_key(key.trim(), value, rules).map_err(|error| (error, value, 0))?);
+            }
+        }
         self.field("id", |_, _| Ok(()))?;
+        for (key, default) in [("metric", "\"cells\""), ("closest", "false"), ("free_start", "false")] {
+            self.field(key, |value, _| {
+                (value == default).then_some(()).with_context(|| format!("only {default} is supported"))
+            })?;
+        }
+        let one = self.field("goal", |value, _| goal(value))?;
+        let several = self.field("goals", |value, _| match (goal(value)?, &one) {
+            (_, Some(_)) => bail!("found beside goal, expected only one of the two"),
+            (Goal::One(goal), None) => Ok(Goal::List([goal].into())),
+            (goals, None) => Ok(goals),
+        })?;
         Ok(ProblemInput {
-            grid: self.field("grid", |value, line| json_layer::read(value, line, &rules.grid, notes))?,
-            walls: self.field("walls", |value, line| json_layer::read(value, line, &rules.walls, notes))?,
-            health: self.field("health", |value, _| health(value))?,
-            start: self.field("start", |value, _| position(value))?,
-            goal: self.field("goal", |value, _| goal(value))?,
+            grid: self.field("grid", |value, line| array::read_json(value, line, &rules.grid))?,
+            walls: self.field("walls", |value, line| array::read_json(value, line, &rules.walls))?,
+            asked: Asked {
+                health: self.field("health", |value, _| health(value))?,
+                start: self.field("start", |value, _| position(value))?,
+                goal: one.or(several),
+                moves: self.field("moves", |value, _| moves(value))?,
+            },
+            notes,
         })
     }
 
@@ -129,6 +146,43 @@ impl<'a> Object<'a> {
     }
 }
 
+/// Refuses a key that asks something which would not be heard. Gives the note for a key that is the user's own.
+fn check_other_key(key: &str, value: &str, rules: &LayerRules) -> anyhow::Result<Option<String>> {
+    let name = key[..key.floor_char_boundary(20)].to_ascii_lowercase();
+    let is_near =
+        |ours: &&str| ours.len().abs_diff(name.chars().count()) <= 1 && strsim::osa_distance(ours, &name) == 1;
+    if let Some(meant) = KEYS.into_iter().find(is_near) {
+        bail!("found the key {}, which is probably meant as `{meant}` (if it is your own, rename it)", quoted(key));
+    }
+    let word =
+        || value[..value.floor_char_boundary(40)].trim_matches('"').to_ascii_lowercase().replace(['-', ' '], "_");
+    let switch = || match &*word() {
+        "true" | "1" => Some(true),
+        "false" | "0" => Some(false),
+        _ => None,
+    };
+    let (flag, is_on, asked) = match &*name {
+        "damage" => ("--damage", rules.grid.is_damage(), switch()),
+        "fewest_steps" | "fewest-steps" | "feweststeps" => ("--fewest-steps", rules.is_fewest_steps, switch()),
+        "objective" => {
+            let asked = match word().trim_start_matches("objective_") {
+                "fewest_steps" | "2" => Some(true),
+                "least_damage" | "unspecified" | "0" | "1" => Some(false),
+                _ => None,
+            };
+            ("--fewest-steps", rules.is_fewest_steps, asked)
+        }
+        _ => return Ok(Some(format!("ignored the unknown key {}", quoted(key)))),
+    };
+    ensure!(
+        asked == Some(is_on),
+        "found the key {}, but {flag} decides that for every line, and is {} (make them agree, or rename the key)",
+        quoted(key),
+        if is_on { "given" } else { "not given" }
+    );
+    Ok(None)
+}
+
 /// An array of rows with no string or object in it, and what follows.
 fn split_digit_array(text: &str) -> Option<(&str, &str)> {
     let before_next_string = &text[..text.find('"').unwrap_or(text.len())];
@@ -141,7 +195,14 @@ fn health(value: &str) -> anyhow::Result<u32> {
     health.with_context(|| format!("found {}, expected a whole number, 0 or more", quoted(value)))
 }
 
+fn moves(value: &str) -> anyhow::Result<Moves> {
+    let moves = MovesFlag::from_str(value.trim_matches('"').trim_end_matches(".0"), true).ok().map(Into::into);
+    moves.with_context(|| format!("found {}, expected 4, 8 or \"8-cutting\"", quoted(value)))
+}
+
 fn goal(value: &str) -> anyhow::Result<Goal> {
+    // A goal takes 6 characters at least, and up to 96 bytes as it is gathered.
+    held::check_room(16 * value.len())?;
     match serde_json::from_str::<Vec<&RawValue>>(value) {
         Ok(goals) if goals.is_empty() => bail!("found an empty list, expected at least one position"),
         Ok(goals) if goals[0].get().starts_with('[') => {
@@ -177,6 +238,9 @@ impl<'de> Visitor<'de> for Object<'de> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
         while let Some((key, value)) = entries.next_entry::<_, &RawValue>()? {
+            if self.0.len() == MAX_KEYS {
+                return Err(serde::de::Error::custom("too many keys"));
+            }
             self.0.push((key, value.get()));
         }
         Ok(self)

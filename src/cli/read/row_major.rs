@@ -28,7 +28,7 @@ impl<R: Read + Seek> RowMajor<R> {
         let slice_bytes = rows * columns * item_size;
         let slices = (window_bytes / slice_bytes).clamp(1, count - self.next_slice);
         self.window = Cursor::default();
-        let (mut window, mut run) = (held::zeroed(slices * slice_bytes)?, vec![0; slices * item_size]);
+        let (mut window, mut run) = (held::zeroed(slices * slice_bytes)?, held::zeroed(slices * item_size)?);
         self.file.seek(SeekFrom::Start(self.start + (self.next_slice * item_size) as u64))?;
         for cell in (0..columns).flat_map(|column| (0..rows).map(move |row| row * columns + column)) {
             self.file.read_exact(&mut run)?;

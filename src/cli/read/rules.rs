@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use anyhow::bail;
 
-use super::legend::Legend;
+use super::legend::{Legend, Meaning};
+use super::value::{Value, is_cell};
 
 #[derive(Clone)]
 pub struct Rules {
     pub scale: Scale,
-    /// Guessed if absent.
     pub labels: Option<Labels>,
+    pub pixels: Option<Pixels>,
     pub max_cells: usize,
     pub is_walls: bool,
 }
@@ -27,7 +28,7 @@ pub enum Scale {
 pub struct Binary {
     pub threshold: Option<f64>,
     pub invert: bool,
-    /// Set for a stack in which some grid has other values than 0 and 1, so that all its grids are read alike.
+    /// Set for a stack of walls in which some grid needs the threshold, so that all its grids are read alike.
     pub is_always_cut: bool,
 }
 
@@ -44,13 +45,49 @@ pub enum Labels {
     Both,
 }
 
+/// What a picture's numbers are.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Pixels {
+    /// Each pixel's grey, from 0 for black to 255 for white
+    Grey,
+    /// The value that the file stores, or the index into its palette
+    Stored,
+}
+
 #[derive(Clone)]
 pub struct LayerRules {
     pub grid: Rules,
     pub walls: Rules,
+    /// A key of an object must not contradict this.
+    pub is_fewest_steps: bool,
 }
 
 impl Rules {
+    /// Before any `--invert`.
+    #[inline(always)]
+    pub fn meaning(&self, value: Value<'_>) -> Option<Meaning> {
+        let bit = |is_one: bool| Some(Meaning::Damage(is_one.into()));
+        match (&self.scale, value) {
+            (Scale::Legend(legend), _) => legend.meaning(value),
+            (Scale::Damage, Value::Number(f64::INFINITY)) => Some(Meaning::Wall),
+            (Scale::Damage, Value::Number(cost)) => {
+                f64::from(cost as u8).eq(&cost).then_some(Meaning::Damage(cost as u8))
+            }
+            (Scale::Damage, Value::Grey(grey)) => Some(Meaning::Damage(255 - grey.round() as u8)),
+            (&Scale::Binary(Binary { threshold: Some(threshold), .. }), Value::Grey(grey)) => bit(grey < threshold),
+            // Below a positive threshold, a negative number more often means unknown than safe.
+            (&Scale::Binary(Binary { threshold: Some(threshold), .. }), Value::Number(number)) => {
+                bit(number >= threshold).filter(|_| number >= 0.0 || (number < 0.0 && threshold <= 0.0))
+            }
+            _ => plain(value),
+        }
+    }
+
+    /// Whether someone who gave these flags could mean `token` as a cell.
+    pub fn could_be_cell(&self, token: &str) -> bool {
+        self.meaning(Value::of_token(token)).is_some() || (self.is_damage() && is_cell(token))
+    }
+
     pub fn threshold(&self) -> Option<f64> {
         if let Scale::Binary(binary) = self.scale { binary.threshold } else { None }
     }
@@ -103,5 +140,18 @@ impl Rules {
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// What `value` is without any flag.
+#[inline(always)]
+#[expect(clippy::float_cmp, reason = "only exactly these count")]
+pub fn plain(value: Value<'_>) -> Option<Meaning> {
+    let bit = |is_zero: bool, is_one: bool| (is_zero | is_one).then_some(Meaning::Damage(is_one.into()));
+    match value {
+        Value::Number(number) => bit(number == 0.0, number == 1.0),
+        Value::Grey(grey) => bit(grey == 255.0, grey == 0.0),
+        Value::Character('#') | Value::NoData => Some(Meaning::Wall),
+        _ => None,
     }
 }

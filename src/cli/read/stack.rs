@@ -1,104 +1,99 @@
-//! Many grids in one file: a 3-D `.npy`, or a JSON array of grids.
+//! Many problems in one array: a 3-D `.npy`, or a JSON array of grids or of objects.
 
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 
 use super::input::{Input, Seekable, decoded};
 use super::items::Items;
-use super::layer::Layer;
-use super::notes::Notes;
+use super::layer::{Layer, Threshold};
 use super::npy::{self, Format};
 use super::object::Object;
 use super::rules::{Rules, Scale};
-use super::{held, json_layer};
+use super::{array, held};
 
 /// How far into a file a line of JSON Lines is looked for.
 const PEEK_BYTES: usize = 1 << 20;
 /// A larger grid is read as it comes, and not held for a worker.
 const MAX_PACKED_BYTES: usize = 64 << 20;
-const NOT_A_STACK: &str = "FILE and --walls must both be 3-D stacks (`safewalk solve` takes single grids)";
+pub const NOT_A_STACK: &str = "FILE and --walls must both be 3-D stacks (`safewalk solve` takes single grids)";
 
 pub struct Stack {
     pub name: String,
     pub count: usize,
     rules: Arc<Rules>,
-    grids: Grids,
+    grids: Grids<'static>,
 }
 
-enum Grids {
-    Npy(Format, Box<dyn Read + Send>),
-    Json(Items<Box<dyn BufRead + Send>>),
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Npy,
+    JsonGrids,
+    JsonObjects,
 }
 
-/// One grid, to be unpacked by a worker.
+enum Grids<'a> {
+    Npy(Format, Box<dyn Read + Send + 'a>),
+    Json(Items<Box<dyn BufRead + Send + 'a>>),
+}
+
+/// One item, to be unpacked by a worker.
 pub enum Packed {
     Npy(Format, Vec<u8>, Arc<Rules>),
     Json(String, Arc<Rules>),
-    Unpacked(Box<(anyhow::Result<Layer>, Notes)>),
+    Unpacked(Box<anyhow::Result<Layer>>),
+}
+
+impl Kind {
+    pub fn of(input: &mut Input) -> io::Result<Option<Self>> {
+        let opening = |text: &str| text.chars().filter(|c| !c.is_whitespace()).take(3).collect::<String>();
+        // Only what may still be an array is waited for, as whoever feeds a pipe may be waiting too.
+        while matches!(
+            &*opening(&input.head_as_text()?),
+            "" | "[" | "[]" | "[[" | "[[[" | "[[\"" | "[{" | "[{\"" | "[{}"
+        ) && input.head.len() < PEEK_BYTES
+            && input.peek_more()?
+        {}
+        // An array on a line above JSON Lines is only a bad line.
+        let text = input.head_as_text()?;
+        let has_object_line = || text.lines().any(|line| Object::of_line(line.as_bytes()).is_ok());
+        let is_closed_at_once = text.trim_start().lines().next().is_some_and(|line| line.trim_end().ends_with(']'));
+        Ok(match &*opening(&text) {
+            _ if input.head.starts_with(npy::MAGIC) => Some(Self::Npy),
+            "[[[" | "[[\"" if !has_object_line() => Some(Self::JsonGrids),
+            "[]" | "[{\"" | "[{}" if !(is_closed_at_once && has_object_line()) => Some(Self::JsonObjects),
+            _ => None,
+        })
+    }
 }
 
 impl Stack {
-    pub fn is_in(input: &mut Input) -> anyhow::Result<bool> {
-        let text = |input: &Input| input.encoding().decode(&input.head).0.into_owned();
-        let opening = |input: &Input| text(input).chars().filter(|c| !c.is_whitespace()).take(3).collect::<String>();
-        // Only what may still be an array is waited for, as whoever feeds a pipe may be waiting too.
-        while matches!(&*opening(input), "" | "[" | "[[" | "[[[" | "[[\"" | "[{" | "[{\"")
-            && input.head.len() < PEEK_BYTES
-            && input.peek_more()?
-        {}
-        // One such line above JSON Lines is only a bad line.
-        let has_object_line = || text(input).lines().any(|line| Object::of_line(line.as_bytes()).is_ok());
-        match &*opening(input) {
-            _ if input.head.starts_with(npy::MAGIC) => Ok(true),
-            "[[[" | "[[\"" => Ok(!has_object_line()),
-            "[{\"" if !has_object_line() || !text(input).lines().any(|line| line.trim_end().ends_with("}]")) => {
-                bail!("found an array of objects (put one on each line: jq -c '.[]' FILE | safewalk batch -)")
-            }
-            _ => Ok(false),
-        }
-    }
-
-    pub fn open(mut input: Input, rules: &Rules) -> anyhow::Result<Self> {
+    /// A first pass finds a broken file before anything is written.
+    pub fn open(mut input: Input, kind: Kind, rules: &Rules) -> anyhow::Result<Self> {
         let name = input.name.clone();
         let open = || {
-            ensure!(Self::is_in(&mut input)?, NOT_A_STACK);
-            if input.head.starts_with(npy::MAGIC) { Self::npy(input, rules) } else { Self::json(input, rules) }
+            let format = (kind == Kind::Npy).then(|| Format::of(&mut input, rules)).transpose()?;
+            let mut rules = Arc::new(format.map_or_else(|| rules.clone(), |format| format.rules(rules)));
+            let (count, mut file) = if let Some(format) = format {
+                (format.count.with_context(|| format!("found one grid, but {NOT_A_STACK}"))?, format.whole_file(input)?)
+            } else {
+                let mut file = input.into_seekable(u64::MAX)?;
+                (count_items(&mut file, &rules)?, file)
+            };
+            if rules.is_walls && rules.threshold().is_some() {
+                let (mut grids, mut is_needed) = (Grids::open(format, &mut file, &rules)?, false);
+                for _ in 0..count {
+                    let is_cut = |layer: Layer| matches!(layer.threshold, Threshold::Needed);
+                    is_needed = is_needed || grids.next(&rules)?.unpack().is_ok_and(is_cut);
+                }
+                if let Scale::Binary(binary) = &mut Arc::make_mut(&mut rules).scale {
+                    binary.is_always_cut = is_needed;
+                }
+            }
+            anyhow::Ok(Self { name: name.clone(), count, grids: Grids::open(format, file, &rules)?, rules })
         };
-        open().context(name)
-    }
-
-    fn npy(mut input: Input, rules: &Rules) -> anyhow::Result<Self> {
-        let (name, format) = (input.name.clone(), Format::of(&mut input, rules)?);
-        let count = format.count.with_context(|| format!("found one grid, but {NOT_A_STACK}"))?;
-        let mut file = format.whole_file(input)?;
-        let is_cut = rules.threshold().is_some() && format.has_other_values(&mut file)?;
-        let grids = Grids::Npy(format, Box::new(BufReader::new(format.in_rows(file)?)));
-        Ok(Self { name, count, rules: for_all(rules.rounded(format.round), is_cut), grids })
-    }
-
-    fn json(input: Input, rules: &Rules) -> anyhow::Result<Self> {
-        let (name, encoding, max_bytes) = (input.name.clone(), input.encoding(), rules.max_held_bytes());
-        let mut file: Box<dyn Seekable> = input.into_seekable(u64::MAX)?;
-        // A first pass finds a broken file before anything is written.
-        let (mut count, mut is_cut) = (0, false);
-        let mut reader = BufReader::new(decoded(&mut file, encoding));
-        let mut items = Items::open(&mut reader, max_bytes)?;
-        while let Some(item) = items.next_item().with_context(|| format!("grid {count}"))? {
-            let read = || json_layer::read(&String::from_utf8_lossy(item), &mut 0, rules, &mut Notes::default());
-            is_cut = is_cut || (rules.threshold().is_some() && read().is_ok_and(|layer| layer.is_cut));
-            count += 1;
-        }
-        let is_more = held::read_until(&mut reader, &mut Vec::new(), max_bytes, |rest| {
-            (!rest.trim_ascii().is_empty()).then_some(0)
-        })?;
-        ensure!(!is_more, "found more after the array of grids (for JSON Lines, write each as {{\"grid\":[[0,1]]}})");
-        drop(reader);
-        file.rewind()?;
-        let reader: Box<dyn BufRead + Send> = Box::new(BufReader::new(decoded(file, encoding)));
-        let grids = Grids::Json(Items::open(reader, max_bytes)?);
-        Ok(Self { name, count, rules: for_all(rules.clone(), is_cut), grids })
+        open().with_context(|| name.clone())
     }
 
     /// The number of grids, and their rows and columns if the file fixes those.
@@ -113,35 +108,48 @@ impl Stack {
         matches!(self.grids, Grids::Npy(format, _) if format.is_bool)
     }
 
-    pub fn next_grid(&mut self) -> anyhow::Result<Packed> {
-        let rules = Arc::clone(&self.rules);
-        let next = || match &mut self.grids {
-            Grids::Json(items) => {
-                let item = items.next_item()?.context("the file has changed")?;
-                Ok(Packed::Json(String::from_utf8_lossy(item).into_owned(), rules))
-            }
-            Grids::Npy(format, cells) if format.grid_bytes() > MAX_PACKED_BYTES => {
-                let (mut cells, mut notes) = (cells.take(format.grid_bytes() as u64), Notes::default());
-                let layer = format.read_cells(&mut cells, &rules, &mut notes);
-                io::copy(&mut cells, &mut io::sink())?;
-                Ok(Packed::Unpacked(Box::new((layer, notes))))
-            }
-            Grids::Npy(format, cells) => {
-                let mut bytes = vec![0; format.grid_bytes()];
-                cells.read_exact(&mut bytes)?;
-                anyhow::Ok(Packed::Npy(*format, bytes, rules))
-            }
-        };
-        next().with_context(|| self.name.clone())
+    pub fn next_item(&mut self) -> anyhow::Result<Packed> {
+        self.grids.next(&self.rules).with_context(|| self.name.clone())
     }
 }
 
-/// The threshold applies to every grid of a stack, or to none.
-fn for_all(mut rules: Rules, is_cut: bool) -> Arc<Rules> {
-    if let Scale::Binary(binary) = &mut rules.scale {
-        binary.is_always_cut = is_cut;
+fn count_items(file: &mut dyn Seekable, rules: &Rules) -> anyhow::Result<usize> {
+    let (mut reader, mut count) = (BufReader::new(decoded(file)), 0);
+    let mut items = Items::open(&mut reader, rules.max_held_bytes())?;
+    while items.next_item().with_context(|| format!("item {count}"))?.is_some() {
+        count += 1;
     }
-    Arc::new(rules)
+    let find_more = |rest: &[u8]| (!rest.trim_ascii().is_empty()).then_some(0);
+    let is_more = held::read_until(&mut reader, &mut Vec::new(), rules.max_held_bytes(), find_more)?;
+    ensure!(!is_more, "found more after the array (for JSON Lines, write each as {{\"grid\":[[0,1]]}})");
+    Ok(count)
+}
+
+impl<'a> Grids<'a> {
+    fn open(format: Option<Format>, mut file: impl Seekable + 'a, rules: &Rules) -> anyhow::Result<Self> {
+        file.rewind()?;
+        Ok(match format {
+            Some(format) => Self::Npy(format, Box::new(BufReader::new(format.in_rows(file)?))),
+            None => Self::Json(Items::open(Box::new(BufReader::new(decoded(file))) as _, rules.max_held_bytes())?),
+        })
+    }
+
+    fn next(&mut self, rules: &Arc<Rules>) -> anyhow::Result<Packed> {
+        Ok(match self {
+            Self::Json(items) => Packed::Json(items.next_item()?.context("the file has changed")?, Arc::clone(rules)),
+            Self::Npy(format, cells) if format.grid_bytes() > MAX_PACKED_BYTES => {
+                let mut cells = cells.take(format.grid_bytes() as u64);
+                let layer = format.read_cells(&mut cells, rules);
+                io::copy(&mut cells, &mut io::sink())?;
+                Packed::Unpacked(Box::new(layer))
+            }
+            Self::Npy(format, cells) => {
+                let mut bytes = held::zeroed(format.grid_bytes())?;
+                cells.read_exact(&mut bytes)?;
+                Packed::Npy(*format, bytes, Arc::clone(rules))
+            }
+        })
+    }
 }
 
 impl Packed {
@@ -149,18 +157,15 @@ impl Packed {
         match self {
             Self::Npy(_, bytes, _) => bytes.len(),
             Self::Json(text, _) => text.len(),
-            Self::Unpacked(unpacked) => unpacked.0.as_ref().map_or(0, |layer| layer.grid.rows() * layer.grid.columns()),
+            Self::Unpacked(layer) => layer.as_ref().as_ref().map_or(0, |layer| layer.grid.bytes()),
         }
     }
 
-    pub fn unpack(self, notes: &mut Notes) -> anyhow::Result<Layer> {
+    pub fn unpack(self) -> anyhow::Result<Layer> {
         match self {
-            Self::Npy(format, bytes, rules) => format.read_cells(&bytes[..], &rules, notes),
-            Self::Json(text, rules) => json_layer::read(&text, &mut 0, &rules, notes),
-            Self::Unpacked(unpacked) => {
-                unpacked.1.kept.into_iter().for_each(|note| notes.push_on(&note.topic, note.text));
-                unpacked.0
-            }
+            Self::Npy(format, bytes, rules) => format.read_cells(&bytes[..], &rules),
+            Self::Json(text, rules) => array::read_json(&text, &mut 0, &rules),
+            Self::Unpacked(layer) => *layer,
         }
     }
 }

@@ -1,118 +1,126 @@
-//! Builds a legend to start from, for text that seems to be a map of characters.
+//! The next step to take when a value is no cell. Nothing here decides how a file is read.
 
-use super::legend::{EMOJI_STYLE, SEPARATORS, name_of};
-use super::rules::Rules;
-use super::value::{is_cell, is_number};
+use anyhow::anyhow;
+
+use super::held;
+use super::legend::{EMOJI_STYLE, name_of};
+use super::row::SEPARATORS;
+use super::rules::{Binary, Pixels, Rules, Scale};
+use super::value::{Value, is_cell, short_grey};
+use crate::grid::Position;
 use crate::text::shown;
 
 /// More would be prose, and too long for a message.
 const MAX_CHARACTERS: usize = 30;
-const WALLS: &str = "#+-|█";
-const FLOORS: &str = " ._";
-const STARTS: &str = "S@";
-const GOALS: &str = "GE>";
+/// What is looked at for a legend to suggest.
+const MAX_BYTES: usize = 1 << 18;
 
-struct Drawing {
-    /// How often each character occurs.
-    counts: Vec<(char, usize)>,
-    /// Whether there are separators between the cells.
-    is_spaced: bool,
-}
-
-pub fn added_to(error: anyhow::Error, advice: Option<String>) -> anyhow::Error {
-    match advice {
-        Some(advice) => anyhow::anyhow!("{error:#}; {advice}"),
-        None => error,
-    }
-}
-
-/// The advice to give about `text`, which has one row a line.
-pub fn for_text(text: &str, rules: &Rules) -> Option<String> {
-    let flag = rules.legend().is_none().then(|| drawing(text))??.flag();
-    Some(format!("for a map of characters, say what each means, such as {flag}{}", rules.legend_caveat()))
-}
-
-/// For a legend that lists no character, whose `else` would take each row of a drawing for one cell.
-pub fn check_is_table(text: &str) -> anyhow::Result<()> {
-    let has_numbers = text.lines().flat_map(|row| row.split(SEPARATORS)).any(is_number);
-    match (!has_numbers).then(|| drawing(text)).flatten() {
-        Some(drawing) => anyhow::bail!(
-            "found a map of characters, but a legend that lists none other than # reads a table of numbers \
-             (list them, as in {})",
-            drawing.flag()
+#[cold]
+pub fn refusal(value: Value<'_>, at: Position, rules: &Rules) -> anyhow::Error {
+    let caveat = rules.legend_caveat();
+    let cause = match (value, &rules.scale) {
+        (Value::Word("..."), _) => return anyhow!("found '...', where numpy has left cells out (use numpy.save)"),
+        (Value::Word(""), _) => " (give every cell a value)".into(),
+        (Value::Character(char::REPLACEMENT_CHARACTER), _) => ", which is not UTF-8 (save the file as UTF-8)".into(),
+        (Value::Colour(_), _) if rules.pixels == Some(Pixels::Stored) => {
+            ", for which no one number is stored (use --pixels grey, or name each colour in --legend)".into()
+        }
+        (Value::Colour([red, green, blue]), _) => format!(
+            " (name each colour, as in --legend '#{red:02x}{green:02x}{blue:02x}=wall,…'{caveat}, or say with --pixels \
+             whether it counts by its grey or by its stored index)"
         ),
-        None => Ok(()),
-    }
+        (Value::Number(number), _) if number.is_nan() => format!(" (use --legend 'nan=wall,…'{caveat})"),
+        (Value::Character(character), Scale::Legend(_)) if SEPARATORS.contains(&character) => {
+            format!(", which --legend does not list (add {0}=skip if it is no cell, or {0}=0)", name_of(character))
+        }
+        (Value::Word(_), Scale::Legend(_)) => ", which is neither a number nor one character".into(),
+        (_, Scale::Legend(_)) => {
+            let key = match value {
+                Value::Character(character) => shown(name_of(character)),
+                Value::Grey(grey) => grey.round().to_string(),
+                _ => value.to_string(),
+            };
+            format!(", which --legend does not list (add {key}=0, for example)")
+        }
+        (_, Scale::Damage) => format!(
+            ", expected a whole number from 0 to 255, or inf or # for a wall (for other values, use --legend{caveat})"
+        ),
+        (Value::Grey(..=1.0), _) => format!(
+            ", expected black or white (--pixels stored reads the numbers of a mask; --legend says what each grey \
+             means{caveat})"
+        ),
+        (Value::Grey(grey), _) => format!(
+            ", expected black or white (--threshold {} reads only darker pixels as 1; --legend says what each grey \
+             means{caveat})",
+            short_grey(grey)
+        ),
+        (Value::Number(_), &Scale::Binary(Binary { threshold: Some(threshold), .. })) => format!(
+            ", which may mean safe or unknown (say which in --legend{caveat}, as in '{value}=wall,{threshold}..=1,else=0')"
+        ),
+        (Value::Number(number), _) => {
+            let is_damage = f64::from(number as u8).eq(&number) && caveat.is_empty();
+            format!(
+                ", expected 0 or 1 (with --threshold N, N or more is 1; {}--legend says what each value means{caveat})",
+                if is_damage { "--damage reads costs; " } else { "" }
+            )
+        }
+        _ => ", expected 0, 1 or # for a wall".into(),
+    };
+    anyhow!("found {value} at row {}, column {}{cause}", at.row, at.column)
+}
+
+/// Adds a legend to start from to an error, if `text` seems to be a map of characters.
+pub fn for_text<T>(read: anyhow::Result<T>, text: &str, rules: &Rules) -> anyhow::Result<T> {
+    read.map_err(|error| match legend_for(&text[..text.floor_char_boundary(MAX_BYTES)]) {
+        Some(legend) if rules.legend().is_none() && !held::is_out_of_memory(&error) => anyhow!(
+            "{error:#}; for a map of characters, say what each means, such as --legend '{}'{}",
+            legend.replace('\'', r"'\''"),
+            rules.legend_caveat()
+        ),
+        _ => error,
+    })
 }
 
 /// The same for a JSON string, or an array that has strings in it.
-pub fn for_json(json: &str, rules: &Rules) -> Option<String> {
-    /// Parsing takes many times the text's size.
-    const MAX_BYTES: usize = 4 << 20;
-    let start = &json[..json.floor_char_boundary(MAX_BYTES)];
-    let mut values = serde_json::Deserializer::from_str(start).into_iter();
+pub fn for_json<T>(read: anyhow::Result<T>, json: &str, rules: &Rules) -> anyhow::Result<T> {
     let row = |row: &serde_json::Value| match row.as_array() {
         Some(cells) => cells.iter().map(serde_json::Value::as_str).collect::<Option<String>>(),
         None => row.as_str().map(str::to_owned),
     };
-    let text = match values.next()?.ok()? {
-        serde_json::Value::String(text) if text.trim_start().starts_with('[') => return None,
-        serde_json::Value::String(text) => text.replace('/', "\n"),
-        rows => rows.as_array()?.iter().map(row).collect::<Option<Vec<_>>>()?.join("\n"),
+    let start = &json[..json.floor_char_boundary(MAX_BYTES)];
+    let text = || match serde_json::Deserializer::from_str(start).into_iter().next()?.ok()? {
+        serde_json::Value::String(text) => (!text.starts_with('[')).then(|| text.replace('/', "\n")),
+        rows => Some(rows.as_array()?.iter().map(row).collect::<Option<Vec<_>>>()?.join("\n")),
     };
-    for_text(&text, rules)
+    read.or_else(|error| for_text(Err(error), &text().unwrap_or_default(), rules))
 }
 
-fn drawing(text: &str) -> Option<Drawing> {
-    let rows = text.lines().filter(|row| !row.trim().is_empty());
-    let mut counts = Vec::<(char, usize)>::new();
-    for character in rows.clone().flat_map(str::chars).filter(|&character| character != EMOJI_STYLE) {
-        match counts.iter_mut().find(|(known, _)| *known == character) {
-            Some((_, count)) => *count += 1,
-            None => counts.push((character, 1)),
-        }
-        (counts.len() <= MAX_CHARACTERS).then_some(())?;
+fn legend_for(text: &str) -> Option<String> {
+    let text = text.replace(EMOJI_STYLE, "");
+    let (rows, mut characters) = (text.lines().filter(|row| !row.trim().is_empty()), Vec::new());
+    for character in rows.clone().flat_map(str::chars) {
+        let is_printable = character != char::REPLACEMENT_CHARACTER && shown(character) == character.to_string();
+        ((is_printable || character == '\t') && characters.len() <= MAX_CHARACTERS).then_some(())?;
+        characters.extend((!characters.contains(&character)).then_some(character));
     }
-    let count_of = |is_wanted: fn(char) -> bool| -> usize {
-        counts.iter().filter(|&&(character, _)| is_wanted(character)).map(|&(_, count)| count).sum()
-    };
-    let digits = count_of(|character| character.is_ascii_digit());
-    let fields = |row| str::split(row, SEPARATORS).filter(|field| !field.is_empty());
-    let is_numeric = |field: &str| is_cell(field) || field.chars().all(|c| c.is_ascii_digit() || "#/".contains(c));
-    let has_words = !rows.clone().flat_map(fields).all(is_numeric);
-    let is_drawn = has_words || (digits == 0 && count_of(|character| character == ' ') > 0);
-    let is_spaced = has_words
-        && rows.clone().flat_map(fields).all(|field| field.trim_end_matches(EMOJI_STYLE).chars().count() == 1)
-        && is_constant(rows.clone().map(|row| fields(row).count()));
-    let has_few_digits = 4 * digits < count_of(|character| !SEPARATORS.contains(&character));
-    let is_printable = count_of(|c| c == char::REPLACEMENT_CHARACTER || (c != '\t' && shown(c) != c.to_string())) == 0;
-    let is_labelled = rows.clone().all(|row| fields(row).nth(1).is_some() && fields(row).skip(1).all(is_number));
-    let commas = rows.clone().map(|row| row.matches([',', ';', '\t']).count());
-    let is_table = is_labelled || (commas.clone().all(|count| count > 0) && is_constant(commas));
-    let is_map = is_spaced || (!is_table && (has_few_digits || is_constant(rows.map(|row| row.chars().count()))));
-    (is_drawn && is_map && is_printable).then_some(Drawing { counts, is_spaced })
-}
-
-fn is_constant(mut lengths: impl Iterator<Item = usize>) -> bool {
-    lengths.next().is_some_and(|first| lengths.all(|length| length == first))
-}
-
-impl Drawing {
-    /// As it is typed in a shell.
-    fn flag(&self) -> String {
-        let start = self.counts.iter().find(|&&(character, count)| count == 1 && STARTS.contains(character));
-        let entry = |found @ &(character, _): &(char, usize)| {
-            let meaning = match character {
-                _ if self.is_spaced && SEPARATORS.contains(&character) => "skip".into(),
-                _ if Some(found) == start => "start".into(),
-                _ if GOALS.contains(character) => "goal".into(),
-                _ if WALLS.contains(character) => "wall".into(),
-                _ if FLOORS.contains(character) => "0".into(),
-                _ => character.to_digit(10).unwrap_or(1).to_string(),
-            };
-            format!("{}={meaning}", name_of(character))
+    let fields = rows.clone().flat_map(|row| row.split(SEPARATORS));
+    let has_words =
+        fields.clone().any(|field| !is_cell(field) && field.contains(|c| !matches!(c, '0'..='9' | '#' | '/')));
+    let is_spaced = has_words && fields.clone().all(|field| field.chars().count() == 1);
+    let is_table = rows.clone().all(|row| row.contains([',', ';', '\t']));
+    let has_few_digits = 4 * text.matches(char::is_numeric).count() < fields.map(str::len).sum();
+    (is_spaced || (has_few_digits && !is_table && (has_words || characters.contains(&' ')))).then_some(())?;
+    let start = characters.iter().find(|&&c| matches!(c, 'S' | '@') && text.matches(c).count() == 1);
+    let entry = |character: &char| {
+        let meaning = match character {
+            _ if is_spaced && SEPARATORS.contains(character) => "skip".into(),
+            _ if Some(character) == start => "start".into(),
+            'G' | 'E' | '>' => "goal".into(),
+            '#' | '+' | '-' | '|' | '█' => "wall".into(),
+            ' ' | '.' | '_' => "0".into(),
+            _ => character.to_digit(10).unwrap_or(1).to_string(),
         };
-        let legend = self.counts.iter().map(entry).collect::<Vec<_>>().join(",");
-        format!("--legend '{}'", legend.replace('\'', r"'\''"))
-    }
+        format!("{}={meaning}", name_of(*character))
+    };
+    Some(characters.iter().map(entry).collect::<Vec<_>>().join(","))
 }

@@ -1,12 +1,13 @@
 //! Text and CSV: one row a line. The first lines show the layout, and the others are read as they come.
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 
-use super::layer::{Layer, LayerBuilder};
-use super::layout::{self, Layout, whole_number};
-use super::notes::Notes;
-use super::rules::{Labels, Rules, Scale};
-use super::text::{Head, Line, Text};
+use super::layer::LayerBuilder;
+use super::layout::{Layout, whole_number};
+use super::problem_input::ProblemInput;
+use super::row::{Cutter, Row};
+use super::rules::{Rules, Scale};
+use super::text::{Spacing, Text};
 use super::value::{Value, is_cell};
 use crate::text::quoted;
 
@@ -16,94 +17,82 @@ const SAMPLE_BYTES: usize = 4 << 20;
 /// Enough for a title, labels and some rows, even where each is long.
 const LEAST_SAMPLE_LINES: usize = 5;
 
-struct Rows<'a> {
-    layout: Layout,
-    layer: LayerBuilder<'a>,
-    count: usize,
-}
-
-pub fn read(head: &Head, mut text: Text, rules: &Rules, notes: &mut Notes) -> anyhow::Result<Layer> {
-    if head.is_whole
-        && matches!(rules.labels, None | Some(Labels::None))
-        && let Some(Ok(layer)) = Layer::read_strictly(&head.text, rules, notes)
-    {
-        return Ok(layer);
-    }
-    let (sample, is_whole) = sample(&mut text, rules)?;
-    let layout = layout::of(&sample, is_whole, rules, notes)?;
-    let mut rows = Rows { layout, layer: LayerBuilder::new(rules), count: 0 };
-    let rest = std::iter::from_fn(|| if is_whole { None } else { text.next_line().transpose() });
-    for line in sample.into_iter().skip(layout.lines_above).map(Ok).chain(rest) {
-        let line = line?;
-        if let Some(gap) = line.gap_above.filter(|_| rows.count > 0) {
-            gap.note(notes);
+pub fn read(mut text: Text, separator: char, is_csv: bool, rules: &Rules) -> anyhow::Result<ProblemInput> {
+    let mut cutter = Cutter::new(separator, rules);
+    let mut rows = std::iter::from_fn(|| text.next_line().transpose()).fuse().map(|line| Ok(cutter.cut(line?)?));
+    let (sample, is_whole) = sample(&mut rows, rules)?;
+    let layout = Layout::of(&sample, is_whole, is_csv, rules)?;
+    let (mut layer, mut spacing, mut count) = (LayerBuilder::new(rules), Spacing::default(), 0);
+    for row in sample.into_iter().skip(layout.lines_above).map(Ok).chain(rows) {
+        let row = row?;
+        if let Some(number) = row.line.empty_row_above.filter(|_| count > 0) {
+            bail!("line {number}: found a row of empty cells (give every cell a value, or delete the line)");
         }
-        rows.push(&line.text).with_context(|| format!("line {}", line.number))?;
+        spacing.check(row.line.number)?;
+        let pushed = push(&mut layer, &row, count, &layout).map_err(|error| {
+            let may_be_label = count == 0 && rules.labels.is_none() && !layout.is_run && !row.fields(0).all(is_cell);
+            if may_be_label { anyhow!("{error}; if this is a title or a label, say so with --labels") } else { error }
+        });
+        pushed.with_context(|| format!("line {}", row.line.number))?;
+        count += 1;
     }
     if let Some(height) = layout.height {
-        ensure!(rows.count == height, "found {} rows, below a line that gives their number as {height}", rows.count);
+        ensure!(count == height, "found {count} rows, below a line that gives their number as {height}");
     }
-    rows.layer.finish(notes)
+    Ok(ProblemInput { notes: layout.notes, ..layer.finish()?.into() })
 }
 
-/// The first lines, and whether they are all.
-fn sample(text: &mut Text, rules: &Rules) -> anyhow::Result<(Vec<Line>, bool)> {
-    let (mut lines, mut bytes) = (Vec::new(), 0);
-    while let Some(line) = text.next_line()? {
-        bytes += line.text.len();
-        lines.push(line);
-        let max_bytes = if lines.len() < LEAST_SAMPLE_LINES { rules.max_held_bytes() / 2 } else { SAMPLE_BYTES };
-        if lines.len() == SAMPLE_LINES || bytes > max_bytes {
-            return Ok((lines, false));
+/// The first rows, and whether they are all.
+fn sample(rows: impl Iterator<Item = anyhow::Result<Row>>, rules: &Rules) -> anyhow::Result<(Vec<Row>, bool)> {
+    let (mut sample, mut bytes) = (Vec::new(), 0);
+    for row in rows {
+        let row = row?;
+        bytes += row.line.text.len();
+        sample.push(row);
+        let max_bytes = if sample.len() < LEAST_SAMPLE_LINES { rules.max_held_bytes() / 4 } else { SAMPLE_BYTES };
+        if sample.len() == SAMPLE_LINES || bytes > max_bytes {
+            return Ok((sample, false));
         }
     }
-    Ok((lines, true))
+    Ok((sample, true))
 }
 
-impl Rows<'_> {
-    fn push(&mut self, line: &str) -> anyhow::Result<()> {
-        let Layout { dialect, has_row_labels, first_count, .. } = self.layout;
-        if let Some(first) = first_count {
-            ensure!(
-                dialect.fields(line).next().and_then(whole_number) == Some(first + self.count as i64),
-                "the first column stops counting, so it may be labels or cells (say which with --labels)"
-            );
-        }
-        self.count += 1;
-        if has_row_labels {
-            self.push_cells(dialect.cells(line).skip(1))?;
-        } else if is_single_digits(line, dialect.separator) {
-            line.bytes().step_by(2).try_for_each(|digit| self.layer.push(Value::Number((digit - b'0').into())))?;
-        } else if let Some(run) = dialect.run(line) {
-            // As on the wire, a slash ends a row.
-            let (rows, last) = run.rsplit_once('/').map_or((None, run), |(rows, last)| (Some(rows), last));
-            for row in rows.into_iter().flat_map(|rows| rows.split('/')) {
-                self.layer.push_characters(row).and_then(|()| self.layer.end_row())?;
-            }
-            self.layer.push_characters(last)?;
-        } else {
-            self.push_cells(dialect.fields(line))?;
-        }
-        self.layer.end_row()
+fn push(layer: &mut LayerBuilder<'_>, row: &Row, index: usize, layout: &Layout) -> anyhow::Result<()> {
+    let mut fields = row.fields(layout.margin);
+    if layout.has_row_labels {
+        let label = fields.next().and_then(whole_number);
+        ensure!(
+            layout.first_count.is_none_or(|first| label == Some(first + index as i64)),
+            "the first column stops counting, so it may be labels or cells (say which with --labels)"
+        );
+    } else if layout.is_run {
+        let run = fields.next().unwrap_or_default();
+        ensure!(fields.next().is_none(), "found cells apart, below rows whose digits run together");
+        // As on the wire, a slash ends a row.
+        return run.split('/').try_for_each(|run| layer.push_characters(run).and_then(|()| layer.end_row()));
+    } else if is_single_digits(&row.line.text, row.separator) {
+        row.line.text.bytes().step_by(2).try_for_each(|digit| layer.push(Value::Number((digit - b'0').into())))?;
+        return layer.end_row();
     }
-
-    fn push_cells<'a>(&mut self, mut cells: impl Iterator<Item = &'a str>) -> anyhow::Result<()> {
-        cells.try_for_each(|cell| {
-            ensure!(self.is_clear(cell), "found {}, whose comma may be decimal or group thousands", quoted(cell));
-            self.layer.push(Value::of_token(cell))
-        })
+    for cell in fields {
+        ensure!(
+            !may_group_thousands(cell, row.separator, layer.rules()),
+            "found {}, whose comma may be decimal or group thousands (save it with a decimal point and no grouping)",
+            quoted(cell)
+        );
+        layer.push(Value::of_token(cell))?;
     }
-
-    /// False for a comma that may group thousands. Without a flag, only a decimal 0 or 1 gets through anyway.
-    fn is_clear(&self, cell: &str) -> bool {
-        let Some((whole, fraction)) = cell.split_once(',').filter(|_| is_cell(cell)) else { return true };
-        let is_plain = matches!(self.layer.rules().scale, Scale::Binary(binary) if binary.threshold.is_none());
-        let could_be_thousands = !is_plain && fraction.len() == 3 && whole != "0";
-        matches!(self.layout.dialect.separator, ';' | '\t') && !could_be_thousands
-    }
+    layer.end_row()
 }
 
-/// The usual row, which needs no splitting.
+/// Without a flag, only a decimal 0 or 1 gets through anyway.
+fn may_group_thousands(cell: &str, separator: char, rules: &Rules) -> bool {
+    let is_plain = matches!(rules.scale, Scale::Binary(binary) if binary.threshold.is_none());
+    cell.split_once(',').is_some_and(|(whole, fraction)| fraction.len() == 3 && whole != "0" && is_cell(cell))
+        && !(is_plain && matches!(separator, ';' | '\t'))
+}
+
+/// The usual row, which needs no parsing.
 fn is_single_digits(line: &str, separator: char) -> bool {
     let (pairs, last) = line.as_bytes().as_chunks();
     matches!(last, [b'0'..=b'9'])

@@ -2,24 +2,18 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 
 use super::held;
 use super::input::{Input, decoded};
-use super::notes::Notes;
 use super::rules::Rules;
 
 const HEAD_BYTES: usize = 4 << 20;
 /// Twice the rows of a spreadsheet, which may save them all.
 const MAX_BLANK_LINES: usize = 1 << 21;
 const FENCE: &str = "```";
-const BINARY: &str = "this is a binary file, but not .npy, PNG, PGM or PBM (save a picture as PNG, or a sheet as CSV)";
-
-pub struct Head {
-    pub text: String,
-    /// Whether there is nothing more in the file.
-    pub is_whole: bool,
-}
+const BINARY: &str = "this is UTF-16 without a byte order mark, or a binary file other than .npy, PNG, PGM and PBM \
+                      (save text as UTF-8, a picture as PNG, and a sheet as CSV)";
 
 /// All of the file, the head included.
 pub struct Text {
@@ -31,44 +25,43 @@ pub struct Text {
 pub struct Line {
     pub text: String,
     pub number: usize,
-    pub gap_above: Option<Gap>,
+    /// The number of a line of empty cells between this and the line before.
+    pub empty_row_above: Option<usize>,
 }
 
-/// The first of some lines that have no cell.
-#[derive(Clone, Copy)]
-pub struct Gap {
-    pub number: usize,
-    pub has_separators: bool,
+/// Checks that blank lines come after every row or after none, as any others may part two grids.
+#[derive(Default)]
+pub struct Spacing {
+    /// The first row's line, the latest's, and the distance between the first two.
+    lines: Option<(usize, usize, Option<usize>)>,
 }
 
 impl Text {
-    pub fn open(input: Input, rules: &Rules) -> io::Result<(Head, Self)> {
-        let encoding = input.encoding();
+    /// Gives the head too.
+    pub fn open(input: Input, rules: &Rules) -> io::Result<(String, Self)> {
         // numpy's default text takes 25 characters a cell.
-        let (bytes, room) = (decoded(input.into_reader(), encoding), 16 * rules.max_held_bytes());
+        let (bytes, room) = (decoded(input.into_reader()), 16 * rules.max_held_bytes());
         let mut rest = BufReader::with_capacity(1 << 16, Checked { bytes, room, is_after_return: false });
-        let mut bytes = Vec::new();
-        let is_whole = rest.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut bytes)? < HEAD_BYTES;
         // The head ends with a whole character.
-        while !is_whole
-            && let &[byte @ 0x80..0xC0, ..] = rest.fill_buf()?
-            && bytes.len() < HEAD_BYTES + 3
-        {
-            bytes.push(byte);
-            rest.consume(1);
-        }
-        let mut text = into_text(bytes);
+        let (mut bytes, mut room) = (Vec::new(), HEAD_BYTES);
+        held::read_until(&mut rest, &mut bytes, usize::MAX, |piece| {
+            let end = (room..piece.len()).find(|&at| !matches!(piece[at], 0x80..0xC0) || at >= room + 3);
+            room = room.saturating_sub(piece.len());
+            end
+        })?;
+        let mut text = held::into_text(bytes)?;
+        held::check_room(3 * text.len())?;
         if text.contains(FENCE) && rules.legend().is_none_or(|legend| !legend.lists('`')) {
             // Markdown's fence is blanked, not cut, so that line numbers hold.
             text = text.split_inclusive('\n').map(|line| if line.starts_with(FENCE) { "\n" } else { line }).collect();
         }
-        let (reader, head) = (Box::new(Cursor::new(text.clone()).chain(rest)), Head { text, is_whole });
-        Ok((head, Self { reader, line_number: 0, max_held_bytes: rules.max_held_bytes() }))
+        let reader = Box::new(Cursor::new(text.clone()).chain(rest));
+        Ok((text, Self { reader, line_number: 0, max_held_bytes: rules.max_held_bytes() }))
     }
 
     /// The next line that has more than separators in it.
     pub fn next_line(&mut self) -> anyhow::Result<Option<Line>> {
-        let (mut bytes, mut gap_above) = (Vec::new(), None);
+        let (mut bytes, mut empty_row_above) = (Vec::new(), None);
         for _ in 0..=MAX_BLANK_LINES {
             self.line_number += 1;
             let number = self.line_number;
@@ -77,11 +70,11 @@ impl Text {
             if bytes.pop_if(|&mut last| last == b'\n').is_none() && bytes.is_empty() {
                 return Ok(None);
             }
-            let text = into_text(bytes);
+            let text = held::into_text(bytes)?;
             if !text.chars().all(|c| c.is_whitespace() || matches!(c, ',' | ';' | '"')) {
-                return Ok(Some(Line { text, number, gap_above }));
+                return Ok(Some(Line { text, number, empty_row_above }));
             }
-            gap_above = gap_above.or(Some(Gap { number, has_separators: text.contains([',', ';', '\t']) }));
+            empty_row_above = empty_row_above.or((!text.trim().is_empty()).then_some(number));
             bytes = text.into_bytes();
         }
         bail!("line {}: found more than {MAX_BLANK_LINES} blank lines in a row", self.line_number)
@@ -91,26 +84,29 @@ impl Text {
     pub fn rest(mut self) -> io::Result<String> {
         let mut bytes = Vec::new();
         held::read_until(&mut self.reader, &mut bytes, self.max_held_bytes, |_| None)?;
-        Ok(into_text(bytes))
+        held::into_text(bytes)
     }
 }
 
-impl Gap {
-    /// For a gap between two rows.
-    pub fn note(self, notes: &mut Notes) {
-        let number = self.number;
-        if self.has_separators {
-            notes.push_on("empty row", format!("skipped line {number}, whose cells are all empty, and any like it"));
-        } else {
-            let advice = "for several grids, use `safewalk batch`";
-            notes.push_on("blank line", format!("read one grid across the blank line {number} ({advice})"));
-        }
+impl Spacing {
+    pub fn check(&mut self, line: usize) -> anyhow::Result<()> {
+        let (first, latest, usual) = self.lines.unwrap_or((line, line, None));
+        let distance = line - latest;
+        ensure!(
+            usual.is_none_or(|usual| usual == distance),
+            "line {}: found a blank line between rows (delete it, or fill it if it is a row; for several grids, use \
+             `safewalk batch`)",
+            if distance > 1 { latest + 1 } else { first + 1 }
+        );
+        self.lines = Some((first, line, (distance > 0).then_some(distance)));
+        Ok(())
     }
 }
 
-/// What is not UTF-8 is replaced, as it may be only in a title.
-fn into_text(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+/// The line, from 1, on which `part` of `text` begins.
+pub fn line_of(text: &str, part: &str) -> usize {
+    let offset = part.as_ptr().addr() - text.as_ptr().addr();
+    text[..offset].matches('\n').count() + 1
 }
 
 /// Refuses what is binary or endless, and turns CR and CRLF into LF.

@@ -4,11 +4,16 @@ use std::fmt;
 
 use crate::text::quoted;
 
+/// What programs write for a gap in the data, beside `nan`.
+const GAPS: [&str; 4] = ["na", "n/a", "null", "none"];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Value<'a> {
     Number(f64),
     /// From 0 for black to 255 for white.
     Grey(f64),
+    /// A pixel that the legend names, or that no number stands for.
+    Colour([u8; 3]),
     /// Never a digit.
     Character(char),
     /// Any other text.
@@ -36,8 +41,10 @@ impl<'a> Value<'a> {
 impl fmt::Display for Value<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
+            Self::Number(number) if number.is_nan() => formatter.write_str("a missing value (NaN)"),
             Self::Number(number) => formatter.write_str(format!("{number:?}").trim_end_matches(".0")),
             Self::Grey(grey) => write!(formatter, "a pixel of brightness {}", short_grey(grey)),
+            Self::Colour([red, green, blue]) => write!(formatter, "the colour #{red:02x}{green:02x}{blue:02x}"),
             Self::Character(character) => formatter.write_str(&quoted(&character.to_string())),
             Self::Word("") | Self::NoData => formatter.write_str("an empty cell"),
             Self::Word(word) => formatter.write_str(&quoted(word)),
@@ -55,19 +62,16 @@ pub fn is_cell(token: &str) -> bool {
     token == "#" || number_in(token).is_some()
 }
 
-/// Whether `token` is a number as programs write one, `nan` and `inf` included.
-pub fn is_number(token: &str) -> bool {
-    token.parse::<f64>().is_ok()
-}
-
-/// A finite number, perhaps with a decimal comma, or TRUE or FALSE.
+/// A number, perhaps with a decimal comma, or TRUE or FALSE. A gap is NaN, and a number that overflows is none.
 pub fn number_in(token: &str) -> Option<f64> {
+    let is = |word: &str| token.eq_ignore_ascii_case(word);
     let number = match token.parse() {
         Ok(number) => number,
-        _ if token.eq_ignore_ascii_case("false") => 0.0,
-        _ if token.eq_ignore_ascii_case("true") => 1.0,
-        _ if token.contains(',') => token.replacen(',', ".", 1).parse().ok()?,
+        _ if is("false") => 0.0,
+        _ if is("true") => 1.0,
+        _ if GAPS.into_iter().any(is) => f64::NAN,
+        _ if token.len() < 100 && token.contains(',') => token.replacen(',', ".", 1).parse().ok()?,
         _ => return None,
     };
-    f64::is_finite(number).then_some(number)
+    (f64::is_finite(number) || !token.contains(char::is_numeric)).then_some(number)
 }

@@ -4,9 +4,10 @@ use std::error::Error;
 use std::io;
 
 use anyhow::anyhow;
+use tokio_rustls::rustls::CertificateError;
 use tonic::{Code, Status};
 
-use crate::certificates::{cause_of, explained};
+use crate::certificates::{cause_of, explained, fault_in};
 use crate::text::shown;
 
 pub fn describe(status: &Status) -> anyhow::Error {
@@ -17,8 +18,10 @@ pub fn describe(status: &Status) -> anyhow::Error {
 pub fn describe_first(status: &Status, is_tls: bool) -> anyhow::Error {
     let advice = match root_of(status) {
         None if status.code() == Code::Unauthenticated => "give one of the server's tokens with --token-file",
-        Some(root) if root.to_string().contains("UnknownIssuer") => "give the server's authority with --tls-ca",
-        Some(root) if cause_of(&root).is_some() || is_absent(root) => return describe(status),
+        Some(root) if fault_in(root) == Some(&CertificateError::UnknownIssuer) => {
+            "give the server's authority with --tls-ca"
+        }
+        Some(root) if cause_of(root).is_some() || is_absent(root) => return describe(status),
         Some(_) if is_tls => "check that the server uses TLS under this name, and whether it needs --tls-cert",
         Some(_) => "if the server uses TLS, its address begins with https://",
         None => return describe(status),

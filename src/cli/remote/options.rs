@@ -1,5 +1,6 @@
 //! Where the server is, and how to be let in.
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -37,9 +38,19 @@ pub struct RemoteOptions {
     #[arg(long, value_name = "FILE", requires = "server")]
     token_file: Option<PathBuf>,
 
+    /// Send the token without TLS, though the server is not on this machine
+    #[arg(long, requires = "server")]
+    insecure_token: bool,
+
     /// How long to keep trying once a stream has broken
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = duration)]
     pub retry_for: Duration,
+}
+
+impl RemoteOptions {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.tls_ca, &self.tls_cert, &self.tls_key, &self.token_file].into_iter().flatten()
+    }
 }
 
 pub fn authorization(options: &RemoteOptions) -> anyhow::Result<Option<AsciiMetadataValue>> {
@@ -56,6 +67,13 @@ pub fn endpoint(server: &str, options: &RemoteOptions) -> anyhow::Result<Endpoin
         .http2_keep_alive_interval(Duration::from_secs(20));
     match scheme {
         "http" if has_tls_flag => bail!("the TLS flags need an https:// address"),
+        "http"
+            if options.token_file.is_some()
+                && !options.insecure_token
+                && !endpoint.uri().host().is_some_and(is_loopback) =>
+        {
+            bail!("the token would cross the network in the clear (use https://, or else --insecure-token)")
+        }
         "http" => return Ok(endpoint),
         "https" => {}
         _ => bail!("expected http:// or https://"),
@@ -69,6 +87,11 @@ pub fn endpoint(server: &str, options: &RemoteOptions) -> anyhow::Result<Endpoin
     if let (Some(cert), Some(key)) = (&options.tls_cert, &options.tls_key) {
         tls = tls.identity(Identity::from_pem(read("--tls-cert", cert)?, read("--tls-key", key)?));
     }
-    let endpoint = endpoint.tls_config(tls.timeout(Duration::from_secs(10))).map_err(anyhow::Error::from);
-    endpoint.map_err(|error| cause_of(&error).map_or(error, |cause| anyhow!("--tls-cert: {cause}")))
+    let endpoint = endpoint.tls_config(tls.timeout(Duration::from_secs(10)));
+    endpoint.map_err(|error| cause_of(&error).map_or_else(|| error.into(), |cause| anyhow!("--tls-cert: {cause}")))
+}
+
+fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.to_canonical().is_loopback())
 }
