@@ -231,6 +231,7 @@ impl<'a> Table<'a> {
         let has_corner =
             if count + 1 == width { is_indented } else { count == width && labels.next().is_some_and(is_corner) };
         let has_empty_column = header.separator != ' '
+            && !self.fields(header).any(is_cell)
             && self.rows[0].line.text.matches(header.separator).count() + 1 == self.margin + count;
         ensure!(
             count <= width || !has_empty_column,
