@@ -162,11 +162,12 @@ async fn growth() {
 }
 
 async fn unary(server: &Server) {
-    table_head("Unary calls, 50 x 50 random", &["In flight", "calls a second", "p50, µs", "p99, µs"]);
+    table_head("Unary calls, 50 x 50 random", &["In flight", "calls a second", "p50, µs", "p99, µs", "server CPU, µs"]);
     let maps = Grids(50, 50, Pattern::Random).generate(1 << 20);
     let requests: Vec<_> = maps.iter().map(|map| wire::request(wire::bits(map))).collect();
     for in_flight in [1, 64] {
         let (client, began, mut callers) = (server.client().await, Instant::now(), JoinSet::new());
+        let cpu_before = server.cpu_time();
         for _ in 0..in_flight {
             let (mut client, requests) = (client.clone(), requests.clone());
             callers.spawn(async move {
@@ -182,7 +183,8 @@ async fn unary(server: &Server) {
         let mut times = callers.join_all().await.concat();
         let rate = times.len() as f64 / began.elapsed().as_secs_f64();
         let [p50, p99] = [50, 99].map(|percent| percentile(&mut times, percent).as_micros());
-        println!("| {in_flight} | {rate:.0} | {p50} | {p99} |");
+        let cpu = (server.cpu_time().saturating_sub(cpu_before) / times.len() as u32).as_micros();
+        println!("| {in_flight} | {rate:.0} | {p50} | {p99} | {cpu} |");
     }
 }
 

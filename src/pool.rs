@@ -1,8 +1,9 @@
-//! Worker threads that run jobs in turn, with a fast lane for short ones.
+//! Worker threads that run jobs in turn, with quick ones ahead of long ones.
 //!
 //! The pool has no bound of its own. Each caller keeps only a few jobs in it, which bounds the queues and makes
 //! first come, first served a fair share.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
@@ -14,14 +15,16 @@ use std::{io, thread};
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::oneshot::{self, error::RecvError};
 
-/// The short jobs that may start in a row while a long one waits.
-const MAX_OVERTAKES: usize = 32;
+/// Of this many turns, one goes to a long job first, so that quick ones cannot starve it.
+const TURNS_A_LONG_JOB: usize = 32;
+/// Likewise for [`Lane::Quick`].
+const TURNS_A_QUICK_JOB: usize = 4;
 
 type Job = Box<dyn Work>;
 
 trait Work: Send {
     fn is_wanted(&self) -> bool;
-    fn run(self: Box<Self>, pool: &Shared, lane: Lane);
+    fn run(self: Box<Self>, pool: &Shared, lane: Lane, is_guest: bool);
 }
 
 impl<T: Send, F: FnOnce(&Checkpoint<'_>) -> T + Send> Work for (F, oneshot::Sender<T>) {
@@ -29,9 +32,10 @@ impl<T: Send, F: FnOnce(&Checkpoint<'_>) -> T + Send> Work for (F, oneshot::Send
         !self.1.is_closed()
     }
 
-    fn run(self: Box<Self>, pool: &Shared, lane: Lane) {
+    fn run(self: Box<Self>, pool: &Shared, lane: Lane, is_guest: bool) {
         let (job, sender) = *self;
-        let outcome = job(&Checkpoint { pool, lane, is_wanted: &|| !sender.is_closed() });
+        let is_quick = Cell::new(lane != Lane::Long);
+        let outcome = job(&Checkpoint { pool, is_quick, is_guest, is_wanted: &|| !sender.is_closed() });
         drop(sender.send(outcome));
     }
 }
@@ -39,20 +43,32 @@ impl<T: Send, F: FnOnce(&Checkpoint<'_>) -> T + Send> Work for (F, oneshot::Send
 /// What a running job calls every millisecond or so.
 pub struct Checkpoint<'a> {
     pool: &'a Shared,
-    pub lane: Lane,
+    is_quick: Cell<bool>,
+    /// Whether the job runs inside a checkpoint of a long one.
+    is_guest: bool,
     is_wanted: &'a dyn Fn() -> bool,
 }
 
 impl Checkpoint<'_> {
-    /// Whether the job is still wanted. A long job also runs one waiting short job here, so that it holds nobody up.
+    /// Whether the job is still wanted. A long job also runs one waiting quick job here, so that it holds nobody up.
     pub fn go_on(&self) -> bool {
-        if self.lane == Lane::Long && self.pool.short_waiting.load(Relaxed) > 0 {
-            let job = self.pool.take_short(&mut self.pool.queues.lock());
-            if let Some(job) = job {
-                self.pool.run(job, Lane::Short);
+        if !self.is_quick() && self.pool.quick_waiting.load(Relaxed) > 0 {
+            let next = self.pool.take(&mut self.pool.queues.lock(), false);
+            if let Some((job, lane)) = next {
+                self.pool.run(job, lane, true);
             }
         }
         (self.is_wanted)()
+    }
+
+    pub fn is_quick(&self) -> bool {
+        self.is_quick.get()
+    }
+
+    /// For a job that proves not to be quick. Returns false if it must give up, as it is keeping a long job waiting.
+    pub fn become_long(&self) -> bool {
+        self.is_quick.set(self.is_guest);
+        !self.is_guest
     }
 }
 
@@ -60,6 +76,7 @@ impl Checkpoint<'_> {
 pub struct JobHandle<T> {
     outcome: oneshot::Receiver<T>,
     pool: Arc<Shared>,
+    lane: Lane,
 }
 
 impl<T> JobHandle<T> {
@@ -82,7 +99,8 @@ impl<T> Drop for JobHandle<T> {
         if !self.outcome.is_terminated() {
             self.outcome.close();
             let mut queues = self.pool.queues.lock();
-            let job = queues.long.iter().position(|job| !job.is_wanted()).map(|index| queues.long.remove(index));
+            let queue = &mut queues.lanes[self.lane as usize];
+            let job = queue.iter().position(|job| !job.is_wanted()).map(|index| queue.remove(index));
             drop((queues, job));
         }
     }
@@ -90,8 +108,10 @@ impl<T> Drop for JobHandle<T> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
-    /// Ends, or gives up, within a few milliseconds.
-    Short,
+    /// As `Quick`, for a caller that has nothing else under way.
+    First,
+    /// Within a few milliseconds it ends, or calls [`Checkpoint::become_long`].
+    Quick,
     Long,
 }
 
@@ -102,16 +122,17 @@ pub struct Pool(Arc<Shared>);
 struct Shared {
     queues: Mutex<Queues>,
     wake: Condvar,
-    /// The length of the short queue, readable without the lock.
-    short_waiting: AtomicUsize,
+    /// The jobs in the quick lanes, readable without the lock.
+    quick_waiting: AtomicUsize,
     busy: AtomicUsize,
 }
 
 #[derive(Default)]
 struct Queues {
-    short: VecDeque<Job>,
-    long: VecDeque<Job>,
-    overtakes: usize,
+    lanes: [VecDeque<Job>; 3],
+    turns: usize,
+    /// Whether a worker has been woken and has not yet looked. It wakes the next if it leaves jobs behind.
+    is_waking: bool,
     is_closed: bool,
 }
 
@@ -130,17 +151,27 @@ impl Pool {
         lane: Lane,
         job: impl FnOnce(&Checkpoint<'_>) -> T + Send + 'static,
     ) -> JobHandle<T> {
+        let handle = self.queue(lane, job);
+        self.wake();
+        handle
+    }
+
+    /// As [`Self::spawn`], but the job may not start before [`Self::wake`] is called.
+    pub fn queue<T: Send + 'static>(
+        &self,
+        lane: Lane,
+        job: impl FnOnce(&Checkpoint<'_>) -> T + Send + 'static,
+    ) -> JobHandle<T> {
         let (sender, outcome) = oneshot::channel();
         let job: Job = Box::new((job, sender));
         let mut queues = self.0.queues.lock();
-        match lane {
-            Lane::Short => queues.short.push_back(job),
-            Lane::Long => queues.long.push_back(job),
-        }
-        self.0.short_waiting.store(queues.short.len(), Relaxed);
-        drop(queues);
-        self.0.wake.notify_one();
-        JobHandle { outcome, pool: Arc::clone(&self.0) }
+        queues.lanes[lane as usize].push_back(job);
+        self.0.count_quick(&queues);
+        JobHandle { outcome, pool: Arc::clone(&self.0), lane }
+    }
+
+    pub fn wake(&self) {
+        self.0.wake_one(&mut self.0.queues.lock());
     }
 
     pub fn busy_workers(&self) -> usize {
@@ -159,7 +190,7 @@ impl Shared {
     fn work(&self) {
         while let Some((job, lane)) = self.next_job() {
             self.busy.fetch_add(1, Relaxed);
-            self.run(job, lane);
+            self.run(job, lane, false);
             self.busy.fetch_sub(1, Relaxed);
         }
     }
@@ -167,31 +198,44 @@ impl Shared {
     fn next_job(&self) -> Option<(Job, Lane)> {
         let mut queues = self.queues.lock();
         while !queues.is_closed {
-            if (queues.overtakes < MAX_OVERTAKES || queues.long.is_empty())
-                && let Some(job) = self.take_short(&mut queues)
-            {
-                queues.overtakes += 1;
-                return Some((job, Lane::Short));
-            }
-            if let Some(job) = queues.long.pop_front() {
-                queues.overtakes = 0;
-                return Some((job, Lane::Long));
+            if let Some(next) = self.take(&mut queues, true) {
+                self.wake_one(&mut queues);
+                return Some(next);
             }
             self.wake.wait(&mut queues);
+            queues.is_waking = false;
         }
         None
     }
 
-    fn take_short(&self, queues: &mut Queues) -> Option<Job> {
-        let job = queues.short.pop_front();
-        self.short_waiting.store(queues.short.len(), Relaxed);
-        job
+    fn wake_one(&self, queues: &mut Queues) {
+        if !queues.is_waking && queues.lanes.iter().any(|lane| !lane.is_empty()) {
+            queues.is_waking = self.wake.notify_one();
+        }
+    }
+
+    fn take(&self, queues: &mut Queues, may_be_long: bool) -> Option<(Job, Lane)> {
+        let favoured = match queues.turns + 1 {
+            turn if turn.is_multiple_of(TURNS_A_LONG_JOB) => Lane::Long,
+            turn if turn.is_multiple_of(TURNS_A_QUICK_JOB) => Lane::Quick,
+            _ => Lane::First,
+        };
+        let lanes = [favoured, Lane::First, Lane::Quick, Lane::Long].into_iter();
+        let mut lanes = lanes.filter(|&lane| may_be_long || lane != Lane::Long);
+        let next = lanes.find_map(|lane| Some((queues.lanes[lane as usize].pop_front()?, lane)))?;
+        queues.turns += 1;
+        self.count_quick(queues);
+        Some(next)
+    }
+
+    fn count_quick(&self, Queues { lanes: [first, quick, _], .. }: &Queues) {
+        self.quick_waiting.store(first.len() + quick.len(), Relaxed);
     }
 
     /// The panic hook has reported a panic, and the job's handle learns of it.
-    fn run(&self, job: Job, lane: Lane) {
+    fn run(&self, job: Job, lane: Lane, is_guest: bool) {
         if job.is_wanted() {
-            drop(catch_unwind(AssertUnwindSafe(|| job.run(self, lane))));
+            drop(catch_unwind(AssertUnwindSafe(|| job.run(self, lane, is_guest))));
         }
     }
 }
@@ -226,7 +270,7 @@ mod tests {
     }
 
     #[test]
-    fn short_jobs_overtake_but_only_so_often_and_unwanted_jobs_are_skipped() {
+    fn quick_jobs_overtake_but_only_so_often_and_unwanted_jobs_are_skipped() {
         let (pool, order) = (Pool::new(1).unwrap(), Arc::new(AtomicUsize::new(0)));
         let (release, _done) = occupy(&pool);
         let queue = |lane| {
@@ -234,10 +278,11 @@ mod tests {
             pool.spawn(lane, move |_| order.fetch_add(1, Relaxed))
         };
         drop(queue(Lane::Long));
-        let long = queue(Lane::Long);
-        let shorts: Vec<_> = (0..100).map(|_| queue(Lane::Short)).collect();
+        let (long, quick) = (queue(Lane::Long), queue(Lane::Quick));
+        let firsts: Vec<_> = (0..100).map(|_| queue(Lane::First)).collect();
         drop(release);
-        assert_eq!(long.wait(), Ok(MAX_OVERTAKES));
-        assert_eq!(shorts.into_iter().map(|short| short.wait().unwrap()).max(), Some(100));
+        // The job that occupies the worker has had the first turn.
+        assert_eq!((quick.wait(), long.wait()), (Ok(TURNS_A_QUICK_JOB - 2), Ok(TURNS_A_LONG_JOB - 2)));
+        assert_eq!(firsts.into_iter().map(|first| first.wait().unwrap()).max(), Some(101));
     }
 }

@@ -2,14 +2,15 @@
 
 pub mod ask;
 pub mod convert;
+pub mod decode;
 pub mod fields;
 mod generated;
 
 pub use generated::*;
 
 pub const SERVICE_NAME: &str = "safewalk.v1.SafeWalkService";
-/// The response header by which a server says that it knows the request's fields from `moves` on.
-pub const API_HEADER: (&str, &str) = ("safewalk-api", "2");
+/// The response header that gives the version of the API. From 3 on, a server refuses a field that it does not know.
+pub const API_HEADER: (&str, &str) = ("safewalk-api", "3");
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 /// `h2` closes a connection whose unread tiny frames outweigh half of this window. Streams are bounded by their own.
 pub const CONNECTION_WINDOW: u32 = 1 << 30;

@@ -1,49 +1,57 @@
 //! The gRPC server. `docs/architecture.md` follows a request through it; the RPCs themselves are in `service.rs`.
 
 mod batch;
-mod codec;
+mod call;
 mod config;
 mod credentials;
 mod error;
 #[cfg(test)]
 mod faults;
+mod front;
 #[cfg(any(test, feature = "__fuzz"))]
 pub mod fuzz;
+mod gzip;
+mod input;
 mod job;
-mod layers;
 mod limits;
 mod log_limit;
 mod memory;
+mod message;
 mod metrics;
+mod receive;
 mod requests;
+mod send;
 mod service;
 mod state;
 #[cfg(test)]
 mod tests;
 mod transport;
 
+use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use axum::middleware::from_fn_with_state;
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, stream};
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 use tonic::codec::CompressionEncoding::Gzip;
+use tonic::service::Routes;
 use tonic_health::ServingStatus;
-use tower::ServiceBuilder;
 
 use crate::proto::{CONNECTION_WINDOW, DESCRIPTORS, SERVICE_NAME};
 use crate::text::shown;
 pub use config::{Config, DEFAULT_MAX_CELLS, available_cpus, cell_count, duration};
+use front::Front;
 pub use log_limit::LogLimit;
-use service::{SafeWalkServiceServer, Service};
+pub use memory::allocator::configure as configure_allocator;
+use service::Service;
 use state::State;
+use transport::frames::{MAX_FRAME, STREAM_WINDOW};
+use transport::peer::Peer;
+use transport::socket::Socket;
 use transport::{drain, listener, metrics_port};
 
-/// What HTTP/2 may buffer for a stream before we have read any of it.
-const STREAM_WINDOW: u32 = 1 << 20;
-/// Each connection may keep a buffer of this size.
-const MAX_FRAME: u32 = 128 << 10;
 const STREAMS_A_CONNECTION: u32 = 256;
 /// By default `h2` closes a connection after 20 quick cancels, which any client with short deadlines makes.
 const QUICK_CANCELS: usize = 4096;
@@ -60,6 +68,7 @@ pub async fn run(
     config.check()?;
     let state = State::new(config)?;
     tokio::spawn(keep_reloading(state, reloads));
+    std::thread::Builder::new().name("memory".into()).spawn(|| memory::allocator::keep_giving_back(&state.budget))?;
     let config = &state.config;
     let listener = bind("--listen", &config.listen).await?;
     if let Some(address) = &config.metrics_listen {
@@ -68,8 +77,12 @@ pub async fn run(
         tokio::spawn(metrics_port::serve(state, listener));
     }
     let address = listener.local_addr()?;
-    if !address.ip().to_canonical().is_loopback() && config.token_file.is_none() && config.tls_client_ca.is_none() {
-        tracing::warn!("anyone who can reach this address can call; set --token-file or --tls-client-ca");
+    if !address.ip().to_canonical().is_loopback() {
+        if config.token_file.is_none() && config.tls_client_ca.is_none() {
+            tracing::warn!("anyone who can reach this address can call; set --token-file or --tls-client-ca");
+        } else if config.tls_cert.is_none() {
+            tracing::warn!("tokens cross the network to this address in the clear; set --tls-cert and --tls-key");
+        }
     }
     let version = env!("CARGO_PKG_VERSION");
     tracing::info!(%address, workers = config.workers, cpu = config.cpu.name(), tls = config.tls_cert.is_some(), version, "listening");
@@ -86,21 +99,28 @@ async fn serve(state: &'static State, listener: TcpListener, stop: impl Future<O
             .register_encoded_file_descriptor_set(DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
-    // From the outside in.
-    let layers = ServiceBuilder::new()
-        .map_request(|request: http::Request<tonic::body::Body>| request.map(axum::body::Body::new))
-        .map_request(layers::deadline::stamp)
-        .layer(from_fn_with_state(state, layers::record::record))
-        .layer(from_fn_with_state(state, layers::protocol::conform))
-        .layer(from_fn_with_state(state, layers::auth::check_token))
-        .layer(from_fn_with_state(state, layers::admission::admit))
-        .layer(from_fn_with_state(state, layers::deadline::enforce))
-        .layer(from_fn_with_state(state, layers::messages::carry));
+    let routes = Routes::new(Service)
+        .add_service(health.accept_compressed(Gzip).max_decoding_message_size(MAX_SIDE_MESSAGE))
+        .add_service(reflection().build_v1()?.accept_compressed(Gzip).max_decoding_message_size(MAX_SIDE_MESSAGE))
+        .add_service(reflection().build_v1alpha()?.accept_compressed(Gzip).max_decoding_message_size(MAX_SIDE_MESSAGE))
+        .prepare();
+    let serve = move |socket, peer: Arc<Peer>, closing| {
+        serve_connection(Front { state, peer, routes: routes.clone() }, socket, closing)
+    };
+    tokio::select! {
+        () = listener::run(state, listener, serve) => {}
+        () = async { stop.await; drain::run(state, reporter).await } => {}
+    }
+    Ok(())
+}
 
+/// tonic can close only all of a server's connections, so each has a server of its own.
+async fn serve_connection(front: Front, socket: Socket, closing: CancellationToken) {
     let mut server = tonic::transport::Server::builder();
-    if let Some(age) = state.config.max_connection_age {
+    if let Some(age) = front.state.config.max_connection_age {
         server = server.max_connection_age(age);
     }
+    let only = stream::iter([io::Result::Ok(socket)]).chain(stream::pending());
     let serving = server
         .initial_stream_window_size(STREAM_WINDOW)
         .initial_connection_window_size(CONNECTION_WINDOW)
@@ -109,17 +129,8 @@ async fn serve(state: &'static State, listener: TcpListener, stop: impl Future<O
         .http2_max_pending_accept_reset_streams(Some(QUICK_CANCELS))
         .http2_keepalive_interval(Some(Duration::from_mins(1)))
         .http2_keepalive_timeout(Some(Duration::from_mins(1)))
-        .layer(layers)
-        .add_service(SafeWalkServiceServer::new(Service(state)))
-        .add_service(health.accept_compressed(Gzip).max_decoding_message_size(MAX_SIDE_MESSAGE))
-        .add_service(reflection().build_v1()?.accept_compressed(Gzip).max_decoding_message_size(MAX_SIDE_MESSAGE))
-        .add_service(reflection().build_v1alpha()?.accept_compressed(Gzip).max_decoding_message_size(MAX_SIDE_MESSAGE))
-        .serve_with_incoming_shutdown(listener::connections(state, listener), state.shutdown.begun.cancelled());
-
-    tokio::select! {
-        ended = serving => Ok(ended?),
-        () = async { stop.await; drain::run(state, reporter).await } => Ok(()),
-    }
+        .serve_with_incoming_shutdown(front, only, closing.cancelled());
+    drop(serving.await);
 }
 
 async fn keep_reloading(state: &'static State, mut reloads: impl Stream<Item = ()> + Unpin) {

@@ -1,4 +1,5 @@
-//! Two replicas behind the example's `HAProxy`. One stays up, to show any leak, and the other keeps being replaced.
+//! Two replicas behind the example's `HAProxy`, which reaches them over TLS.
+//! One stays up, to show any leak, and the other keeps being replaced.
 
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command};
@@ -24,7 +25,7 @@ pub struct Fleet {
     pub lasting: Server,
     passing: Server,
     passing_ports: [u16; 2],
-    files: Pki,
+    pub files: Pki,
     proxy: Child,
 }
 
@@ -36,8 +37,11 @@ impl Fleet {
         let (files, address, passing_ports) = (Pki::new(), format!("127.0.0.1:{front}"), [port, metrics_port]);
         files.write("tokens", "lasting");
         let (lasting, passing) = (replica(&files, lasting_ports), replica(&files, passing_ports));
+        let with_tls = format!("default-server ssl alpn h2 ca-file {} proto h2", files.path("ca.pem"));
+        let example = include_str!("../../examples/deploy/haproxy.cfg");
+        files.write("haproxy.cfg", &example.replace("default-server proto h2", &with_tls));
         let proxy = Command::new("haproxy")
-            .args(["-q", "-f", concat!(env!("CARGO_MANIFEST_DIR"), "/examples/deploy/haproxy.cfg")])
+            .args(["-q", "-f", &files.path("haproxy.cfg")])
             .envs([
                 ("SAFEWALK_FRONT", &address),
                 ("SAFEWALK_FIRST", &lasting.address),
@@ -67,8 +71,14 @@ impl Fleet {
 }
 
 fn replica(files: &Pki, [port, metrics_port]: [u16; 2]) -> Server {
-    let addresses = [format!("--listen=127.0.0.1:{port}"), format!("--metrics-listen=127.0.0.1:{metrics_port}")];
-    Server::start(&[&FLAGS[..], &[&addresses[0], &addresses[1], "--token-file", &files.path("tokens")]].concat())
+    let own = [
+        format!("--listen=127.0.0.1:{port}"),
+        format!("--metrics-listen=127.0.0.1:{metrics_port}"),
+        format!("--token-file={}", files.path("tokens")),
+        format!("--tls-cert={}", files.path("server.pem")),
+        format!("--tls-key={}", files.path("server.key")),
+    ];
+    Server::start(&[&FLAGS[..], &own.each_ref().map(String::as_str)].concat())
 }
 
 impl Drop for Fleet {

@@ -30,6 +30,7 @@ const BETWEEN_REPLACEMENTS: Duration = Duration::from_mins(1);
 
 struct Soak {
     cases: Cases,
+    authority: Vec<u8>,
     until: Instant,
     polite: Counts,
     rude: Counts,
@@ -37,7 +38,7 @@ struct Soak {
 
 impl Soak {
     async fn polite_client(&self, number: u64, address: String) {
-        let (rng, client) = (&mut Rng::with_seed(100 + number), &mut polite::client(&address));
+        let (rng, client) = (&mut Rng::with_seed(100 + number), &mut polite::client(&address, None));
         while Instant::now() < self.until {
             within_patience(&self.polite, polite::batch(client, &self.cases, &self.polite, rng)).await;
         }
@@ -45,10 +46,10 @@ impl Soak {
 
     /// Clients 0 to 5 each have one manner, as do the next six. The rest call `Solve`.
     async fn rude_client(&self, number: u64, address: String) {
-        let (rng, client) = (&mut Rng::with_seed(number), &mut polite::client(&address));
+        let (rng, client) = (&mut Rng::with_seed(number), &mut polite::client(&address, Some(&self.authority)));
         while Instant::now() < self.until {
             if number < 12 {
-                let connection = Connection::to(&address).await;
+                let connection = Connection::with_tls(&address, &self.authority).await;
                 within_patience(&self.rude, rude::stream(&connection, number % 6, &self.cases, &self.rude, rng)).await;
             } else {
                 within_patience(&self.rude, rude::unary(client, &self.cases, &self.rude, rng)).await;
@@ -77,8 +78,13 @@ async fn main() -> ExitCode {
     let length = support::argument().map_or(Duration::from_hours(1), |text| humantime::parse_duration(&text).unwrap());
     let (cases, mut fleet) = (Cases::new().await, Fleet::start().await);
     let (began, files_before) = (Instant::now(), fleet.lasting.open_files());
-    let soak: &Soak =
-        Box::leak(Box::new(Soak { cases, until: began + length, polite: Counts::default(), rude: Counts::default() }));
+    let soak: &Soak = Box::leak(Box::new(Soak {
+        cases,
+        authority: fleet.files.read("ca.pem"),
+        until: began + length,
+        polite: Counts::default(),
+        rude: Counts::default(),
+    }));
     let mut clients = JoinSet::new();
     for number in 0..8 {
         clients.spawn(soak.polite_client(number, fleet.address.clone()));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use tonic::transport::Endpoint;
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
 use tonic::{Code, Request};
 
 use crate::cases::Cases;
@@ -14,8 +14,14 @@ use crate::support::shared::wire;
 /// In a row, without a result.
 const MAX_TRIES: u32 = 8;
 
-pub fn client(address: &str) -> wire::Client {
-    let endpoint = Endpoint::from_shared(format!("http://{address}")).unwrap().initial_connection_window_size(1 << 30);
+/// With an `authority`, over TLS.
+pub fn client(address: &str, authority: Option<&[u8]>) -> wire::Client {
+    let url = format!("{}://{address}", if authority.is_some() { "https" } else { "http" });
+    let mut endpoint = Endpoint::from_shared(url).unwrap().initial_connection_window_size(1 << 30);
+    if let Some(authority) = authority {
+        endpoint =
+            endpoint.tls_config(ClientTlsConfig::new().ca_certificate(Certificate::from_pem(authority))).unwrap();
+    }
     wire::Client::new(endpoint.connect_lazy()).max_decoding_message_size(usize::MAX)
 }
 

@@ -28,9 +28,8 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { config, log_format, stop_with_stdin }: Arguments) -> anyhow::Result<ExitCode> {
+    server::configure_allocator();
     let log = Log::start(log_format);
-    // Freeing one large block makes glibc keep that much, and not fault in fresh pages for every message.
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     // These threads only move bytes, so a few keep many workers fed.
     let io_threads = config.workers.get().div_ceil(2);
     let runtime = tokio::runtime::Builder::new_multi_thread()

@@ -45,19 +45,6 @@ pub fn grid(grid: &Grid) -> proto::Grid {
     proto::Grid { row_count, column_count, encoding: Some(encoding), walls: walls.unwrap_or_default() }
 }
 
-/// Whether a server without the `safewalk-api` header would misread this.
-pub fn needs_api_2(request: &proto::SolveRequest) -> bool {
-    request.moves != 0
-        || request.objective != 0
-        || request.include_field
-        || !request.goals.is_empty()
-        || request.grid.as_ref().is_some_and(has_damage)
-}
-
-pub fn has_damage(grid: &proto::Grid) -> bool {
-    matches!(grid.encoding, Some(Encoding::Damage(_)))
-}
-
 /// `query` was asked of a grid of this size.
 pub fn solution(
     response: proto::SolveResponse,

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use prost::encoding::{DecodeContext, WireType, skip_field};
+use prost::encoding::{DecodeContext, WireType, decode_varint, skip_field};
 
 pub struct Field {
     pub number: usize,
     /// Whether it has a length of its own, as messages, strings and bytes do.
     pub is_delimited: bool,
+    /// Its value, if it is a varint.
+    pub varint: Option<u64>,
     pub content: Range<usize>,
 }
 
@@ -26,10 +28,11 @@ fn field_at(message: &[u8], offset: usize) -> Option<Field> {
     let mut rest = &message[offset..];
     let key = u32::try_from(varint(&mut rest)?).ok()?;
     let (number, wire_type) = (key >> 3, key & 7);
+    let value = if wire_type == 0 { Some(varint(&mut rest)?) } else { None };
     let length = match wire_type {
-        0 => varint(&mut rest).map(|_| 0)?,
+        0 => 0,
         1 => 8,
-        2 => varint(&mut rest)?,
+        2 => usize::try_from(varint(&mut rest)?).ok()?,
         3 => group_length(number, rest)?,
         5 => 4,
         _ => return None,
@@ -38,11 +41,12 @@ fn field_at(message: &[u8], offset: usize) -> Option<Field> {
     (number > 0 && length <= rest.len()).then(|| Field {
         number: number as usize,
         is_delimited: wire_type == 2,
+        varint: value,
         content: start..start + length,
     })
 }
 
-/// Our schema has no groups, but prost skips unknown ones, so what follows one must be counted too.
+/// Our schema has no groups, but one is an unknown field like any other.
 #[cold]
 fn group_length(number: u32, bytes: &[u8]) -> Option<usize> {
     let mut rest = bytes;
@@ -51,13 +55,13 @@ fn group_length(number: u32, bytes: &[u8]) -> Option<usize> {
 }
 
 #[inline]
-fn varint(bytes: &mut &[u8]) -> Option<usize> {
+fn varint(bytes: &mut &[u8]) -> Option<u64> {
     // Keys and the lengths of small requests are most of them.
     let (value, rest) = match **bytes {
         [] => return None,
         [low @ ..0x80, ref rest @ ..] => (low.into(), rest),
-        [low, high @ ..0x80, ref rest @ ..] => (usize::from(low - 0x80) | usize::from(high) << 7, rest),
-        _ => return prost::decode_length_delimiter(bytes).ok(),
+        [low, high @ ..0x80, ref rest @ ..] => (u64::from(low - 0x80) | u64::from(high) << 7, rest),
+        _ => return decode_varint(bytes).ok(),
     };
     *bytes = rest;
     Some(value)

@@ -5,19 +5,17 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
+use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
 use tokio::sync::mpsc;
-use tonic::Status;
 
-use super::codec::{Message, Reply};
+use super::call::Call;
 use super::error::Error;
 use super::job::{self, LeasedGrid, TIME_SLICE, Turn};
-use super::layers::record::ProblemCount;
-use super::limits::{Halt, MAX_SHORT_JOB};
-use super::memory::{Account, Workspace};
+use super::limits::{Halt, MAX_QUICK_JOB};
+use super::memory::Workspace;
 use super::requests::{Requests, shared_grid_parts};
-use super::state::State;
 use crate::pool::{JobHandle, Lane};
 
 /// Handing over a job costs as much as several small problems, so jobs are as large as a time slice allows.
@@ -30,22 +28,21 @@ const MIN_REPLY_WEIGHT: usize = 16 << 10;
 
 /// Answers `messages`. Returns how the stream ends, once every reply before that end has been passed on.
 pub async fn run(
-    state: &'static State,
-    mut messages: impl Stream<Item = Result<Message, Status>> + Unpin,
-    replies: mpsc::Sender<Reply>,
-    problems: ProblemCount,
-) -> Result<(), Status> {
+    call: Arc<Call>,
+    mut messages: impl Stream<Item = Result<Bytes, Error>> + Unpin,
+    replies: mpsc::Sender<Bytes>,
+) -> Result<(), Error> {
     let Some(first) = messages.next().await.transpose()? else { return Ok(()) };
-    let mut batch = Batch::open(state, first).await.map_err(|error| state.fail(&error))?;
+    let mut batch = Batch::open(call, first).await?;
     let mut messages = Some(messages.map(Some).chain(stream::iter([None])).ready_chunks(MAX_MERGED));
     loop {
-        batch.advance(&problems);
-        if let Some(end) = &batch.end {
+        batch.advance();
+        if batch.end.is_some() {
             // A message that is half read would hold its lease.
             messages = None;
-            if batch.parts.is_empty() && batch.unsent.is_empty() {
-                return end.clone();
-            }
+        }
+        if let Some(end) = batch.end.take_if(|_| batch.parts.is_empty() && batch.unsent.is_empty()) {
+            return end;
         }
         tokio::select! {
             biased;
@@ -68,41 +65,42 @@ enum Stage {
     Waiting,
     Running(JobHandle<Turn>),
     /// Its job found no memory. It waits for that once it is the oldest part.
-    Short(BoxFuture<'static, Result<Workspace, Error>>),
+    OutOfMemory(BoxFuture<'static, Result<Workspace, Error>>),
     Answered(job::Answers),
 }
 
 struct Batch {
-    state: &'static State,
-    account: Arc<Account>,
+    call: Arc<Call>,
     shared: Option<Arc<LeasedGrid>>,
     /// In request order.
     parts: VecDeque<Part>,
-    unsent: VecDeque<Reply>,
+    unsent: VecDeque<Bytes>,
     /// The requests that the next job gets, learnt from how long the last one took.
     pace: usize,
-    /// Whether the last job took too long for the short lane.
+    /// Whether the last job took too long to count as quick.
     is_slow: bool,
-    end: Option<Result<(), Status>>,
+    /// Whether no job has ended since the stream last had nothing to do.
+    was_idle: bool,
+    end: Option<Result<(), Error>>,
 }
 
 impl Batch {
-    async fn open(state: &'static State, first: Message) -> Result<Self, Error> {
-        let (requests, account) = (Requests::scan(first.bytes.clone(), true)?, Arc::clone(&first.account));
+    async fn open(call: Arc<Call>, first: Bytes) -> Result<Self, Error> {
+        let requests = Requests::scan(first.clone(), true)?;
         #[cfg(test)]
         assert_ne!(requests.iter().count(), super::faults::KILLS_ITS_STREAM, "on purpose");
-        let has_shared_grid = shared_grid_parts(&first.bytes).next().is_some();
-        let shared = if has_shared_grid { Some(Arc::new(job::run(state, first, job::share).await?)) } else { None };
+        let has_shared_grid = shared_grid_parts(&first).next().is_some();
+        let shared = if has_shared_grid { Some(Arc::new(job::run(&call, first, job::share).await?)) } else { None };
         // On a shared grid, a few bytes can be a lot of work.
         let pace = if has_shared_grid { 4 } else { 256 };
         let mut batch = Self {
-            state,
-            account,
+            call,
             shared,
             parts: VecDeque::new(),
             unsent: VecDeque::new(),
             pace,
             is_slow: false,
+            was_idle: true,
             end: None,
         };
         batch.append(requests);
@@ -110,8 +108,8 @@ impl Batch {
     }
 
     /// `None` is the end of the input.
-    fn accept(&mut self, arrived: Vec<Option<Result<Message, Status>>>) {
-        let scan = |message: Message| Requests::scan(message.bytes, false).map_err(|error| self.state.fail(&error));
+    fn accept(&mut self, arrived: Vec<Option<Result<Bytes, Error>>>) {
+        let scan = |message| Requests::scan(message, false);
         let mut requests = Requests::default();
         self.end = arrived.into_iter().find_map(|message| match message {
             Some(message) => message.and_then(scan).map(|more| requests.append(more)).err().map(Err),
@@ -121,6 +119,9 @@ impl Batch {
     }
 
     fn append(&mut self, requests: Requests) {
+        if self.parts.is_empty() {
+            (self.was_idle, self.is_slow) = (true, false);
+        }
         match self.parts.back_mut() {
             Some(Part { requests: waiting, stage: Stage::Waiting }) => waiting.append(requests),
             _ if requests.is_empty() => {}
@@ -129,16 +130,16 @@ impl Batch {
     }
 
     /// Passes on the answers that are next in order, and starts jobs.
-    fn advance(&mut self, problems: &ProblemCount) {
+    fn advance(&mut self) {
         let is_answered = |part: &mut Part| matches!(part.stage, Stage::Answered(_));
         while let Some(Part { stage: Stage::Answered(answers), .. }) = self.parts.pop_front_if(is_answered) {
-            self.state.metrics.count_problems(&answers.tally);
-            problems.add(answers.tally.total());
+            self.call.state.metrics.count_problems(&answers.tally);
+            self.call.count_problems(answers.tally.total());
             self.unsent.extend(answers.replies);
         }
         while let Some(index) = self.next_to_start() {
             let requests = self.parts[index].requests.split_to(self.pace, MAX_JOB_BYTES);
-            let part = Part { stage: self.start(&requests, None), requests };
+            let part = Part { stage: self.start(&requests, self.lane(index), None), requests };
             if self.parts[index].requests.is_empty() {
                 self.parts[index] = part;
             } else {
@@ -148,29 +149,35 @@ impl Batch {
     }
 
     fn next_to_start(&self) -> Option<usize> {
-        let weigh = |reply: &Reply| reply.bytes.len().max(MIN_REPLY_WEIGHT);
+        let weigh = |reply: &Bytes| reply.len().max(MIN_REPLY_WEIGHT);
         let (mut next, mut running, mut unsent) = (None, 0, self.unsent.iter().map(weigh).sum::<usize>());
         for (index, part) in self.parts.iter().enumerate() {
             match &part.stage {
                 Stage::Waiting => next = next.or(Some(index)),
                 Stage::Running(_) => running += 1,
-                Stage::Short(_) if next.is_none() => return None,
-                Stage::Short(_) => {}
+                Stage::OutOfMemory(_) if next.is_none() => return None,
+                Stage::OutOfMemory(_) => {}
                 Stage::Answered(answers) => unsent += answers.replies.iter().map(weigh).sum::<usize>(),
             }
         }
         // One job more than there are workers, so that none is idle while we hand over the next.
-        let has_room = running <= self.state.config.workers.get() && unsent < self.state.budget.max_unsent();
+        let has_room = running <= self.call.state.config.workers.get() && unsent < self.call.state.budget.max_unsent();
         next.filter(|&index| has_room || (index == 0 && self.unsent.is_empty()))
     }
 
-    fn start(&self, requests: &Requests, workspace: Option<Workspace>) -> Stage {
+    /// A stream that was idle gets the benefit of the doubt, and goes ahead of those that are always busy.
+    fn lane(&self, index: usize) -> Lane {
+        let usual = if self.is_slow { Lane::Long } else { Lane::Quick };
+        if index == 0 && self.was_idle { Lane::First } else { usual }
+    }
+
+    fn start(&self, requests: &Requests, lane: Lane, workspace: Option<Workspace>) -> Stage {
         let (requests, shared) = (requests.clone(), self.shared.clone());
-        let bytes = requests.bytes() + shared.as_ref().map_or(0, |shared| shared.bytes);
-        let lane = if self.is_slow { Lane::Long } else { job::lane_for(bytes) };
-        Stage::Running(job::start(self.state, lane, workspace, move |worker| {
+        let job = job::queue(&self.call, job::lane_for(requests.bytes(), lane), workspace, move |worker| {
             job::solve_batch(worker, &requests, shared.as_deref())
-        }))
+        });
+        self.call.state.pool.wake();
+        Stage::Running(job)
     }
 
     /// Ready once some part has moved on.
@@ -179,14 +186,14 @@ impl Batch {
             match &mut self.parts[index].stage {
                 Stage::Running(job) => match job.poll_unpin(context) {
                     Poll::Ready(Ok(turn)) => self.record(index, turn),
-                    Poll::Ready(Err(_)) => self.fail_at(index, &Error::Bug),
+                    Poll::Ready(Err(_)) => self.fail_at(index, Error::Bug),
                     Poll::Pending => continue,
                 },
-                Stage::Short(wait) if index == 0 => match wait.poll_unpin(context) {
+                Stage::OutOfMemory(wait) if index == 0 => match wait.poll_unpin(context) {
                     Poll::Ready(Ok(granted)) => {
-                        self.parts[0].stage = self.start(&self.parts[0].requests, Some(granted));
+                        self.parts[0].stage = self.start(&self.parts[0].requests, self.lane(0), Some(granted));
                     }
-                    Poll::Ready(Err(error)) => self.fail_at(0, &error),
+                    Poll::Ready(Err(error)) => self.fail_at(0, error),
                     Poll::Pending => {
                         // Later results could not be sent before this one, so their memory would never come back.
                         self.parts.iter_mut().skip(1).for_each(|later| later.stage = Stage::Waiting);
@@ -201,9 +208,9 @@ impl Batch {
     }
 
     /// Splits the part at `index` into what its job answered and what it left.
-    fn record(&mut self, mut index: usize, Turn { answers, took, halt }: Turn) {
+    fn record(&mut self, mut index: usize, Turn { answers, took, was_quick, halt }: Turn) {
         let answered = answers.tally.total();
-        self.is_slow = took > MAX_SHORT_JOB;
+        (self.was_idle, self.is_slow) = (false, !was_quick && took > MAX_QUICK_JOB);
         if answered > 0 {
             let in_half_a_slice = answered as f64 * TIME_SLICE.div_duration_f64(took) / 2.0;
             self.pace = (in_half_a_slice as usize).clamp(1, MAX_JOB_REQUESTS.min(8 * self.pace));
@@ -214,16 +221,17 @@ impl Batch {
         match halt {
             None if self.parts[index].requests.is_empty() => drop(self.parts.remove(index)),
             None => self.parts[index].stage = Stage::Waiting,
-            Some(Halt::Short { needed }) => {
-                self.parts[index].stage = Stage::Short(Arc::clone(&self.account).wait_for_workspace(needed).boxed());
+            Some(Halt::OutOfMemory { needed }) => {
+                self.parts[index].stage =
+                    Stage::OutOfMemory(Arc::clone(&self.call.account).wait_for_workspace(needed).boxed());
             }
-            Some(Halt::Slow) => self.parts[index].stage = self.start(&self.parts[index].requests, None),
-            Some(Halt::Failed(error)) => self.fail_at(index, &error),
+            Some(Halt::NotQuick) => self.parts[index].stage = self.start(&self.parts[index].requests, Lane::Long, None),
+            Some(Halt::Failed(error)) => self.fail_at(index, error),
         }
     }
 
-    fn fail_at(&mut self, index: usize, error: &Error) {
+    fn fail_at(&mut self, index: usize, error: Error) {
         self.parts.truncate(index);
-        self.end = Some(Err(self.state.fail(error)));
+        self.end = Some(Err(error));
     }
 }

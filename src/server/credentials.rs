@@ -4,9 +4,11 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::ensure;
-use http::HeaderMap;
+use http::HeaderValue;
 use parking_lot::{Mutex, RwLock};
+use tokio::sync::watch;
 use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::pki_types::CertificateDer;
 
 use super::config::Config;
 use super::transport::tls::Tls;
@@ -20,12 +22,15 @@ pub struct Credentials {
     tls: RwLock<Option<Tls>>,
     tokens: RwLock<Option<Tokens>>,
     last_notice: Mutex<Option<Instant>>,
+    /// Tells the connections that the TLS files have changed.
+    pub tls_changes: watch::Sender<()>,
 }
 
 impl Credentials {
     pub fn read(config: &Config) -> anyhow::Result<Self> {
-        let (tls, tokens) = (Tls::read(config)?, read_tokens(config)?);
-        let credentials = Self { tls: tls.into(), tokens: tokens.into(), last_notice: Mutex::default() };
+        let (tls, tokens) = (Tls::read(config)?, config.token_file.as_deref().map(Tokens::read_some).transpose()?);
+        let (last_notice, tls_changes) = Default::default();
+        let credentials = Self { tls: tls.into(), tokens: tokens.into(), last_notice, tls_changes };
         credentials.warn(true);
         Ok(credentials)
     }
@@ -34,7 +39,13 @@ impl Credentials {
     pub fn reload(&self, config: &Config, has_asked: bool) {
         let tls_files = [&config.tls_cert, &config.tls_key, &config.tls_client_ca].map(Option::as_deref);
         let is_new_tls = replace(&self.tls, "the TLS files", &tls_files, || Tls::read(config), has_asked);
-        replace(&self.tokens, "the tokens", &[config.token_file.as_deref()], || read_tokens(config), has_asked);
+        self.tls_changes.send_if_modified(|()| is_new_tls);
+        let file = config.token_file.as_deref();
+        let is_new_tokens =
+            replace(&self.tokens, "the tokens", &[file], || file.map(Tokens::read).transpose(), has_asked);
+        if is_new_tokens && self.tokens.read().as_ref().is_some_and(|tokens| tokens.first().is_none()) {
+            tracing::warn!("--token-file holds no token, so every call is refused");
+        }
         self.warn(is_new_tls || has_asked);
     }
 
@@ -46,8 +57,13 @@ impl Credentials {
         self.tls.read().as_ref().map(|tls| tls.expiry)
     }
 
-    pub fn admit(&self, headers: &HeaderMap) -> bool {
-        self.tokens.read().as_ref().is_none_or(|tokens| tokens.admit(headers))
+    pub fn admit(&self, authorization: Option<&HeaderValue>) -> bool {
+        self.tokens.read().as_ref().is_none_or(|tokens| authorization.is_some_and(|offered| tokens.admit(offered)))
+    }
+
+    /// Whether a client that presented `chain` would still be let in.
+    pub fn trust(&self, chain: &[CertificateDer<'_>]) -> bool {
+        self.tls.read().as_ref().is_none_or(|tls| tls.trusts(chain))
     }
 
     fn warn(&self, is_new: bool) {
@@ -68,10 +84,6 @@ impl Credentials {
             tracing::warn!(%expiry, "the TLS certificate {when}; replace --tls-cert");
         }
     }
-}
-
-fn read_tokens(config: &Config) -> anyhow::Result<Option<Tokens>> {
-    config.token_file.as_deref().map(Tokens::read).transpose()
 }
 
 /// Returns whether what is in force has changed.

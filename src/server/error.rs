@@ -3,6 +3,7 @@
 use bytesize::ByteSize;
 use tonic::Code;
 
+use crate::proto::decode::Fault;
 use crate::query::{QueryError, QueryErrorKind};
 
 #[derive(Debug, thiserror::Error)]
@@ -13,11 +14,8 @@ pub enum Error {
     MessageTooLarge { limit: usize },
     #[error("the message has over {limit} {what}: send fewer in one")]
     TooMany { limit: usize, what: &'static str },
-    #[error(
-        "this takes {} of memory, over the {} that the server can give it: raise --memory-budget",
-        size(*.needed), size(*.limit)
-    )]
-    NeverFits { needed: usize, limit: usize },
+    #[error("this takes more than the {} of memory that the server can give it: raise --memory-budget", size(*.limit))]
+    NeverFits { limit: usize },
     #[error(
         "the field takes {}, over the limit of {} for a message: raise --max-message-size", size(*.needed), size(*.limit)
     )]
@@ -30,6 +28,12 @@ pub enum Error {
     StalledReading,
     #[error("the server's --memory-budget is in use: retry shortly")]
     NoMemory,
+    #[error(
+        "this call held memory that others were waiting for, while its client had stalled: retry, and keep reading"
+    )]
+    InTheWay,
+    #[error("the authority of this connection's certificate is no longer trusted: connect again")]
+    Revoked,
     #[error("the server has --max-calls in progress: retry shortly")]
     TooManyCalls,
     #[error("the server is shutting down: retry")]
@@ -48,10 +52,18 @@ pub enum Error {
     Bug,
 }
 
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Malformed(_) => Self::undecodable(fault),
+            Fault::Unknown { .. } => Self::Invalid(fault.to_string()),
+        }
+    }
+}
+
 impl Error {
     pub fn undecodable(cause: impl std::fmt::Display) -> Self {
-        // A decoder's message grows with the nesting of the input.
-        Self::Undecodable(format!("{:.200}", cause.to_string()))
+        Self::Undecodable(cause.to_string())
     }
 
     pub fn code(&self) -> Code {
@@ -64,7 +76,9 @@ impl Error {
             | Self::NeverFits { .. }
             | Self::StalledSending
             | Self::StalledReading => Code::ResourceExhausted,
-            Self::NoMemory | Self::TooManyCalls | Self::ShuttingDown => Code::Unavailable,
+            Self::NoMemory | Self::InTheWay | Self::Revoked | Self::TooManyCalls | Self::ShuttingDown => {
+                Code::Unavailable
+            }
             Self::DeadlineExceeded => Code::DeadlineExceeded,
             Self::Cancelled => Code::Cancelled,
             Self::Unauthenticated => Code::Unauthenticated,
@@ -88,7 +102,8 @@ impl Error {
             Self::TooMany { .. } => "request_count",
             Self::NeverFits { .. } => "never_fits",
             Self::StalledSending | Self::StalledReading => "stall",
-            Self::NoMemory => "memory",
+            Self::NoMemory | Self::InTheWay => "memory",
+            Self::Revoked => "handshake",
             Self::TooManyCalls => "calls",
             Self::ShuttingDown => "shutdown",
             Self::Unauthenticated => "token",

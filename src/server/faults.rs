@@ -1,10 +1,8 @@
 //! Faults of our own, which no input can cause, so the tests inject them.
 
-use std::time::Duration;
-
-use super::error::Error;
-use super::limits::JobLimits;
+use super::limits::{Halt, JobLimits};
 use crate::proto::SolveRequest;
+use crate::solver::Limits;
 
 /// A request with this health panics while it is being solved.
 pub const PANICS: i32 = 666;
@@ -13,11 +11,10 @@ pub const NEVER_ENDS: i32 = 999;
 /// A stream whose first message has this many requests panics outside any worker.
 pub const KILLS_ITS_STREAM: usize = 66;
 
-pub fn inject(request: &SolveRequest, limits: &JobLimits<'_>) -> Result<(), Error> {
+pub fn inject(request: &SolveRequest, limits: &mut JobLimits<'_>) -> Result<(), Halt> {
     assert_ne!(request.health, Some(PANICS), "on purpose");
     while request.health == Some(NEVER_ENDS) {
-        limits.check()?;
-        std::thread::sleep(Duration::from_millis(1));
+        limits.checkpoint().map_err(|stopped| limits.reason(stopped))?;
     }
     Ok(())
 }

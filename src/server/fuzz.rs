@@ -3,28 +3,42 @@
 use bytes::Bytes;
 use prost::Message;
 
+use super::error::Error;
 use super::requests::{Requests, shared_grid_parts};
 use crate::proto::convert::{BYTES_A_GOAL, bytes_for_goals};
-use crate::proto::{Grid, SolveBatchRequest, SolveRequest};
+use crate::proto::decode::{self, Fault};
+use crate::proto::{SolveBatchRequest, SolveRequest};
 
-/// Decoding piece by piece gives what decoding at once does, and the goals are counted right.
+/// Our decoding gives what prost's does, unless it finds a field that prost passes over. The goals are counted right.
 pub fn fields(bytes: &[u8]) {
     let message = Bytes::copy_from_slice(bytes);
-    assert_eq!(in_pieces(&message), SolveBatchRequest::decode(bytes).ok());
-    if let Ok(request) = SolveRequest::decode(bytes) {
-        assert_eq!(bytes_for_goals(bytes), Ok(request.goals.len() * BYTES_A_GOAL));
+    match (in_pieces(&message), SolveBatchRequest::decode(bytes)) {
+        // What prost encodes has only known fields.
+        (Err(Error::Invalid(_)), Ok(theirs)) => {
+            assert_eq!(in_pieces(&theirs.encode_to_vec().into()).ok(), Some(theirs));
+        }
+        (ours, theirs) => assert_eq!(ours.ok(), theirs.ok()),
+    }
+    let mut ours = SolveRequest::default();
+    match decode::request(&message, &mut ours) {
+        Err(Fault::Unknown { .. }) => {}
+        Err(Fault::Malformed(_)) => assert!(SolveRequest::decode(bytes).is_err()),
+        Ok(()) => {
+            assert_eq!(bytes_for_goals(bytes), Ok(ours.goals.len() * BYTES_A_GOAL));
+            assert_eq!(SolveRequest::decode(bytes), Ok(ours));
+        }
     }
 }
 
-fn in_pieces(message: &Bytes) -> Option<SolveBatchRequest> {
-    let (mut rest, mut found) = (Requests::scan(message.clone(), true).ok()?, SolveBatchRequest::default());
+fn in_pieces(message: &Bytes) -> Result<SolveBatchRequest, Error> {
+    let (mut rest, mut found) = (Requests::scan(message.clone(), true)?, SolveBatchRequest::default());
     while !rest.is_empty() {
         for request in rest.split_to(3, 40).iter() {
-            found.requests.push(SolveRequest::decode(request.bytes).ok()?);
+            decode::request(&request.bytes, found.requests.push_mut(SolveRequest::default()))?;
         }
     }
     for part in shared_grid_parts(message) {
-        found.shared_grid.get_or_insert_with(Grid::default).merge(part).ok()?;
+        decode::grid(&part, &part, found.shared_grid.get_or_insert_default())?;
     }
-    Some(found)
+    Ok(found)
 }

@@ -7,23 +7,22 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use prost::Message as _;
 
-use super::codec::{Message, Reply};
+use super::call::Call;
 use super::error::Error;
 use super::limits::{Halt, JobLimits, LARGE_RESULT, REPLY_BYTES};
-use super::memory::{Lease, Workspace};
+use super::memory::{Lease, QUICK_MESSAGE, Workspace};
+use super::message::{extend_reply, finish_reply};
 use super::metrics::Tally;
 use super::requests::{Request, Requests, shared_grid_parts};
 use super::state::State;
 use crate::grid::Grid;
 use crate::pool::{JobHandle, Lane};
 use crate::proto::solve_result::Outcome;
-use crate::proto::{self, SolveError, SolveRequest, SolveResponse, SolveResult, convert};
+use crate::proto::{self, SolveError, SolveRequest, SolveResponse, SolveResult, convert, decode};
 use crate::solver::{Map, SharedGrid, Solver};
 
 /// A job hands back the rest of its requests after this long, so that other calls get their turn.
 pub const TIME_SLICE: Duration = Duration::from_millis(2);
-/// Requests of this size hold few enough cells to be solved within a few milliseconds, as a rule.
-const SHORT_JOB_BYTES: usize = 16 << 10;
 /// A request of this size has too few goals to be worth counting.
 const FEW_GOALS_BYTES: usize = 1 << 10;
 /// The protobuf key of `SolveBatchResponse.results`.
@@ -38,7 +37,7 @@ pub struct Worker<'a> {
 /// A stream's shared grid.
 pub struct LeasedGrid {
     grid: SharedGrid,
-    pub bytes: usize,
+    bytes: usize,
     _lease: Lease,
 }
 
@@ -46,68 +45,76 @@ pub struct LeasedGrid {
 pub struct Turn {
     pub answers: Answers,
     pub took: Duration,
+    /// Whether it ran in a quick lane, and kept to its time.
+    pub was_quick: bool,
     /// Why the next request was not answered, unless the job merely used up its turn.
     pub halt: Option<Halt>,
 }
 
 #[derive(Default)]
 pub struct Answers {
-    pub replies: Vec<Reply>,
+    pub replies: Vec<Bytes>,
     pub tally: Tally,
 }
 
-pub fn lane_for(input_bytes: usize) -> Lane {
-    if input_bytes <= SHORT_JOB_BYTES { Lane::Short } else { Lane::Long }
+/// Any request that is not large is first tried as if it were quick.
+pub fn lane_for(request_bytes: usize, quick: Lane) -> Lane {
+    if request_bytes <= QUICK_MESSAGE { quick } else { Lane::Long }
 }
 
-/// Queues `job`, with the workspace that it has waited for, if any.
-pub fn start<T: Send + 'static>(
-    state: &'static State,
+/// Queues `job`, with the workspace that it has waited for, if any. The caller then wakes the pool.
+pub fn queue<T: Send + 'static>(
+    call: &Call,
     lane: Lane,
     workspace: Option<Workspace>,
     job: impl FnOnce(&mut Worker<'_>) -> T + Send + 'static,
 ) -> JobHandle<T> {
-    let queued = Instant::now();
-    state.pool.spawn(lane, move |checkpoint| {
+    let (state, account, queued) = (call.state, Arc::clone(&call.account), Instant::now());
+    state.pool.queue(lane, move |checkpoint| {
         state.metrics.count_queue_wait(queued.elapsed());
-        let Workspace { solver, lease } = workspace.unwrap_or_else(|| state.budget.workspace());
-        let mut worker = Worker {
-            state,
-            solver: solver.on(state.config.cpu),
-            limits: JobLimits::new(&state.budget, checkpoint, lease),
-        };
+        let Workspace { solver, lease } = workspace.unwrap_or_else(|| account.workspace());
+        let mut worker =
+            Worker { state, solver: solver.on(state.config.cpu), limits: JobLimits::new(checkpoint, lease) };
         let outcome = job(&mut worker);
-        state.budget.put_back(Workspace { solver: worker.solver, lease: worker.limits.lease });
+        Workspace { solver: worker.solver, lease: worker.limits.lease }.put_back();
         outcome
     })
 }
 
 /// Runs `job` on `message`, again and again until it has had the memory and the lane that it needs.
 pub async fn run<T: Send + 'static>(
-    state: &'static State,
-    message: Message,
+    call: &Call,
+    message: Bytes,
     job: fn(&mut Worker<'_>, &Bytes) -> Result<T, Halt>,
 ) -> Result<T, Error> {
-    let (mut lane, mut workspace) = (lane_for(message.bytes.len()), None);
+    let (mut lane, mut workspace) = (lane_for(message.len(), Lane::First), None);
     loop {
-        let bytes = message.bytes.clone();
-        match start(state, lane, workspace.take(), move |worker| job(worker, &bytes)).await.map_err(|_| Error::Bug)? {
+        let message = message.clone();
+        let queued = queue(call, lane, workspace.take(), move |worker| job(worker, &message));
+        // Waking a worker costs more than a small problem, so calls that arrived together share one.
+        if call.state.open_calls() > 1 {
+            tokio::task::yield_now().await;
+        }
+        call.state.pool.wake();
+        match queued.await.map_err(|_| Error::Bug)? {
             Ok(done) => return Ok(done),
             Err(Halt::Failed(error)) => return Err(error),
-            Err(Halt::Slow) => lane = Lane::Long,
-            Err(Halt::Short { needed }) => {
-                workspace = Some(Arc::clone(&message.account).wait_for_workspace(needed).await?);
+            Err(Halt::NotQuick) => lane = Lane::Long,
+            Err(Halt::OutOfMemory { needed }) => {
+                workspace = Some(Arc::clone(&call.account).wait_for_workspace(needed).await?);
             }
         }
     }
 }
 
 /// Answers the one request of `Solve`.
-pub fn solve(worker: &mut Worker<'_>, message: &Bytes) -> Result<Reply, Halt> {
+pub fn solve(worker: &mut Worker<'_>, message: &Bytes) -> Result<Bytes, Halt> {
     let mut tally = Tally::default();
     let response = worker.answer(&Request { bytes: message.clone(), message_bytes: message.len() }, None, &mut tally);
     worker.state.metrics.count_problems(&tally);
-    Ok(worker.reply(response?.encode_to_vec()))
+    let (response, mut reply) = (response?, Vec::new());
+    response.encode(extend_reply(&mut reply, response.encoded_len())).expect("a vector grows");
+    Ok(finish_reply(reply, &mut worker.limits.lease))
 }
 
 /// Answers requests of a stream, in order, for one turn.
@@ -140,16 +147,17 @@ pub fn solve_batch(worker: &mut Worker<'_>, requests: &Requests, shared: Option<
         }
     }
     worker.add_replies(&mut replies, [small]);
-    Turn { answers: Answers { replies, tally }, took: began.elapsed(), halt }
+    let was_quick = worker.limits.checkpoint.is_quick() && !matches!(halt, Some(Halt::NotQuick));
+    Turn { answers: Answers { replies, tally }, took: began.elapsed(), was_quick, halt }
 }
 
 /// Lays out the shared grid of a stream's first message.
 pub fn share(worker: &mut Worker<'_>, message: &Bytes) -> Result<LeasedGrid, Halt> {
     worker.attempt(|worker| {
-        worker.limits.begin_request(message.len(), message.len(), worker.solver.bytes())?;
+        worker.limits.begin_request(message.len(), message.len(), 0, worker.solver.bytes())?;
         let mut grid = proto::Grid::default();
         for part in shared_grid_parts(message) {
-            grid.merge(part).map_err(Error::undecodable)?;
+            decode::grid(&part, &part, &mut grid).map_err(Error::from)?;
         }
         let grid = worker.unpack("shared_grid", grid)?;
         let bytes = SharedGrid::bytes_for(&grid);
@@ -162,8 +170,7 @@ pub fn share(worker: &mut Worker<'_>, message: &Bytes) -> Result<LeasedGrid, Hal
 fn append_result(reply: &mut Vec<u8>, outcome: Outcome) {
     let result = SolveResult { outcome: Some(outcome) };
     let length = result.encoded_len();
-    reply.reserve(1 + prost::length_delimiter_len(length) + length);
-    reply.push(RESULTS_KEY);
+    extend_reply(reply, 1 + prost::length_delimiter_len(length) + length).push(RESULTS_KEY);
     result.encode_length_delimited(reply).expect("a vector grows");
 }
 
@@ -185,14 +192,20 @@ impl Worker<'_> {
     }
 
     fn decode_and_solve(&mut self, request: &Request, shared: Option<&LeasedGrid>) -> Result<SolveResponse, Halt> {
-        let input = request.message_bytes + shared.map_or(0, |shared| shared.bytes);
-        self.limits.begin_request(request.bytes.len(), input, self.solver.bytes())?;
-        if request.bytes.len() > FEW_GOALS_BYTES {
-            self.limits.hold_goals(convert::bytes_for_goals(&request.bytes).map_err(Error::Invalid)?)?;
+        let Request { bytes, message_bytes } = request;
+        self.limits.begin_request(
+            bytes.len(),
+            *message_bytes,
+            shared.map_or(0, |shared| shared.bytes),
+            self.solver.bytes(),
+        )?;
+        if bytes.len() > FEW_GOALS_BYTES {
+            self.limits.hold_goals(convert::bytes_for_goals(bytes).map_err(Error::Invalid)?)?;
         }
-        let request = SolveRequest::decode(request.bytes.clone()).map_err(Error::undecodable)?;
+        let mut request = SolveRequest::default();
+        decode::request(bytes, &mut request).map_err(Error::from)?;
         #[cfg(test)]
-        super::faults::inject(&request, &self.limits)?;
+        super::faults::inject(&request, &mut self.limits)?;
         let question = convert::question(&request).map_err(Error::Invalid)?;
         let own = request.grid.map(|grid| self.unpack("grid", grid)).transpose()?;
         let map = own.as_ref().map(Map::Plain).or(shared.map(|shared| Map::Shared(&shared.grid))).ok_or_else(|| {
@@ -212,11 +225,11 @@ impl Worker<'_> {
     fn attempt<T>(&mut self, work: impl Fn(&mut Self) -> Result<T, Halt>) -> Result<T, Halt> {
         let had_buffers = self.solver.bytes() > 0;
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or(Err(Error::Bug.into()));
-        let is_short = matches!(outcome, Err(Halt::Short { .. } | Halt::Failed(Error::NeverFits { .. })));
+        let lacks_memory = matches!(outcome, Err(Halt::OutOfMemory { .. } | Halt::Failed(Error::NeverFits { .. })));
         if !matches!(outcome, Ok(_) | Err(Halt::Failed(Error::Invalid(_) | Error::Query(_)))) {
             self.solver = Solver::new().on(self.state.config.cpu);
         }
-        if is_short && had_buffers { self.attempt(work) } else { outcome }
+        if lacks_memory && had_buffers { self.attempt(work) } else { outcome }
     }
 
     // Inlined, as are the conversions, because copying a grid from result to result costs as much as checking it.
@@ -230,11 +243,8 @@ impl Worker<'_> {
         Ok(grid)
     }
 
-    fn add_replies(&mut self, replies: &mut Vec<Reply>, encoded: impl IntoIterator<Item = Vec<u8>>) {
-        replies.extend(encoded.into_iter().filter(|bytes| !bytes.is_empty()).map(|bytes| self.reply(bytes)));
-    }
-
-    fn reply(&mut self, bytes: Vec<u8>) -> Reply {
-        Reply { _lease: self.limits.lease.split_results(bytes.capacity()), bytes }
+    fn add_replies(&mut self, replies: &mut Vec<Bytes>, encoded: impl IntoIterator<Item = Vec<u8>>) {
+        let begun = encoded.into_iter().filter(|reply| !reply.is_empty());
+        replies.extend(begun.map(|reply| finish_reply(reply, &mut self.limits.lease)));
     }
 }

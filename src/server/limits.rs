@@ -2,31 +2,35 @@
 
 use std::time::{Duration, Instant};
 
+use cpu_time::ThreadTime;
+
 use super::error::Error;
-use super::memory::{Budget, Lease, Use};
-use crate::pool::{Checkpoint, Lane};
+use super::memory::{Lease, QUICK_RESULTS, Use};
+use crate::pool::Checkpoint;
 use crate::solver::{Limits, Receipt, Stopped};
 
 /// A job begins a new reply before its small results pass this size.
-pub const REPLY_BYTES: usize = 64 << 10;
+pub const REPLY_BYTES: usize = 63 << 10;
 /// A result over this size is leased for itself, and gets a reply of its own.
 pub const LARGE_RESULT: usize = REPLY_BYTES / 4;
 /// What every job holds for its reply, which grows by doubling.
 const REPLY_ROOM: usize = 2 * REPLY_BYTES;
 /// A request below this size is decoded without a lease, since a worker holds only one at a time.
 const SMALL_REQUEST: usize = 16 << 10;
-/// Most small requests are quick, but a search for the fewest steps need not be.
-pub const MAX_SHORT_JOB: Duration = Duration::from_millis(5);
+/// The CPU time after which a job no longer counts as quick.
+pub const MAX_QUICK_JOB: Duration = Duration::from_millis(8);
+/// Asking for a thread's CPU time is a system call, which shorter jobs are spared.
+const UNTIMED: Duration = Duration::from_millis(1);
 
 /// Why a job did not answer a request.
 pub enum Halt {
     Failed(Error),
     /// It may be tried again with a workspace of this size.
-    Short {
+    OutOfMemory {
         needed: usize,
     },
-    /// It took too long for the short lane, and is to be tried again in the long one.
-    Slow,
+    /// It was tried in the midst of a long job and proved not to be quick. It is to wait for a worker of its own.
+    NotQuick,
 }
 
 impl From<Error> for Halt {
@@ -36,10 +40,11 @@ impl From<Error> for Halt {
 }
 
 pub struct JobLimits<'a> {
-    budget: &'static Budget,
-    checkpoint: &'a Checkpoint<'a>,
+    pub checkpoint: &'a Checkpoint<'a>,
     pub lease: Lease,
     began: Instant,
+    cpu_time: Option<ThreadTime>,
+    quick_time: Duration,
     needs: Needs,
     halt: Option<Halt>,
 }
@@ -49,6 +54,8 @@ pub struct JobLimits<'a> {
 struct Needs {
     /// Its message and its shared grid, which have leases of their own.
     input: usize,
+    /// Set until the first buffers for a shared grid are made.
+    is_preparing: bool,
     goals: usize,
     decoded: usize,
     buffers: usize,
@@ -56,14 +63,15 @@ struct Needs {
 }
 
 impl<'a> JobLimits<'a> {
-    pub fn new(budget: &'static Budget, checkpoint: &'a Checkpoint<'a>, lease: Lease) -> Self {
-        Self { budget, checkpoint, lease, began: Instant::now(), needs: Needs::default(), halt: None }
+    pub fn new(checkpoint: &'a Checkpoint<'a>, lease: Lease) -> Self {
+        let (cpu_time, needs, halt) = Default::default();
+        Self { checkpoint, lease, began: Instant::now(), cpu_time, quick_time: MAX_QUICK_JOB, needs, halt }
     }
 
     /// Prepares to decode a request of `length`, which copies any text in it, for a solver that has `buffers`.
-    pub fn begin_request(&mut self, length: usize, input: usize, buffers: usize) -> Result<(), Halt> {
+    pub fn begin_request(&mut self, length: usize, message: usize, shared: usize, buffers: usize) -> Result<(), Halt> {
         self.check()?;
-        self.needs = Needs { input, buffers, ..Needs::default() };
+        self.needs = Needs { input: message + shared, is_preparing: shared > 0, buffers, ..Needs::default() };
         self.hold_decoded(length)
     }
 
@@ -78,10 +86,10 @@ impl<'a> JobLimits<'a> {
     }
 
     pub fn lease_shared_grid(&mut self, bytes: usize) -> Result<Lease, Halt> {
-        self.budget.check_fits(Use::SharedGrids, bytes)?;
+        self.lease.budget().check_fits(Use::SharedGrids, bytes)?;
         self.needs.result = bytes;
         self.hold()?;
-        Ok(self.lease.split_shared_grid(bytes)?)
+        Ok(self.lease.lease_to_keep(Use::SharedGrids, bytes, bytes).ok_or(Error::NoMemory)?)
     }
 
     /// Fails once the call has ended.
@@ -95,10 +103,22 @@ impl<'a> JobLimits<'a> {
     }
 
     fn hold(&mut self) -> Result<(), Halt> {
-        let Needs { input, goals, decoded, buffers, result } = self.needs;
+        let Needs { input, goals, decoded, buffers, result, .. } = self.needs;
         let needed = REPLY_ROOM + goals + decoded + buffers + if result > LARGE_RESULT { result } else { 0 };
-        self.budget.check_fits(Use::Searches, input + needed)?;
-        if self.lease.try_grow(needed) { Ok(()) } else { Err(Halt::Short { needed }) }
+        self.lease.budget().check_fits(Use::Searches, input + needed)?;
+        let is_quick = self.checkpoint.is_quick() && result <= QUICK_RESULTS;
+        if self.lease.try_grow(needed, is_quick) { Ok(()) } else { Err(Halt::OutOfMemory { needed }) }
+    }
+
+    /// Other threads' turns on the CPU do not count.
+    fn check_time(&mut self) -> Result<(), Halt> {
+        let is_over = self.checkpoint.is_quick()
+            && self.began.elapsed() > UNTIMED
+            && self.cpu_time.get_or_insert_with(ThreadTime::now).elapsed() + UNTIMED > self.quick_time;
+        if is_over && !self.checkpoint.become_long() {
+            return Err(Halt::NotQuick);
+        }
+        if is_over { self.hold() } else { Ok(self.check()?) }
     }
 
     fn stop_on(&mut self, outcome: Result<(), Halt>) -> Result<(), Stopped> {
@@ -109,11 +129,15 @@ impl<'a> JobLimits<'a> {
 
 impl Limits for JobLimits<'_> {
     fn checkpoint(&mut self) -> Result<(), Stopped> {
-        let is_slow = self.checkpoint.lane == Lane::Short && self.began.elapsed() > MAX_SHORT_JOB;
-        self.stop_on(if is_slow { Err(Halt::Slow) } else { self.check().map_err(Halt::from) })
+        let checked = self.check_time();
+        self.stop_on(checked)
     }
 
     fn hold_buffers(&mut self, bytes: usize) -> Result<(), Stopped> {
+        // Even one step on a huge map needs buffers of its size, and fresh pages take up to a nanosecond a byte.
+        if std::mem::take(&mut self.needs.is_preparing) {
+            self.quick_time = MAX_QUICK_JOB + Duration::from_nanos(bytes as u64);
+        }
         self.needs.buffers = bytes;
         let held = self.hold();
         self.stop_on(held)
@@ -127,6 +151,8 @@ impl Limits for JobLimits<'_> {
     }
 
     fn hold_index(&mut self, bytes: usize) -> Option<Receipt> {
-        Some(Box::new(self.budget.lease_index(bytes)?))
+        // Building it is no quick job.
+        self.checkpoint.become_long().then_some(())?;
+        Some(Box::new(self.lease.lease_to_keep(Use::Indexes, bytes, 0)?))
     }
 }

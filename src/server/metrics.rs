@@ -13,6 +13,7 @@ use super::error::Error;
 use super::log_limit::LogLimit;
 use super::memory::{Budget, Use};
 
+pub const METHODS: [&str; 2] = ["Solve", "SolveBatch"];
 const OUTCOMES: [&str; 3] = ["route", "no_route", "error"];
 const REFUSALS: [&str; 10] = [
     "message_size",
@@ -94,6 +95,12 @@ impl Metrics {
         for reason in REFUSALS {
             metrics.refusals.with_label_values(&[reason]).inc_by(0);
         }
+        for method in METHODS {
+            metrics.call_duration.with_label_values(&[method]);
+            for code in (0..=Code::Unauthenticated as i32).map(Code::from) {
+                metrics.calls.with_label_values(&[method, code_name(code)]);
+            }
+        }
         Ok(metrics)
     }
 
@@ -120,7 +127,7 @@ impl Metrics {
         static OVERLOADS: LogLimit = LogLimit::new();
         let Some(reason) = error.refusal() else { return };
         self.count_refusal(reason);
-        if matches!(error, Error::NoMemory | Error::TooManyCalls)
+        if matches!(error, Error::NoMemory | Error::InTheWay | Error::TooManyCalls)
             && let Some(times) = OVERLOADS.admit()
         {
             tracing::warn!(times, reason, "overloaded; add a replica, or raise --memory-budget or --max-calls");

@@ -8,8 +8,10 @@ use std::collections::VecDeque;
 use bytes::Bytes;
 
 use super::error::Error;
+use crate::proto::decode::Fault;
 use crate::proto::fields::{Field, fields};
 
+const NAME: &str = "SolveBatchRequest";
 const MAX_REQUESTS: usize = 100_000;
 const REQUESTS_FIELD: usize = 1;
 const SHARED_GRID_FIELD: usize = 2;
@@ -36,20 +38,20 @@ pub struct Request {
 
 impl Requests {
     pub fn scan(message: Bytes, is_first: bool) -> Result<Self, Error> {
-        let (mut requests, mut others, mut has_shared_grid) = (0, 0, false);
+        let mut counts = [0; 2];
         for field in fields(&message) {
             let field = field.filter(|field| field.is_delimited || field.number > SHARED_GRID_FIELD);
-            let Field { number, .. } = field.ok_or_else(|| Error::undecodable("it is no SolveBatchRequest"))?;
-            let (count, what) = match number {
-                REQUESTS_FIELD => (&mut requests, "requests"),
-                _ => (&mut others, "fields that are not requests"),
+            let (count, what) = match field.ok_or(Fault::Malformed(NAME))?.number {
+                REQUESTS_FIELD => (&mut counts[0], "requests"),
+                SHARED_GRID_FIELD => (&mut counts[1], "parts of a shared_grid"),
+                number => return Err(Fault::Unknown { message: NAME, number }.into()),
             };
             *count += 1;
             if *count > MAX_REQUESTS {
                 return Err(Error::TooMany { limit: MAX_REQUESTS, what });
             }
-            has_shared_grid |= number == SHARED_GRID_FIELD;
         }
+        let (requests, has_shared_grid) = (counts[0], counts[1] > 0);
         if has_shared_grid && !is_first {
             return Err(Error::Invalid("shared_grid: found in a later message, expected only in the first".into()));
         }

@@ -1,53 +1,79 @@
 //! The two RPCs.
 //!
-//! Their messages are still bytes here, since decoding and encoding are the workers' job.
+//! Their messages stay bytes here, since decoding and encoding are the workers' job. `docs/architecture.md` says why
+//! this is not the service that tonic generates.
 
-use futures_util::stream::BoxStream;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use futures_util::future::BoxFuture;
+use futures_util::{StreamExt, stream};
+use http::{HeaderValue, Request, Response, header};
+use http_body::Frame;
+use http_body_util::{BodyExt, Full, StreamBody};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::task::AbortOnDropHandle;
-use tonic::{Request, Response, Status, Streaming};
+use tonic::Status;
+use tonic::body::Body;
+use tonic::server::NamedService;
 
-use super::codec::{Message, Reply};
+use super::call::{Call, Route};
 use super::error::Error;
-use super::layers::record::ProblemCount;
-use super::state::State;
+use super::receive::Receiver;
+use super::send::trailers;
 use super::{batch, job};
-use safe_walk_service_server::SafeWalkService;
-pub use safe_walk_service_server::SafeWalkServiceServer;
+use crate::proto::SERVICE_NAME;
 
-include!(concat!(env!("OUT_DIR"), "/server/safewalk.v1.rs"));
+#[derive(Clone)]
+pub struct Service;
 
-pub struct Service(pub &'static State);
+impl NamedService for Service {
+    const NAME: &str = SERVICE_NAME;
+}
 
-#[tonic::async_trait]
-impl SafeWalkService for Service {
-    async fn solve(&self, request: Request<Message>) -> Result<Response<Reply>, Status> {
-        let Self(state) = *self;
-        let problems = problem_count(&request);
-        let reply = job::run(state, request.into_inner(), job::solve).await;
-        problems.add(reply.as_ref().err().is_none_or(Error::is_about_one_request).into());
-        reply.map(Response::new).map_err(|error| state.fail(&error))
+impl tower::Service<Request<Body>> for Service {
+    type Response = Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
     }
 
-    type SolveBatchStream = BoxStream<'static, Result<Reply, Status>>;
-
-    async fn solve_batch(
-        &self,
-        request: Request<Streaming<Message>>,
-    ) -> Result<Response<Self::SolveBatchStream>, Status> {
-        let Self(state) = *self;
-        let ((sender, replies), problems) = (mpsc::channel(1), problem_count(&request));
-        // In a task of its own, the batch goes on while its client is not reading.
-        let batch = AbortOnDropHandle::new(tokio::spawn(batch::run(state, request.into_inner(), sender, problems)));
-        // The status is the task's, so a stream whose task died cannot end OK.
-        let end = async move { batch.await.unwrap_or_else(|_| Err(state.fail(&Error::Bug))).map(|()| None) };
-        let end = stream::once(end).try_filter_map(|nothing| async { Ok(nothing) });
-        Ok(Response::new(ReceiverStream::new(replies).map(Ok).chain(end).boxed()))
+    fn call(&mut self, mut request: Request<Body>) -> Self::Future {
+        let call: Arc<Call> = request.extensions_mut().remove().expect("the front has made a call");
+        let receiver = Receiver::new(&call, request);
+        Box::pin(async move {
+            let (state, grpc) = (call.state, HeaderValue::from_static("application/grpc"));
+            let body = match call.route {
+                Route::Solve => solve(&call, receiver).await,
+                Route::SolveBatch => Ok(solve_batch(call, receiver)),
+                _ => Err(Error::Unimplemented("there is no such method")),
+            };
+            let mut response = body.map_or_else(|error| state.fail(&error).into_http(), Response::new);
+            response.headers_mut().insert(header::CONTENT_TYPE, grpc);
+            Ok(response)
+        })
     }
 }
 
-fn problem_count<T>(request: &Request<T>) -> ProblemCount {
-    request.extensions().get().cloned().unwrap_or_default()
+async fn solve(call: &Call, receiver: Receiver) -> Result<Body, Error> {
+    let reply = job::run(call, receiver.only_message().await?, job::solve).await;
+    call.count_problems(reply.as_ref().err().is_none_or(Error::is_about_one_request).into());
+    let ok = std::future::ready(Some(Ok(trailers(&Status::ok("")))));
+    Ok(Body::new(Full::new(reply?).with_trailers(ok)))
+}
+
+fn solve_batch(call: Arc<Call>, receiver: Receiver) -> Body {
+    let (state, (sender, replies)) = (call.state, mpsc::channel(1));
+    // In a task of its own, the batch goes on while its client is not reading.
+    let batch = AbortOnDropHandle::new(tokio::spawn(batch::run(call, receiver.messages(), sender)));
+    // The status is the task's, so a stream whose task died cannot end OK.
+    let end = stream::once(async move {
+        let end = batch.await.unwrap_or(Err(Error::Bug));
+        Frame::trailers(trailers(&end.map_or_else(|error| state.fail(&error), |()| Status::ok(""))))
+    });
+    Body::new(StreamBody::new(ReceiverStream::new(replies).map(Frame::data).chain(end).map(Ok::<_, Infallible>)))
 }

@@ -1,5 +1,8 @@
 //! What all calls share.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use anyhow::Context;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -19,9 +22,20 @@ pub struct State {
     pub pool: Pool,
     pub budget: Budget,
     pub metrics: Metrics,
-    /// One permit for each call in progress.
-    pub calls: Semaphore,
+    pub places: Places,
+    /// The calls of our own RPCs that have not ended.
+    pub open_calls: AtomicUsize,
     pub shutdown: Shutdown,
+}
+
+/// Every stream that the server spends memory on has a permit from one of these.
+pub struct Places {
+    pub calls: Arc<Semaphore>,
+    /// grpcurl keeps reflection open beside its call, so a few are apart from `calls`.
+    pub reflection: Arc<Semaphore>,
+    pub health: Arc<Semaphore>,
+    /// For input that is thrown away after its call has ended.
+    pub discards: Semaphore,
 }
 
 /// The stages of a shutdown, in order.
@@ -40,16 +54,22 @@ impl State {
         Ok(Box::leak(Box::new(Self {
             credentials: Credentials::read(&config)?,
             pool: Pool::new(config.workers.get()).with_context(|| format!("--workers {}", config.workers))?,
-            budget: Budget::new(config.memory_budget, config.workers.get()),
+            budget: Budget::new(config.memory_budget, config.workers.get(), config.max_calls.get() as usize),
             metrics: Metrics::new(config.workers.get(), config.memory_budget)?,
-            calls: Semaphore::new(config.max_calls.get() as usize),
+            places: Places {
+                calls: Arc::new(Semaphore::new(config.max_calls.get() as usize)),
+                reflection: Arc::new(Semaphore::new(4)),
+                health: Arc::new(Semaphore::new(512)),
+                discards: Semaphore::new(1024),
+            },
+            open_calls: AtomicUsize::new(0),
             shutdown: Shutdown::default(),
             config,
         })))
     }
 
     pub fn open_calls(&self) -> usize {
-        self.config.max_calls.get() as usize - self.calls.available_permits()
+        self.open_calls.load(Relaxed)
     }
 
     /// Counts `error`, and returns the status with which it ends a call.

@@ -19,10 +19,13 @@ fn request(health: i32) -> SolveRequest {
     SolveRequest { grid: Some(grid), health: Some(health), ..SolveRequest::default() }
 }
 
-/// Large enough for the long lane.
-fn endless_request() -> SolveRequest {
+fn padded_request(health: i32) -> SolveRequest {
     let grid = Grid { encoding: Some(grid::Encoding::Text("0".repeat(100_000))), ..Grid::default() };
-    SolveRequest { grid: Some(grid), ..request(NEVER_ENDS) }
+    SolveRequest { grid: Some(grid), ..request(health) }
+}
+
+fn endless_request() -> SolveRequest {
+    padded_request(NEVER_ENDS)
 }
 
 struct Running {
@@ -81,7 +84,7 @@ async fn a_stream_whose_task_dies_does_not_end_ok() {
 }
 
 #[tokio::test]
-async fn a_small_call_passes_an_endless_one_and_a_cancel_stops_that() {
+async fn an_easy_call_passes_an_endless_one_and_a_cancel_stops_that() {
     let Running { state, mut client, stop: _stop, .. } = start().await;
     for is_stream in [false, true] {
         let mut other = client.clone();
@@ -94,7 +97,15 @@ async fn a_small_call_passes_an_endless_one_and_a_cancel_stops_that() {
             }
         });
         until(|| state.pool.busy_workers() == 1).await;
-        assert_eq!(client.solve(request(2)).await.unwrap().into_inner().min_health, 2);
+        assert_eq!(client.solve(padded_request(2)).await.unwrap().into_inner().min_health, 1);
+        let trips =
+            SolveBatchRequest { requests: vec![SolveRequest::default(); 50], shared_grid: padded_request(2).grid };
+        let (mut replies, mut answered) =
+            (client.solve_batch(tokio_stream::once(trips)).await.unwrap().into_inner(), 0);
+        while let Some(reply) = replies.message().await.unwrap() {
+            answered += reply.results.len();
+        }
+        assert_eq!(answered, 50);
         endless.abort();
         until(|| state.pool.busy_workers() == 0).await;
     }

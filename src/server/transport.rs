@@ -1,6 +1,9 @@
-//! Sockets: accepting them, TLS, the metrics port, and the drain that closes them.
+//! Sockets: accepting them, TLS, what lies under HTTP/2, the metrics port, and the drain that closes them.
 
 pub mod drain;
+pub mod frames;
 pub mod listener;
 pub mod metrics_port;
+pub mod peer;
+pub mod socket;
 pub mod tls;

@@ -103,14 +103,18 @@ fn a_shared_map_is_sent_once() {
     assert_eq!(server.metric("call_duration_seconds_count"), 1);
 }
 
-/// Gives each stream one answer, without the header by which a server says that it knows the newer questions.
+/// Gives each stream one answer, as a server of an earlier API.
 async fn old_server(listener: tokio::net::TcpListener) {
     let answer = wire::solve_result::Outcome::Response(wire::SolveResponse { min_health: 1, ..Default::default() });
     let reply = frame(&wire::SolveBatchResponse { results: vec![wire::SolveResult { outcome: Some(answer) }] });
     while let Ok((socket, _)) = listener.accept().await {
         let (mut connection, mut open) = (h2::server::handshake(socket).await.unwrap(), Vec::new());
         while let Some(Ok((request, mut respond))) = connection.accept().await {
-            let head = http::Response::builder().header("content-type", "application/grpc").body(()).unwrap();
+            let head = http::Response::builder()
+                .header("content-type", "application/grpc")
+                .header("safewalk-api", 2)
+                .body(())
+                .unwrap();
             let mut body = respond.send_response(head, false).unwrap();
             body.send_data(bytes::Bytes::from(reply.clone()), false).unwrap();
             open.push((request, body));
@@ -119,15 +123,12 @@ async fn old_server(listener: tokio::net::TcpListener) {
 }
 
 #[test]
-fn an_old_servers_answer_to_a_newer_question_is_refused() {
+fn an_old_servers_answer_is_refused() {
     let (folder, runtime) = (Folder::new(), tokio::runtime::Runtime::new().unwrap());
     let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
     let solve = format!("solve - --server {}", listener.local_addr().unwrap());
     runtime.spawn(old_server(listener));
-    folder.pipe("00", &solve).quiet();
-    for flags in ["--moves 8", "--goal 0,0 --goal 0,1", "--fewest-steps", "--field out.csv"] {
-        folder.pipe("00", &format!("{solve} {flags}")).assert_fails(1, "the server is too old");
-    }
+    folder.pipe("00", &solve).assert_fails(1, "the server is too old");
 }
 
 #[test]

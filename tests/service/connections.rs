@@ -33,6 +33,12 @@ async fn thousands_of_tiny_messages_under_backpressure_leave_the_connection_open
     for _ in 0..20_000 {
         call.send(frame(&message([numbered(1)])));
     }
+    let mut crumbs = connection.call("SolveBatch", &[]).await;
+    for &byte in &frame(&message([numbered(30_000)])) {
+        crumbs.send(vec![byte]);
+    }
+    crumbs.close();
+    assert_eq!(min_healths(&crumbs.results().await.0), [30_001]);
     until(|| server.metric("problems_total") > 30).await;
     assert_usable(&connection).await;
 }

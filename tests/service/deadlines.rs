@@ -25,7 +25,11 @@ async fn a_passed_deadline_ends_a_call_that_waits_for_its_client() {
 async fn a_passed_deadline_ends_the_work_of_either_rpc() {
     // Seconds of work, in a message that arrives at once.
     let slow = frame(&with_path(request(square(16384, || 0xFF))));
-    for (method, bytes) in [("Solve", raw::gzip_frame(&raw::gzip(&slow[5..]))), ("SolveBatch", long_batch())] {
+    let packed = |bytes: &[u8]| raw::gzip_frame(&raw::gzip(&bytes[5..]));
+    let slow_batch = frame(&message([with_path(request(square(16384, || 0xFF)))]));
+    let cases =
+        [("Solve", packed(&slow), 0), ("SolveBatch", packed(&slow_batch), 0), ("SolveBatch", long_batch(), 50_000)];
+    for (method, bytes, most_answered) in cases {
         let server = Server::start(&[]);
         let headers = [("grpc-timeout", "300m"), ("grpc-encoding", "gzip")];
         let mut call = Connection::open(&server).await.call(method, &headers).await;
@@ -33,7 +37,7 @@ async fn a_passed_deadline_ends_the_work_of_either_rpc() {
         assert_eq!(call.end().await.1.code(), Code::DeadlineExceeded);
         server.until_idle().await;
         assert!(server.metric("queue_wait_seconds_count") > 0, "the work had begun");
-        assert!(method == "SolveBatch" || server.metric("problems_total") == 0, "the work was stopped");
+        assert!(server.metric("problems_total") <= most_answered, "the work was stopped");
     }
 }
 

@@ -14,6 +14,7 @@ mod operations;
 mod protocol;
 mod questions;
 mod reloads;
+mod schema;
 mod security;
 mod shutdown;
 mod sizes;

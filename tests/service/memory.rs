@@ -18,27 +18,73 @@ fn small_server() -> Server {
     Server::start(&["--memory-budget=8MiB", "--max-message-size=3MiB", "--workers=3"])
 }
 
-/// Takes most of the share for requests, by beginning a message and never ending it.
+/// Takes most of the share for requests, with minutes of work.
 async fn hog(server: &Server) -> Call {
+    let ballast = request(cells(&patterns::all_unsafe(1600, 1600)));
+    let requests = std::iter::repeat_n(SolveRequest::default(), 99_999).chain([ballast]);
     let mut call = Connection::open(server).await.call("SolveBatch", &[]).await;
-    call.send(prefix(false, 3 << 20)).send(vec![0; 100_000]);
-    until(|| server.memory("requests") >= 3 << 20).await;
+    call.send(frame(&sharing(square(1024, || 0xFF), requests)));
+    until(|| server.metric("problems_total") > 0).await;
     call
 }
 
-#[tokio::test]
-async fn when_it_is_spent_unary_calls_are_refused_and_streams_wait() {
-    let server = small_server();
-    let (hog, mut client) = (hog(&server).await, server.client().await);
-    let large = request(cells(&patterns::all_unsafe(1100, 1100)));
-    assert_status(&client.solve(large.clone()).await.unwrap_err(), Code::Unavailable, "--memory-budget");
+/// Too large to pass the queue as a quick one.
+fn large_request() -> SolveRequest {
+    request(cells(&patterns::all_unsafe(1300, 1300)))
+}
 
-    let replies = client.solve_batch(tokio_stream::once(message([large]))).await.unwrap().into_inner();
-    assert_eq!(client.solve(numbered(1)).await.unwrap().into_inner().min_health, 2, "a small call still fits");
-    assert_eq!(server.metric("problems_total"), 1);
-    drop(hog);
-    let (results, end) = read_to_end(replies).await;
-    assert_eq!((min_healths(&results), end.code()), (vec![2200], Code::Ok));
+#[tokio::test]
+async fn when_it_is_spent_unary_calls_are_refused_and_streams_wait_without_stalling() {
+    let server = Server::start(&["--memory-budget=8MiB", "--max-message-size=3MiB", "--stall-timeout=1s"]);
+    let (hog, mut client) = (hog(&server).await, server.client().await);
+    let (mut hog_input, reader) = hog.read_in_background();
+    let mut other = server.client().await;
+    let waiting = tokio::spawn(async move { batch(&mut other, [message([large_request()])]).await });
+    assert_status(&client.solve(large_request()).await.unwrap_err(), Code::Unavailable, "--memory-budget");
+
+    let quick = request(cells(&patterns::all_unsafe(1100, 1100)));
+    assert_eq!(client.solve(quick).await.unwrap().into_inner().min_health, 2200, "a quick call still passes");
+    assert!(!waiting.is_finished() && !reader.is_finished());
+    hog_input.send_reset(h2::Reason::CANCEL);
+    let (results, end) = waiting.await.unwrap();
+    assert_eq!((min_healths(&results), end.code()), (vec![2600], Code::Ok));
+}
+
+#[tokio::test]
+async fn a_message_that_stalls_makes_way_for_one_that_waits() {
+    let server = small_server();
+    let mut stalled = Vec::new();
+    for _ in 0..6 {
+        stalled.push(Connection::open(&server).await.call("SolveBatch", &[]).await);
+        stalled.last_mut().unwrap().send(prefix(false, 3 << 20)).send(vec![0; 100_000]);
+    }
+    until(|| server.memory("requests") >= 3 << 20).await;
+    server.client().await.solve(large_request()).await.unwrap();
+    assert_status(&stalled.remove(0).end().await.1, Code::Unavailable, "others were waiting");
+    assert!(server.refusals("memory") > 0);
+}
+
+#[tokio::test]
+async fn results_that_are_not_read_make_way_and_one_connection_gets_only_its_share() {
+    let server = Server::start(&["--memory-budget=32MiB", "--max-message-size=8MiB", "--workers=1"]);
+    let (connection, mut unread) = (Connection::open(&server).await, Vec::new());
+    let field = SolveRequest { include_field: true, ..SolveRequest::default() };
+    for _ in 0..12 {
+        unread.push(connection.call("SolveBatch", &[]).await);
+        unread.last_mut().unwrap().send(frame(&sharing(square(800, || 0), vec![field.clone(); 9])));
+    }
+    until(|| server.memory("results") >= 16 << 20 && server.metric("busy_workers") == 0).await;
+    assert!(server.memory("results") < 20 << 20 && server.refusals("memory") == 0);
+    server.client().await.solve(with_path(request(square(4096, || 0)))).await.unwrap();
+    assert!(server.refusals("memory") > 0);
+}
+
+#[tokio::test]
+async fn spare_buffers_go_at_rest() {
+    let server = small_server();
+    server.client().await.solve(request(square(1400, || 0))).await.unwrap();
+    assert!(server.memory("searches") > 1 << 20);
+    until(|| server.metric("memory_used_bytes") == 0).await;
 }
 
 #[tokio::test]
@@ -67,19 +113,16 @@ async fn a_problem_that_could_never_fit_gets_its_own_error() {
     let server = small_server();
     let mut client = server.client().await;
     let huge = request(square(4096, || 0));
-    assert_status(&client.solve(huge.clone()).await.unwrap_err(), Code::ResourceExhausted, "raise --memory-budget");
+    assert_status(
+        &client.solve(huge.clone()).await.unwrap_err(),
+        Code::ResourceExhausted,
+        "takes more than the 8.0 MiB",
+    );
     let (results, end) = batch(&mut client, [message([huge, numbered(1)])]).await;
     assert_eq!(results[0].as_ref().unwrap_err().code, Code::ResourceExhausted as i32);
     assert_eq!((min_healths(&results[1..]), end.code()), (vec![2], Code::Ok));
     let (_, end) = batch(&mut client, [sharing(square(4096, || 0), [])]).await;
     assert_status(&end, Code::ResourceExhausted, "raise --memory-budget");
-}
-
-#[tokio::test]
-async fn what_idle_workers_keep_is_counted() {
-    let server = small_server();
-    server.client().await.solve(request(square(1400, || 0))).await.unwrap();
-    assert!(server.memory("searches") > 1 << 20);
 }
 
 #[tokio::test]

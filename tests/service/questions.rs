@@ -87,8 +87,8 @@ async fn a_grid_of_zeros_and_ones_has_one_path_however_it_is_sent() {
 async fn both_rpcs_say_that_they_know_these_questions() {
     let server = Server::start(&[]);
     let mut client = server.client().await;
-    assert_eq!(client.solve(numbered(1)).await.unwrap().metadata().get("safewalk-api").unwrap(), "2");
-    assert_eq!(client.solve_batch(tokio_stream::empty()).await.unwrap().metadata().get("safewalk-api").unwrap(), "2");
+    assert_eq!(client.solve(numbered(1)).await.unwrap().metadata().get("safewalk-api").unwrap(), "3");
+    assert_eq!(client.solve_batch(tokio_stream::empty()).await.unwrap().metadata().get("safewalk-api").unwrap(), "3");
 }
 
 #[tokio::test]

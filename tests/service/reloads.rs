@@ -8,6 +8,7 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Code;
 
+use crate::assert_status;
 use crate::security::{bearing, is_answered, tls_client, tls_server};
 use crate::support::pki::{Pki, TOKENS};
 use crate::support::server::Server;
@@ -21,7 +22,7 @@ async fn reload(server: &Server, expected: &str) -> serde_json::Value {
 }
 
 #[tokio::test]
-async fn new_connections_get_the_certificate_behind_a_swapped_link_and_open_ones_go_on() {
+async fn new_connections_get_the_certificate_behind_a_swapped_link_and_open_ones_go_on_while_they_are_trusted() {
     let (old, new, mount) = (Pki::new(), Pki::new(), Pki::new());
     // As Kubernetes mounts a secret: each file is a link through one link to a folder.
     symlink(old.path(""), mount.path("data")).unwrap();
@@ -30,20 +31,27 @@ async fn new_connections_get_the_certificate_behind_a_swapped_link_and_open_ones
         symlink(format!("data/{name}"), mount.path(name)).unwrap();
     }
     let server = tls_server(&mount, &["--tls-client-ca", &mount.path("ca.pem")]);
-    let mut open = tls_client(&server, &old, Some(&old));
-    open.solve(numbered(1)).await.unwrap();
+    let (mut open, old_authority) = (tls_client(&server, &old, Some(&old)), old.read("ca.pem"));
+    let (sender, messages) = mpsc::channel(1);
+    let mut replies = open.solve_batch(ReceiverStream::new(messages)).await.unwrap().into_inner();
+    old.replace("ca.pem", [old.read("ca.pem"), new.read("ca.pem")].concat());
+    reload(&server, "reloaded the TLS files").await;
+    sender.send(message([numbered(1)])).await.unwrap();
+    assert!(replies.message().await.unwrap().is_some());
 
+    old.replace("ca.pem", old_authority);
     symlink(new.path(""), mount.path("next")).unwrap();
     std::fs::rename(mount.path("next"), mount.path("data")).unwrap();
     reload(&server, "reloaded the TLS files").await;
     assert!(is_answered(&server, &new, Some(&new)).await);
     assert!(!is_answered(&server, &old, Some(&new)).await);
     assert!(!is_answered(&server, &new, Some(&old)).await);
-    open.solve(numbered(1)).await.unwrap();
+    assert_status(&replies.message().await.unwrap_err(), Code::Unavailable, "no longer trusted");
+    open.solve(numbered(1)).await.unwrap_err();
 }
 
 #[tokio::test]
-async fn a_removed_token_is_refused_on_its_next_call_but_its_open_stream_goes_on() {
+async fn a_removed_token_is_refused_at_its_next_call_or_message_and_the_last_locks_everyone_out() {
     let pki = Pki::new();
     let server = Server::start(&["--token-file", &pki.path("tokens")]);
     let (mut client, (sender, messages)) = (server.client().await, mpsc::channel(1));
@@ -54,8 +62,12 @@ async fn a_removed_token_is_refused_on_its_next_call_but_its_open_stream_goes_on
     assert_eq!(client.solve(bearing(TOKENS[0], numbered(1))).await.unwrap_err().code(), Code::Unauthenticated);
     client.solve(bearing("third", numbered(1))).await.unwrap();
     sender.send(message([numbered(7)])).await.unwrap();
-    drop(sender);
-    assert_eq!(min_healths(&read_to_end(replies.into_inner()).await.0), [8]);
+    let (results, end) = read_to_end(replies.into_inner()).await;
+    assert_eq!((results.len(), end.code()), (0, Code::Unauthenticated));
+
+    pki.replace("tokens", "\n");
+    reload(&server, "every call is refused").await;
+    assert_eq!(client.solve(bearing("third", numbered(1))).await.unwrap_err().code(), Code::Unauthenticated);
 }
 
 #[tokio::test]
@@ -63,7 +75,6 @@ async fn a_bad_file_is_logged_and_what_was_in_force_stays() {
     let (pki, other) = (Pki::new(), Pki::new());
     let server = tls_server(&pki, &["--token-file", &pki.path("tokens")]);
     let faults = [
-        ("tokens", Some(Vec::new()), "holds no token"),
         ("tokens", Some(b"two words".to_vec()), "line 1"),
         ("tokens", None, "No such file"),
         ("server.pem", Some(Vec::new()), "no PEM certificate"),

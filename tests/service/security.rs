@@ -105,8 +105,19 @@ async fn without_a_token_no_body_is_read_and_only_health_is_open() {
 #[test]
 fn an_open_door_beyond_loopback_is_warned_of() {
     let pki = Pki::new();
-    let warns = |flags: &[&str]| Server::start(flags).log().iter().any(|line| line.contains("WARN"));
-    assert!(warns(&["--listen=0.0.0.0:0"]));
-    assert!(!warns(&["--listen=0.0.0.0:0", "--token-file", &pki.path("tokens")]));
-    assert!(!warns(&[]));
+    let warning = |flags: &[&str]| Server::start(flags).log().into_iter().find(|line| line.contains("WARN"));
+    let open = ["--listen=0.0.0.0:0", "--token-file", &pki.path("tokens")];
+    assert!(warning(&open[..1]).unwrap().contains("anyone who can reach"));
+    assert!(warning(&open).unwrap().contains("in the clear"));
+    assert!(!tls_server(&pki, &open).log().concat().contains("WARN"));
+    assert_eq!(warning(&open[1..]), None);
+}
+
+#[tokio::test]
+async fn pem_files_may_begin_with_a_byte_order_mark() {
+    let (pki, files) = (Pki::new(), Pki::new());
+    for name in ["server.pem", "server.key", "ca.pem"] {
+        files.replace(name, ["\u{feff}".as_bytes(), &pki.read(name)].concat());
+    }
+    assert!(is_answered(&tls_server(&files, &["--tls-client-ca", &files.path("ca.pem")]), &pki, Some(&pki)).await);
 }

@@ -6,7 +6,6 @@ use tokio::time::sleep;
 use tonic::Code;
 
 use crate::assert_status;
-use crate::support::patterns::all_unsafe;
 use crate::support::raw::{Connection, frame};
 use crate::support::server::{Server, until};
 use crate::support::wire::*;
@@ -35,26 +34,6 @@ async fn a_message_that_stops_or_trickles_is_a_stall_but_an_idle_stream_is_not()
     idle.send(bytes).close();
     let (results, end) = idle.results().await;
     assert_eq!((min_healths(&results), end.code()), (vec![101, 101], Code::Ok));
-}
-
-#[tokio::test]
-async fn waiting_for_the_server_is_no_stall() {
-    let server = Server::start(&["--stall-timeout=1s", "--memory-budget=8MiB", "--max-message-size=3MiB"]);
-    // Minutes of work, in a message that takes most of the room for messages until it is cancelled.
-    let ballast = request(cells(&all_unsafe(1600, 1600)));
-    let requests = std::iter::repeat_n(SolveRequest::default(), 99_999).chain([ballast]);
-    let mut hog = Connection::open(&server).await.call("SolveBatch", &[]).await;
-    hog.send(frame(&sharing(square(1024, || 0xFF), requests)));
-    until(|| server.metric("problems_total") > 0).await;
-
-    let (mut client, large) = (server.client().await, request(cells(&all_unsafe(1200, 1200))));
-    let waiting = tokio::spawn(async move { batch(&mut client, [message([large])]).await });
-    until(|| server.metric("open_calls") == 2 || waiting.is_finished()).await;
-    sleep(Duration::from_secs(2)).await;
-    assert!(!waiting.is_finished(), "it was never kept waiting");
-    hog.input.send_reset(h2::Reason::CANCEL);
-    let (results, end) = waiting.await.unwrap();
-    assert_eq!((min_healths(&results), end.code()), (vec![2400], Code::Ok));
 }
 
 #[tokio::test]
@@ -87,4 +66,31 @@ async fn a_large_reply_that_is_not_read_is_freed_too() {
     until(|| server.metric(r#"refusals_total{reason="stall""#) == 1).await;
     server.until_idle().await;
     assert_eq!(call.end().await.1.code(), Code::ResourceExhausted);
+}
+
+#[tokio::test]
+async fn a_call_keeps_its_place_until_its_reply_has_left_or_has_been_unread_too_long() {
+    let server = Server::start(&["--max-calls=1", "--stall-timeout=2s"]);
+    let (connection, mut client) = (Connection::with_window(&server.address, 0).await, server.client().await);
+    let mut unread = connection.call("Solve", &[]).await;
+    unread.send(frame(&with_path(numbered(60_000)))).close();
+    until(|| server.metric("calls_total") == 1).await;
+    assert_status(&client.solve(numbered(1)).await.unwrap_err(), Code::Unavailable, "--max-calls");
+    assert_eq!(unread.end().await.1.code(), Code::ResourceExhausted);
+    client.solve(numbered(1)).await.unwrap();
+    assert_eq!(server.refusals("stall"), 1);
+    let mut next = connection.call("SolveBatch", &[]).await;
+    next.close();
+    assert_eq!(next.end().await.1.code(), Code::Ok, "the connection is still good");
+}
+
+#[tokio::test]
+async fn reflection_that_is_not_read_is_capped_and_stalls_too() {
+    let server = Server::start(&["--max-calls=2", "--stall-timeout=2s"]);
+    let (connection, mut calls) = (Connection::open(&server).await, Vec::new());
+    for _ in 0..10 {
+        calls.push(connection.reflect(1000).await);
+    }
+    until(|| server.refusals("calls") == 4 && server.refusals("stall") >= 6).await;
+    assert_eq!(calls.remove(0).end().await.1.code(), Code::ResourceExhausted);
 }

@@ -1,12 +1,22 @@
 //! A gRPC client on bare HTTP/2, which can misbehave as no stock client would.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use bytes::{Buf, Bytes, BytesMut};
 use futures_util::FutureExt;
 use h2::client::{ResponseFuture, SendRequest};
 use prost::Message;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio::task::JoinHandle;
+use tokio_rustls::TlsConnector;
+use tokio_rustls::rustls::crypto::aws_lc_rs;
+use tokio_rustls::rustls::pki_types::{CertificateDer, pem::PemObject};
+use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 use tonic::Status;
+use tonic_reflection::pb::v1::ServerReflectionRequest;
+use tonic_reflection::pb::v1::server_reflection_request::MessageRequest;
 
 use super::server::Server;
 use super::wire::{Outcome, SolveBatchResponse, outcomes};
@@ -36,16 +46,36 @@ pub fn gzip_frame(compressed: &[u8]) -> Vec<u8> {
     [&prefix(true, compressed.len()), compressed].concat()
 }
 
+async fn socket(address: &str) -> TcpStream {
+    let socket = TcpStream::connect(address).await.unwrap();
+    socket.set_nodelay(true).unwrap();
+    socket
+}
+
 impl Connection {
     pub async fn open(server: &Server) -> Self {
-        Self::to(&server.address).await
+        Self::with_window(&server.address, 65_535).await
     }
 
-    pub async fn to(address: &str) -> Self {
-        let socket = tokio::net::TcpStream::connect(address).await.unwrap();
-        socket.set_nodelay(true).unwrap();
+    /// The server may send each stream `window` bytes before they are read.
+    pub async fn with_window(address: &str, window: u32) -> Self {
+        Self::over(socket(address).await, window).await
+    }
+
+    pub async fn with_tls(address: &str, authority: &[u8]) -> Self {
+        let mut roots = RootCertStore::empty();
+        roots.add(CertificateDer::from_pem_slice(authority).unwrap()).unwrap();
+        let config = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into());
+        let config = config.with_safe_default_protocol_versions().unwrap().with_root_certificates(roots);
+        let config = Arc::new(config.with_no_client_auth());
+        let connecting = TlsConnector::from(config).connect("localhost".try_into().unwrap(), socket(address).await);
+        Self::over(connecting.await.unwrap(), 65_535).await
+    }
+
+    async fn over(socket: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, window: u32) -> Self {
         let mut settings = h2::client::Builder::new();
-        let (sender, driver) = settings.initial_connection_window_size(1 << 30).handshake(socket).await.unwrap();
+        settings.initial_window_size(window).initial_connection_window_size(1 << 30);
+        let (sender, driver) = settings.handshake(socket).await.unwrap();
         tokio::spawn(driver);
         Self(sender)
     }
@@ -62,7 +92,19 @@ impl Connection {
     }
 
     pub async fn call(&self, method: &str, headers: &[(&str, &str)]) -> Call {
-        let request = http::Request::post(format!("http://test/safewalk.v1.SafeWalkService/{method}"));
+        self.call_path(&format!("safewalk.v1.SafeWalkService/{method}"), headers).await
+    }
+
+    /// A reflection stream that has asked for the schema `count` times.
+    pub async fn reflect(&self, count: usize) -> Call {
+        let message_request = Some(MessageRequest::FileContainingSymbol("safewalk.v1.SafeWalkService".into()));
+        let mut call = self.call_path("grpc.reflection.v1.ServerReflection/ServerReflectionInfo", &[]).await;
+        call.send(frame(&ServerReflectionRequest { host: String::new(), message_request }).repeat(count));
+        call
+    }
+
+    async fn call_path(&self, path: &str, headers: &[(&str, &str)]) -> Call {
+        let request = http::Request::post(format!("http://test/{path}"));
         let usual = [("content-type", "application/grpc"), ("te", "trailers")];
         let request = usual.iter().chain(headers).fold(request, |request, (name, value)| request.header(*name, *value));
         let mut sender = self.0.clone().ready().await.unwrap();
@@ -88,6 +130,19 @@ impl Call {
         while self.input.capacity() == 0 {
             std::future::poll_fn(|context| self.input.poll_capacity(context)).await.unwrap().unwrap();
         }
+    }
+
+    /// Discards the replies as they come, and counts their bytes.
+    pub fn read_in_background(self) -> (h2::SendStream<Bytes>, JoinHandle<Result<usize, h2::Error>>) {
+        let read = async move {
+            let (mut body, mut bytes) = (self.response.await?.into_body(), 0);
+            while let Some(data) = body.data().await.transpose()? {
+                bytes += data.len();
+                body.flow_control().release_capacity(data.len())?;
+            }
+            Ok(bytes)
+        };
+        (self.input, tokio::spawn(read))
     }
 
     /// Reads all whole messages, and the status after them.

@@ -24,7 +24,9 @@ pub struct Server {
 
 impl Server {
     pub fn start(flags: &[&str]) -> Self {
-        Self::spawn(Command::new(BINARY).arg("serve").args(flags))
+        // A benchmark can be pointed at another build, to compare the two.
+        let binary = std::env::var_os("SAFEWALK_BINARY").unwrap_or_else(|| BINARY.into());
+        Self::spawn(Command::new(binary).arg("serve").args(flags))
     }
 
     /// Runs a command that ends in `safewalk serve`. Flags override the addresses and the log format set here.
@@ -76,6 +78,10 @@ impl Server {
         let series = page.lines().filter_map(|line| line.strip_prefix("safewalk_")?.strip_prefix(name));
         let values = series.map(|line| line.rsplit(' ').next().unwrap().parse::<usize>().unwrap());
         values.reduce(|sum, value| sum + value).unwrap_or_else(|| panic!("there is no metric {name}"))
+    }
+
+    pub fn refusals(&self, reason: &str) -> usize {
+        self.metric(&format!("refusals_total{{reason=\"{reason}\""))
     }
 
     /// The part of the budget that is held for `purpose`.

@@ -38,6 +38,10 @@ impl Cutter {
             held::check_room(3 * text.len())?;
             text = text.replace(char::is_whitespace, " ").into();
         }
+        if !text.contains('"') {
+            held::check_room(text.len())?;
+            return Ok(Row { separator: self.separator, fields: text.replace(self.separator, "\n"), line });
+        }
         let (mut rest, mut fields, mut length) = (text.as_bytes(), held::zeroed(text.len() + 1)?, 0);
         self.csv.reset();
         loop {

@@ -8,7 +8,7 @@ use anyhow::{Context, anyhow, bail};
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 
-use crate::certificates::cause_of;
+use crate::certificates::{cause_of, read_pem};
 use crate::proto::CONNECTION_WINDOW;
 use crate::server::duration;
 use crate::text::shown;
@@ -54,8 +54,8 @@ impl RemoteOptions {
 }
 
 pub fn authorization(options: &RemoteOptions) -> anyhow::Result<Option<AsciiMetadataValue>> {
-    let tokens = options.token_file.as_deref().map(Tokens::read).transpose()?;
-    Ok(tokens.map(|tokens| format!("Bearer {}", tokens.first()).parse()).transpose()?)
+    let tokens = options.token_file.as_deref().map(Tokens::read_some).transpose()?;
+    Ok(tokens.as_ref().and_then(Tokens::first).map(|token| format!("Bearer {token}").parse()).transpose()?)
 }
 
 pub fn endpoint(server: &str, options: &RemoteOptions) -> anyhow::Result<Endpoint> {
@@ -78,8 +78,7 @@ pub fn endpoint(server: &str, options: &RemoteOptions) -> anyhow::Result<Endpoin
         "https" => {}
         _ => bail!("expected http:// or https://"),
     }
-    let read =
-        |flag: &str, path: &PathBuf| std::fs::read(path).with_context(|| format!("{flag} {}", shown(path.display())));
+    let read = |flag: &str, path: &PathBuf| read_pem(path).with_context(|| format!("{flag} {}", shown(path.display())));
     let mut tls = match &options.tls_ca {
         Some(path) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(read("--tls-ca", path)?)),
         None => ClientTlsConfig::new().with_native_roots(),

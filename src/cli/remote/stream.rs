@@ -13,14 +13,14 @@ use tonic::{Code, Status};
 
 use super::failure::{describe, describe_first};
 use crate::proto::safe_walk_service_client::SafeWalkServiceClient;
-use crate::proto::{API_HEADER, Grid, SolveBatchRequest, SolveRequest, SolveResult, ask};
+use crate::proto::{API_HEADER, Grid, SolveBatchRequest, SolveRequest, SolveResult};
 
 const MESSAGE_BYTES: usize = 64 << 10;
 /// A server that was never reached is more likely a wrong address than a restart.
 const FIRST_CONTACT: Duration = Duration::from_secs(1);
 /// A proxy reports a lost replica with the same codes as a real fault has, so those get only this many tries.
 const DOUBTFUL_TRIES: u32 = 5;
-const TOO_OLD: &str = "the server is too old for damage, diagonals, several goals, fewest steps or a field: upgrade it";
+const TOO_OLD: &str = "the server is too old, and may ignore part of a question: upgrade it";
 
 /// Some requests, never none, and who waits for their results.
 pub struct Job {
@@ -92,8 +92,8 @@ impl Stream {
         let mut client = SafeWalkServiceClient::new(self.server.channel.clone()).max_decoding_message_size(usize::MAX);
         let (headers, mut replies, _) = client.solve_batch(request).await?.into_parts();
         self.was_reached = true;
-        let is_old = !headers.contains_key(API_HEADER.0);
-        if is_old && self.server.shared_grid.as_ref().is_some_and(ask::has_damage) {
+        let api = |text: &str| text.parse::<u32>().ok();
+        if headers.get(API_HEADER.0).and_then(|value| api(value.to_str().ok()?)) < api(API_HEADER.1) {
             return Err(Status::unimplemented(TOO_OLD));
         }
         loop {
@@ -105,7 +105,7 @@ impl Stream {
                 }
                 reply = replies.message() => {
                     let reply = reply?.ok_or_else(|| Status::internal("the stream ended early"))?;
-                    reply.results.into_iter().try_for_each(|result| self.accept(result, is_old))?;
+                    reply.results.into_iter().try_for_each(|result| self.accept(result))?;
                 }
             }
         }
@@ -115,11 +115,8 @@ impl Stream {
         Ok(())
     }
 
-    fn accept(&mut self, result: SolveResult, is_from_old_server: bool) -> Result<(), Status> {
+    fn accept(&mut self, result: SolveResult) -> Result<(), Status> {
         let job = self.pending.front_mut().ok_or_else(|| Status::internal("there are more results than requests"))?;
-        if is_from_old_server && ask::needs_api_2(&job.requests[job.results.len()]) {
-            return Err(Status::unimplemented(TOO_OLD));
-        }
         job.results.push(result);
         self.outage = None;
         if job.results.len() == job.requests.len() {

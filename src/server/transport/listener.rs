@@ -1,63 +1,88 @@
-//! Accepts connections up to a cap, and passes on those that promptly begin to speak HTTP/2.
+//! Accepts connections up to a cap, and has those served that promptly begin to speak HTTP/2.
 
 use std::io;
 use std::net::SocketAddr;
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
+use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
-use tokio_rustls::server::TlsStream;
-use tokio_stream::Stream;
-use tokio_stream::wrappers::ReceiverStream;
+use tokio_rustls::rustls::pki_types::CertificateDer;
 use tokio_util::either::Either;
-use tonic::transport::server::Connected;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
+use super::peer::Peer;
+use super::socket::{PREFACE, Socket, Stream};
 use crate::certificates::explained;
 use crate::server::log_limit::LogLimit;
 use crate::server::state::State;
 
-const PREFACE: &[u8; 24] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
 const MAX_GREETING_TIME: Duration = Duration::from_secs(10);
 
-pub struct Connection {
-    /// What we have read of the stream and the transport has not.
-    preface: &'static [u8],
-    stream: Either<TcpStream, Box<TlsStream<TcpStream>>>,
-    peer: SocketAddr,
-    _slot: OwnedSemaphorePermit,
+/// Ends once a shutdown has closed the port, and the last connection has closed too.
+///
+/// `serve` is to close its connection gracefully when the token is cancelled, and to end once it has closed.
+pub async fn run<F: Future<Output = ()> + Send>(
+    state: &'static State,
+    listener: TcpListener,
+    serve: impl Fn(Socket, Arc<Peer>, CancellationToken) -> F + Clone + Send + 'static,
+) {
+    let (slots, tasks) = (Arc::new(Semaphore::new(state.config.max_connections.get() as usize)), TaskTracker::new());
+    while let Some((stream, address)) = state.shutdown.begun.run_until_cancelled(accept(&listener)).await {
+        let Ok(slot) = Arc::clone(&slots).try_acquire_owned() else {
+            static FULL: LogLimit = LogLimit::new();
+            state.metrics.count_refusal("connections");
+            if let Some(times) = FULL.admit() {
+                tracing::warn!(times, "closing new connections because --max-connections are open");
+            }
+            continue;
+        };
+        let (serve, closing) = (serve.clone(), state.shutdown.begun.child_token());
+        tasks.spawn(async move {
+            let (_slot, changes) = (slot, state.credentials.tls_changes.subscribe());
+            let greeting = Box::pin(greet(stream, state.credentials.acceptor()));
+            let greeting = timeout(state.config.stall_timeout.min(MAX_GREETING_TIME), greeting);
+            let (stream, chain) = match closing.run_until_cancelled(greeting).await {
+                Some(Ok(Ok(greeted))) => greeted,
+                Some(Ok(Err(error))) => return report_bad_greeting(state, address, &error),
+                Some(Err(_)) => return state.metrics.count_refusal("handshake"),
+                None => return,
+            };
+            let peer = Peer::new(address);
+            let socket = Socket::new(stream, Arc::clone(&peer), closing.clone().drop_guard());
+            tokio::select! {
+                () = serve(socket, Arc::clone(&peer), closing.clone()) => {}
+                () = watch(state, &peer, &chain, changes, &closing) => {}
+            }
+        });
+    }
+    drop(listener);
+    tasks.close();
+    tasks.wait().await;
 }
 
-pub fn connections(state: &'static State, listener: TcpListener) -> impl Stream<Item = io::Result<Connection>> {
-    let (greeted, connections) = mpsc::channel(1);
-    let slots = Arc::new(Semaphore::new(state.config.max_connections.get() as usize));
-    tokio::spawn(async move {
-        // The port closes as a shutdown begins.
-        while let Some((stream, peer)) = state.shutdown.begun.run_until_cancelled(accept(&listener)).await {
-            let Ok(slot) = Arc::clone(&slots).try_acquire_owned() else {
-                static FULL: LogLimit = LogLimit::new();
-                state.metrics.count_refusal("connections");
-                if let Some(times) = FULL.admit() {
-                    tracing::warn!(times, "closing new connections because --max-connections are open");
-                }
-                continue;
-            };
-            let (greeted, tls) = (greeted.clone(), state.credentials.acceptor());
-            tokio::spawn(async move {
-                match timeout(state.config.stall_timeout.min(MAX_GREETING_TIME), greet(stream, peer, tls, slot)).await {
-                    Ok(Ok(connection)) => drop(greeted.send(Ok(connection)).await),
-                    Ok(Err(error)) => report_bad_greeting(state, peer, &error),
-                    Err(_) => state.metrics.count_refusal("handshake"),
-                }
-            });
+/// Frees the replies that nobody reads, and begins `closing` if the client's `chain` is no longer trusted.
+async fn watch(
+    state: &State,
+    peer: &Peer,
+    chain: &[CertificateDer<'_>],
+    mut changes: tokio::sync::watch::Receiver<()>,
+    closing: &CancellationToken,
+) {
+    let timeout = state.config.stall_timeout;
+    loop {
+        tokio::select! {
+            () = sleep(timeout / 4) => (0..peer.reset_unread(timeout)).for_each(|_| state.metrics.count_refusal("stall")),
+            Ok(()) = changes.changed() => if !state.credentials.trust(chain) {
+                peer.revoked.cancel();
+                closing.cancel();
+            }
         }
-    });
-    ReceiverStream::new(connections)
+    }
 }
 
 /// The next connection, however many attempts it takes.
@@ -82,12 +107,8 @@ pub async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
     }
 }
 
-async fn greet(
-    stream: TcpStream,
-    peer: SocketAddr,
-    tls: Option<TlsAcceptor>,
-    slot: OwnedSemaphorePermit,
-) -> io::Result<Connection> {
+/// Gives the client's certificates too.
+async fn greet(stream: TcpStream, tls: Option<TlsAcceptor>) -> io::Result<(Stream, Vec<CertificateDer<'static>>)> {
     stream.set_nodelay(true)?;
     let mut stream = match tls {
         Some(tls) => Either::Right(Box::new(tls.accept(stream).await?)),
@@ -99,7 +120,9 @@ async fn greet(
         let cause = "not HTTP/2; is one side using TLS and the other not?";
         return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
     }
-    Ok(Connection { preface: PREFACE, stream, peer, _slot: slot })
+    let chain = if let Either::Right(tls) = &stream { tls.get_ref().1.peer_certificates() } else { None };
+    let chain = chain.unwrap_or_default().to_vec();
+    Ok((stream, chain))
 }
 
 fn report_bad_greeting(state: &State, peer: SocketAddr, error: &io::Error) {
@@ -110,38 +133,5 @@ fn report_bad_greeting(state: &State, peer: SocketAddr, error: &io::Error) {
         if let Some(times) = FAILURES.admit() {
             tracing::warn!(times, %peer, error = explained(error), "a handshake failed");
         }
-    }
-}
-
-impl Connected for Connection {
-    type ConnectInfo = SocketAddr;
-
-    fn connect_info(&self) -> SocketAddr {
-        self.peer
-    }
-}
-
-impl AsyncRead for Connection {
-    fn poll_read(self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
-        let Self { preface, stream, .. } = self.get_mut();
-        if preface.is_empty() {
-            Pin::new(stream).poll_read(context, buffer)
-        } else {
-            Pin::new(preface).poll_read(context, buffer)
-        }
-    }
-}
-
-impl AsyncWrite for Connection {
-    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.stream).poll_write(context, bytes)
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(context)
     }
 }

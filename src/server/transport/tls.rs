@@ -8,13 +8,13 @@ use anyhow::{Context, anyhow, ensure};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::crypto::{CryptoProvider, aws_lc_rs};
 use tokio_rustls::rustls::pki_types::pem::PemObject;
-use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::server::danger::ClientCertVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig};
 use x509_parser::parse_x509_certificate;
 
-use crate::certificates::cause_of;
+use crate::certificates::{cause_of, read_pem};
 use crate::server::config::Config;
 use crate::text::shown;
 
@@ -23,6 +23,7 @@ pub struct Tls {
     /// Of the server's own certificate.
     pub expiry: SystemTime,
     pub is_authority: bool,
+    verifier: Arc<dyn ClientCertVerifier>,
     /// The server's chain, and the authorities of its clients. The key follows from the first.
     certificates: [Vec<CertificateDer<'static>>; 2],
 }
@@ -45,14 +46,27 @@ impl Tls {
         };
         let mut tls = ServerConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()?
-            .with_client_cert_verifier(verifier)
+            .with_client_cert_verifier(Arc::clone(&verifier))
             .with_single_cert(chain.clone(), private_key(key).context(key_name.clone())?)
             .map_err(|error| match cause_of(&error) {
                 Some(cause) => anyhow!("{cert_name}: {cause}"),
                 None => anyhow!("{key_name} does not go with {cert_name}: {error}"),
             })?;
         tls.alpn_protocols = vec![b"h2".to_vec()];
-        Ok(Some(Self { acceptor: Arc::new(tls).into(), expiry, is_authority, certificates: [chain, authorities] }))
+        Ok(Some(Self {
+            acceptor: Arc::new(tls).into(),
+            expiry,
+            is_authority,
+            verifier,
+            certificates: [chain, authorities],
+        }))
+    }
+
+    /// An empty `chain` is from a client that was asked for none.
+    pub fn trusts(&self, chain: &[CertificateDer<'_>]) -> bool {
+        chain
+            .split_first()
+            .is_none_or(|(own, rest)| self.verifier.verify_client_cert(own, rest, UnixTime::now()).is_ok())
     }
 }
 
@@ -63,7 +77,7 @@ impl PartialEq for Tls {
 }
 
 fn certificates(path: &Path) -> anyhow::Result<Vec<CertificateDer<'static>>> {
-    let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&std::fs::read(path)?).collect();
+    let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&read_pem(path)?).collect();
     let certificates = certificates.ok().context("the PEM is damaged or cut short")?;
     ensure!(!certificates.is_empty(), "the file holds no PEM certificate");
     Ok(certificates)
@@ -71,7 +85,7 @@ fn certificates(path: &Path) -> anyhow::Result<Vec<CertificateDer<'static>>> {
 
 fn private_key(path: &Path) -> anyhow::Result<PrivateKeyDer<'static>> {
     // The parser's own message may quote the file.
-    PrivateKeyDer::from_pem_slice(&std::fs::read(path)?).ok().context("the file holds no unencrypted PEM private key")
+    PrivateKeyDer::from_pem_slice(&read_pem(path)?).ok().context("the file holds no unencrypted PEM private key")
 }
 
 fn client_verifier(

@@ -9,18 +9,18 @@ class SafeWalkServiceStub(object):
     """A walk never stands on a wall. Each cell on it, start and goal included, costs its damage in health: 0 if it is
     safe, and 1 or more if it is not. The walker must arrive with at least 1.
 
-    The response headers of both RPCs carry `safewalk-api: 2`. A server without that ignores `moves`, `goals`,
-    `objective` and `include_field`, so check it if you use those.
+    The response headers of both RPCs carry `safewalk-api: 3`. Check that it is at least 3: such a server refuses a field
+    that it does not know, where an older one would ignore it and answer another question.
 
     A call can fail with these codes. Of those that the server sends, only UNAVAILABLE is worth a retry.
 
-    - INVALID_ARGUMENT: a bad problem, too many cells or goals, more damage than an answer can hold, or a late or
-    invalid shared grid.
+    - INVALID_ARGUMENT: a bad problem, an unknown field, too many cells or goals, more damage than an answer can hold,
+    or a late or invalid shared grid.
     - RESOURCE_EXHAUSTED: a message that is too large or holds over 100,000 requests, a field larger than a
     message may be, a problem that could never fit the server's memory or is too hard, or a client that stalled.
     - UNAVAILABLE: the server is overloaded or shutting down.
     - DEADLINE_EXCEEDED: the call's deadline passed.
-    - UNAUTHENTICATED: a token is required, and is missing or wrong.
+    - UNAUTHENTICATED: a token is required, and is missing, wrong or removed.
     - INTERNAL: bytes that are not protobuf, or a fault in the server.
     """
 
@@ -46,18 +46,18 @@ class SafeWalkServiceServicer(object):
     """A walk never stands on a wall. Each cell on it, start and goal included, costs its damage in health: 0 if it is
     safe, and 1 or more if it is not. The walker must arrive with at least 1.
 
-    The response headers of both RPCs carry `safewalk-api: 2`. A server without that ignores `moves`, `goals`,
-    `objective` and `include_field`, so check it if you use those.
+    The response headers of both RPCs carry `safewalk-api: 3`. Check that it is at least 3: such a server refuses a field
+    that it does not know, where an older one would ignore it and answer another question.
 
     A call can fail with these codes. Of those that the server sends, only UNAVAILABLE is worth a retry.
 
-    - INVALID_ARGUMENT: a bad problem, too many cells or goals, more damage than an answer can hold, or a late or
-    invalid shared grid.
+    - INVALID_ARGUMENT: a bad problem, an unknown field, too many cells or goals, more damage than an answer can hold,
+    or a late or invalid shared grid.
     - RESOURCE_EXHAUSTED: a message that is too large or holds over 100,000 requests, a field larger than a
     message may be, a problem that could never fit the server's memory or is too hard, or a client that stalled.
     - UNAVAILABLE: the server is overloaded or shutting down.
     - DEADLINE_EXCEEDED: the call's deadline passed.
-    - UNAUTHENTICATED: a token is required, and is missing or wrong.
+    - UNAUTHENTICATED: a token is required, and is missing, wrong or removed.
     - INTERNAL: bytes that are not protobuf, or a fault in the server.
     """
 
@@ -106,18 +106,18 @@ class SafeWalkService(object):
     """A walk never stands on a wall. Each cell on it, start and goal included, costs its damage in health: 0 if it is
     safe, and 1 or more if it is not. The walker must arrive with at least 1.
 
-    The response headers of both RPCs carry `safewalk-api: 2`. A server without that ignores `moves`, `goals`,
-    `objective` and `include_field`, so check it if you use those.
+    The response headers of both RPCs carry `safewalk-api: 3`. Check that it is at least 3: such a server refuses a field
+    that it does not know, where an older one would ignore it and answer another question.
 
     A call can fail with these codes. Of those that the server sends, only UNAVAILABLE is worth a retry.
 
-    - INVALID_ARGUMENT: a bad problem, too many cells or goals, more damage than an answer can hold, or a late or
-    invalid shared grid.
+    - INVALID_ARGUMENT: a bad problem, an unknown field, too many cells or goals, more damage than an answer can hold,
+    or a late or invalid shared grid.
     - RESOURCE_EXHAUSTED: a message that is too large or holds over 100,000 requests, a field larger than a
     message may be, a problem that could never fit the server's memory or is too hard, or a client that stalled.
     - UNAVAILABLE: the server is overloaded or shutting down.
     - DEADLINE_EXCEEDED: the call's deadline passed.
-    - UNAUTHENTICATED: a token is required, and is missing or wrong.
+    - UNAUTHENTICATED: a token is required, and is missing, wrong or removed.
     - INTERNAL: bytes that are not protobuf, or a fault in the server.
     """
 

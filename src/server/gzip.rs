@@ -1,14 +1,14 @@
 //! Inflates a message on a worker.
 
 use std::io::{self, Read};
+use std::sync::Arc;
 
 use flate2::read::MultiGzDecoder;
 
-use crate::pool::Checkpoint;
-use crate::server::error::Error;
-use crate::server::job::lane_for;
-use crate::server::memory::MessageLease;
-use crate::server::state::State;
+use super::error::Error;
+use super::memory::{Lease, QUICK_MESSAGE};
+use super::state::State;
+use crate::pool::{Checkpoint, Lane};
 
 /// The most by which deflate can shrink anything.
 const MAX_RATIO: usize = 1032;
@@ -26,29 +26,33 @@ fn claimed_length(compressed: &[u8]) -> usize {
     claim.min(compressed.len().saturating_mul(MAX_RATIO))
 }
 
-pub async fn inflate(
-    state: &'static State,
-    compressed: Vec<u8>,
-    mut lease: MessageLease,
-) -> Result<(Vec<u8>, MessageLease), Error> {
+pub async fn inflate(state: &'static State, compressed: Vec<u8>, mut lease: Lease) -> Result<(Vec<u8>, Lease), Error> {
     let (claimed, limit) = (claimed_length(&compressed), state.config.max_message_size);
-    let job = state.pool.spawn(lane_for(claimed.max(compressed.len())), move |checkpoint| {
-        let (mut content, mut capacity) = (Vec::new(), if claimed <= limit { claimed } else { 0 });
-        // The second pass is for a message that is longer than it claims.
-        for _ in 0..2 {
-            lease.reserve(compressed.len() + capacity)?;
-            content = Vec::with_capacity(capacity);
-            capacity = inflate_into(&mut content, &compressed, limit, checkpoint)?;
-            if capacity == content.len() {
-                break;
+    let compressed = Arc::new(compressed);
+    // The second pass is for a message that is longer than it claims, and the third for one far longer.
+    let (mut capacity, mut is_quick) =
+        (if claimed <= limit { claimed } else { 0 }, claimed.max(compressed.len()) <= QUICK_MESSAGE);
+    loop {
+        lease.reserve(compressed.len() + capacity)?;
+        let (lane, most) = if is_quick { (Lane::First, limit.min(QUICK_MESSAGE)) } else { (Lane::Long, limit) };
+        let input = Arc::clone(&compressed);
+        let job = state.pool.spawn(lane, move |checkpoint| {
+            let mut content = Vec::with_capacity(capacity);
+            (inflate_into(&mut content, &input, most, checkpoint), content, lease)
+        });
+        let (length, mut content, returned) = job.await.map_err(|_| Error::Bug)?;
+        lease = returned;
+        match length {
+            Err(Error::MessageTooLarge { .. }) if most < limit => is_quick = false,
+            Ok(length) if length > content.len() => capacity = length,
+            length => {
+                drop(compressed);
+                content.shrink_to_fit();
+                lease.shrink_to(length?);
+                return Ok((content, lease));
             }
         }
-        drop(compressed);
-        content.shrink_to_fit();
-        lease.shrink_to(content.len());
-        Ok((content, lease))
-    });
-    job.await.map_err(|_| Error::Bug)?
+    }
 }
 
 /// Fills `content` up to its capacity, and returns the whole length. The rest is only counted, so a bomb takes no memory.

@@ -2,7 +2,11 @@
 //!
 //! It exits with status 1 if a row is over its limit.
 
+#[path = "../support/mod.rs"]
 mod support;
+
+mod bound;
+mod passing;
 
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -12,7 +16,7 @@ use support::shared::map::WALL;
 use support::shared::raw::{Connection, frame, gzip, gzip_frame, prefix};
 use support::shared::server::Server;
 use support::shared::{patterns, wire};
-use support::{figure, is_wanted, percentile, table_head};
+use support::{figure, is_wanted, table_head};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tonic::Code;
@@ -32,6 +36,15 @@ fn random_square_with_walls(side: usize) -> wire::Grid {
     let wall =
         |index: usize| if index < side || index >= length - side { 0 } else { rng.u8(..) & rng.u8(..) & rng.u8(..) };
     wire::Grid { walls: (0..length).map(wall).collect(), ..random_square(side) }
+}
+
+fn diagonals(side: usize) -> wire::SolveRequest {
+    wire::SolveRequest { moves: wire::Moves::Eight.into(), ..wire::with_path(wire::request(random_square(side))) }
+}
+
+/// Seconds of work.
+fn fewest_steps() -> wire::SolveRequest {
+    wire::SolveRequest { objective: wire::Objective::FewestSteps.into(), health: Some(100), ..diagonals(2048) }
 }
 
 async fn one_call(request: wire::SolveRequest) -> Measured {
@@ -86,25 +99,6 @@ async fn many_paths() -> Measured {
     (server.mebibytes("VmHWM"), format!("{} MiB of paths", steps >> 20))
 }
 
-/// The p95 in ms of a small call, while another client streams grids of `side` as fast as it can.
-async fn fairness(side: usize) -> Measured {
-    let server = Server::start(&[]);
-    let flood = tokio_stream::iter(std::iter::repeat(wire::message(vec![wire::request(random_square(side)); 2])));
-    let mut replies = server.client().await.solve_batch(flood).await.unwrap().into_inner();
-    let reader = tokio::spawn(async move { while let Ok(Some(_)) = replies.message().await {} });
-    sleep(Duration::from_secs(1)).await;
-    let (mut client, mut times) = (server.client().await, Vec::new());
-    for _ in 0..500 {
-        sleep(Duration::from_millis(5)).await;
-        let sent = Instant::now();
-        client.solve(wire::numbered(100)).await.unwrap();
-        times.push(sent.elapsed());
-    }
-    assert!(!reader.is_finished());
-    reader.abort();
-    (percentile(&mut times, 95).as_secs_f64() * 1000.0, format!("p50 {:.1?}", percentile(&mut times, 50)))
-}
-
 /// The longest that a worker stays busy after a cancel, in ms, over cancels at many points of one huge problem.
 async fn cancel(request: wire::SolveRequest) -> Measured {
     let server = Server::start(&[]);
@@ -142,13 +136,7 @@ async fn main() -> ExitCode {
     table_head("Under strain", &["Case", "measured", "limit", "note"]);
     let peak = "MiB";
     let hardest = || wire::with_path(wire::request(random_square_with_walls(16384)));
-    let diagonals = |side| wire::SolveRequest {
-        moves: wire::Moves::Eight.into(),
-        ..wire::with_path(wire::request(random_square(side)))
-    };
     let field = || wire::SolveRequest { include_field: true, ..diagonals(4096) };
-    let fewest_steps =
-        || wire::SolveRequest { objective: wire::Objective::FewestSteps.into(), health: Some(100), ..diagonals(2048) };
     let empty_requests = || gzip_frame(&gzip(&[0x0A, 0].repeat(2_000_000)));
     let are_met = [
         row("16384 x 16384", 320.0, peak, async || one_call(wire::request(random_square(16384))).await).await,
@@ -159,8 +147,37 @@ async fn main() -> ExitCode {
         row("A header that announces 1 GiB", 80.0, peak, async || refused(prefix(false, 1 << 30)).await).await,
         row("A gzip bomb of 1 GiB", 80.0, peak, async || refused(gzip_frame(&gzip(&vec![0; 1 << 30]))).await).await,
         row("100,000 paths on 2048 x 2048, read late, budget 160MiB", 160.0, peak, many_paths).await,
-        row("A small call's p95 beside a flood of 1024 x 1024", 50.0, "ms", async || fairness(1024).await).await,
-        row("A small call's p95 beside a flood of 8192 x 8192", 50.0, "ms", async || fairness(8192).await).await,
+        row("Bound: twelve 4096 x 4096 paths, 8 workers, budget 256MiB", 100.0, "%", async || {
+            bound::large_searches(256, 8).await
+        })
+        .await,
+        row("Bound: the same, 32 workers, budget 1GiB", 100.0, "%", async || bound::large_searches(1024, 32).await)
+            .await,
+        row("Bound: 32 streams of one query a message", 100.0, "%", async || bound::tiny_messages(32, 1).await).await,
+        row("Bound: 64 such streams on one connection", 100.0, "%", async || bound::tiny_messages(1, 64).await).await,
+        row("Bound: 3,500 reflection streams, unread", 100.0, "%", bound::unread_reflection).await,
+        row("Bound: 59,000 replies of 58 KB, unread", 100.0, "%", bound::unread_replies).await,
+        row("Bound: 256 streams that only send, budget 32MiB", 100.0, "%", bound::full_streams).await,
+        row("Passing: a small call, 100 streams of 1024 x 1024", 100.0, "ms", async || {
+            passing::small_call_beside_grids(1024, 100).await
+        })
+        .await,
+        row("Passing: a small call, a stream of 8192 x 8192", 100.0, "ms", async || {
+            passing::small_call_beside_grids(8192, 1).await
+        })
+        .await,
+        row("Passing: a trip on 256 x 256, a stream of hard problems", 100.0, "ms", async || {
+            passing::trip_beside_hard_problems(256).await
+        })
+        .await,
+        row("Passing: a trip on 16384 x 16384, the same", 100.0, "ms", async || {
+            passing::trip_beside_hard_problems(16384).await
+        })
+        .await,
+        row("Passing: a grid of 1 MiB, four such streams", 100.0, "ms", passing::grid_beside_hard_problems).await,
+        row("Passing: 2048 x 2048, 8 streams of unread fields", 2000.0, "ms", passing::beside_unread_fields).await,
+        row("Passing: 2048 x 2048, 50 stalled messages of 64 MiB", 2000.0, "ms", passing::beside_stalled_messages)
+            .await,
         row("From a cancel until the work on 16384 x 16384 stops", 100.0, "ms", async || cancel(hardest()).await).await,
         row("The same with diagonals and the field, 4096 x 4096", 100.0, "ms", async || cancel(field()).await).await,
         row("The same for the fewest steps, 2048 x 2048", 100.0, "ms", async || cancel(fewest_steps()).await).await,

@@ -1,0 +1,83 @@
+//! Decodes requests from a scan of their fields. Unlike prost, this refuses a field that it does not know, which would
+//! otherwise change the question in silence.
+
+use bytes::Bytes;
+
+use super::fields::{Field, fields};
+use super::generated::grid::Encoding;
+use super::generated::{Grid, Position, SolveRequest};
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("it is no {0}")]
+    Malformed(&'static str),
+    #[error(
+        "{message}: found field {number}, which this server does not know; the server may be older than the client"
+    )]
+    Unknown { message: &'static str, number: usize },
+}
+
+/// A message can come in parts, which are merged: each function here adds to what is there.
+pub fn request(bytes: &Bytes, request: &mut SolveRequest) -> Result<(), Fault> {
+    const NAME: &str = "SolveRequest";
+    for field in fields(bytes) {
+        let field = field.ok_or(Fault::Malformed(NAME))?;
+        let (number, content) = (|| number(&field, NAME), || content(&field, bytes, NAME));
+        match field.number {
+            1 => grid(bytes, content()?, request.grid.get_or_insert_default())?,
+            2 => request.health = Some(number()? as i32),
+            3 => position(content()?, request.start.get_or_insert_default())?,
+            4 => position(content()?, request.goal.get_or_insert_default())?,
+            5 => request.include_path = number()? != 0,
+            6 => request.moves = number()? as i32,
+            7 => position(content()?, request.goals.push_mut(Position::default()))?,
+            8 => request.objective = number()? as i32,
+            9 => request.include_field = number()? != 0,
+            number => return Err(Fault::Unknown { message: NAME, number }),
+        }
+    }
+    Ok(())
+}
+
+/// `bytes` are part of `message`, and the cells are not copied out of it.
+pub fn grid(message: &Bytes, bytes: &[u8], grid: &mut Grid) -> Result<(), Fault> {
+    const NAME: &str = "Grid";
+    for field in fields(bytes) {
+        let field = field.ok_or(Fault::Malformed(NAME))?;
+        let cells = || content(&field, bytes, NAME).map(|cells| message.slice_ref(cells));
+        let text = || str::from_utf8(content(&field, bytes, NAME)?).map_err(|_| Fault::Malformed("UTF-8 text"));
+        match field.number {
+            1 => grid.row_count = number(&field, NAME)? as i32,
+            2 => grid.column_count = number(&field, NAME)? as i32,
+            3 => grid.encoding = Some(Encoding::Text(text()?.into())),
+            4 => grid.encoding = Some(Encoding::Cells(cells()?)),
+            5 => grid.encoding = Some(Encoding::Bits(cells()?)),
+            6 => grid.walls = cells()?,
+            7 => grid.encoding = Some(Encoding::Damage(cells()?)),
+            8 => grid.encoding = Some(Encoding::DamageText(text()?.into())),
+            number => return Err(Fault::Unknown { message: NAME, number }),
+        }
+    }
+    Ok(())
+}
+
+fn position(bytes: &[u8], position: &mut Position) -> Result<(), Fault> {
+    const NAME: &str = "Position";
+    for field in fields(bytes) {
+        let field = field.ok_or(Fault::Malformed(NAME))?;
+        match field.number {
+            1 => position.row = number(&field, NAME)? as i32,
+            2 => position.column = number(&field, NAME)? as i32,
+            number => return Err(Fault::Unknown { message: NAME, number }),
+        }
+    }
+    Ok(())
+}
+
+fn number(field: &Field, message: &'static str) -> Result<u64, Fault> {
+    field.varint.ok_or(Fault::Malformed(message))
+}
+
+fn content<'a>(field: &Field, bytes: &'a [u8], message: &'static str) -> Result<&'a [u8], Fault> {
+    if field.is_delimited { Ok(&bytes[field.content.clone()]) } else { Err(Fault::Malformed(message)) }
+}

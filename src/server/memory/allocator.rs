@@ -1,0 +1,47 @@
+//! Has the allocator give freed memory back to the system. Left alone, glibc keeps each thread's largest use for good.
+
+use std::thread;
+use std::time::Duration;
+
+use super::budget::Budget;
+
+const BETWEEN_TRIMS: Duration = Duration::from_millis(250);
+/// After this many without work, the server is at rest.
+const TRIMS_TO_REST: u32 = 12;
+
+/// Never returns.
+pub fn keep_giving_back(budget: &Budget) {
+    let mut idle = 0_u32;
+    loop {
+        thread::sleep(BETWEEN_TRIMS);
+        idle = if budget.was_used() { 0 } else { idle % TRIMS_TO_REST + 1 };
+        if idle == TRIMS_TO_REST {
+            budget.drop_spares();
+        }
+        if idle.is_multiple_of(TRIMS_TO_REST) {
+            trim();
+        }
+    }
+}
+
+/// Must come before any thread starts, as each picks its arena once.
+#[allow(unsafe_code)]
+pub fn configure() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // Large blocks go back as they are freed. The rest shares a few arenas, each of which keeps a little at its top.
+    for (setting, value) in
+        [(libc::M_MMAP_THRESHOLD, 2 << 20), (libc::M_ARENA_MAX, 4), (libc::M_TRIM_THRESHOLD, 4 << 20)]
+    {
+        // SAFETY: it takes two numbers, and locks what it changes.
+        unsafe { libc::mallopt(setting, value) };
+    }
+}
+
+#[allow(unsafe_code)]
+fn trim() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it touches only free memory, under the allocator's locks.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

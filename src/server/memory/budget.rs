@@ -1,0 +1,90 @@
+//! The ledger behind its lock, with the queues that wait on it.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use super::ledger::{Ledger, Use, max_kept};
+use crate::server::error::Error;
+
+const MAX_UNSENT: usize = 4 << 20;
+
+pub struct Budget {
+    pub(super) total: usize,
+    pub(super) workers: usize,
+    ledger: Mutex<Ledger>,
+    /// These locks are fair, so each is a queue. Only its holder watches the ledger.
+    pub(super) queues: [tokio::sync::Mutex<()>; 2],
+    pub(super) changed: Notify,
+    /// The streams, and the unary calls, that have been waiting for a while.
+    pub(super) impatient: [AtomicUsize; 2],
+    /// What the calls hold whose clients have stopped sending or reading.
+    pub(super) stalled: AtomicUsize,
+    has_changed: AtomicBool,
+}
+
+impl Budget {
+    pub fn new(total: usize, workers: usize, max_calls: usize) -> Self {
+        let (queues, changed, impatient, stalled, has_changed) = Default::default();
+        let ledger = Mutex::new(Ledger::new(total, max_calls));
+        Self { total, workers, ledger, queues, changed, impatient, stalled, has_changed }
+    }
+
+    /// The least budget that admits a message of this size and leaves room to answer it.
+    pub fn least_for(message_size: usize) -> usize {
+        2 * message_size.max(1 << 20)
+    }
+
+    /// The part of the budget in use, in the order of [`Use::LABELS`], and the part of the searches' that is spare.
+    pub fn in_use(&self) -> ([usize; Use::LABELS.len()], usize) {
+        let ledger = self.ledger.lock();
+        let [mut used, _] = ledger.held;
+        used[Use::Searches as usize] += ledger.spare_bytes;
+        (used, ledger.spare_bytes)
+    }
+
+    /// With this much answered and unsent, a stream works only on the request that its client needs next.
+    pub fn max_unsent(&self) -> usize {
+        MAX_UNSENT.min(self.total / 16)
+    }
+
+    /// Refuses what could not have `needed` bytes even with the server to itself.
+    pub fn check_fits(&self, purpose: Use, needed: usize) -> Result<(), Error> {
+        let limit = if purpose == Use::SharedGrids { max_kept(self.total) } else { self.total };
+        if needed > limit { Err(Error::NeverFits { limit }) } else { Ok(()) }
+    }
+
+    /// Whether any memory was taken or freed since this was last asked.
+    pub fn was_used(&self) -> bool {
+        self.has_changed.swap(false, Relaxed)
+    }
+
+    pub fn drop_spares(&self) {
+        let mut ledger = self.ledger.lock();
+        ledger.spare_bytes = 0;
+        let spares = std::mem::take(&mut ledger.spares);
+        drop((ledger, spares));
+    }
+
+    /// Every change goes through here, which wakes the queues and drops the spares that no longer fit.
+    pub(super) fn change<T>(&self, change: impl FnOnce(&mut Ledger) -> T) -> T {
+        let mut ledger = self.ledger.lock();
+        let before = (ledger.held, ledger.wanted);
+        let outcome = change(&mut ledger);
+        let mut surplus = Vec::new();
+        while (ledger.spare_bytes > self.total.saturating_sub(ledger.used()) || ledger.spares.len() > 2 * self.workers)
+            && let Some(oldest) = ledger.spares.pop_front()
+        {
+            ledger.spare_bytes -= oldest.bytes();
+            surplus.push(oldest);
+        }
+        let is_news = ledger.wanted != [None; 2] && before != (ledger.held, ledger.wanted);
+        self.has_changed.store(true, Relaxed);
+        drop(ledger);
+        if is_news {
+            self.changed.notify_waiters();
+        }
+        outcome
+    }
+}

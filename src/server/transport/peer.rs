@@ -1,0 +1,59 @@
+//! What the calls of one connection share with each other and with its socket.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::time::{Duration, Instant};
+
+use futures_util::task::AtomicWaker;
+use h2::Reason;
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use super::frames::Frames;
+use crate::server::memory::Holdings;
+
+pub struct Peer {
+    pub address: SocketAddr,
+    pub frames: Mutex<Frames>,
+    /// Wakes the connection's task, for it to deliver frames.
+    pub reader: AtomicWaker,
+    pub open_calls: AtomicUsize,
+    pub holdings: Arc<Holdings>,
+    /// So that a probe gets through however many health calls others keep open.
+    pub health_place: Arc<Semaphore>,
+    /// The authority that signed the client's certificate is no longer trusted.
+    pub revoked: CancellationToken,
+    /// The streams whose calls have ended with replies still unsent, and since when.
+    pub unread: Mutex<HashMap<u32, Instant>>,
+}
+
+impl Peer {
+    pub fn new(address: SocketAddr) -> Arc<Self> {
+        let (frames, reader, open_calls, holdings, revoked, unread) = Default::default();
+        let health_place = Arc::new(Semaphore::new(1));
+        Arc::new(Self { address, frames, reader, open_calls, holdings, health_place, revoked, unread })
+    }
+
+    /// Runs a `change` that returns whether there are frames to deliver.
+    pub fn change_frames(&self, change: impl FnOnce(&mut Frames) -> bool) {
+        if change(&mut self.frames.lock()) {
+            self.reader.wake();
+        }
+    }
+
+    /// Resets the streams whose last replies have been unread for `timeout`, and counts them.
+    pub fn reset_unread(&self, timeout: Duration) -> usize {
+        let overdue: Vec<_> = self.unread.lock().extract_if(|_, since| since.elapsed() >= timeout).collect();
+        self.change_frames(|frames| {
+            for &(id, _) in &overdue {
+                // Clients read this as RESOURCE_EXHAUSTED.
+                frames.reset(id, Reason::ENHANCE_YOUR_CALM);
+            }
+            !overdue.is_empty()
+        });
+        overdue.len()
+    }
+}
