@@ -10,6 +10,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use parking_lot::{Condvar, Mutex};
@@ -19,6 +20,9 @@ use tokio::sync::oneshot::{self, error::RecvError};
 const TURNS_A_LONG_JOB: usize = 32;
 /// Likewise for [`Lane::Quick`].
 const TURNS_A_QUICK_JOB: usize = 4;
+
+/// A long job leaves [`Lane::Quick`] to the other workers for this long, as whatever it takes on delays it.
+const GUEST_DELAY: Duration = Duration::from_millis(5);
 
 type Job = Box<dyn Work>;
 
@@ -53,7 +57,7 @@ impl Checkpoint<'_> {
     /// Whether the job is still wanted. A long job also runs one waiting quick job here, so that it holds nobody up.
     pub fn go_on(&self) -> bool {
         if !self.is_quick() && self.pool.quick_waiting.load(Relaxed) > 0 {
-            let next = self.pool.take(&mut self.pool.queues.lock(), false);
+            let next = self.pool.take(&mut self.pool.queues.lock(), true);
             if let Some((job, lane)) = next {
                 self.pool.run(job, lane, true);
             }
@@ -100,7 +104,7 @@ impl<T> Drop for JobHandle<T> {
             self.outcome.close();
             let mut queues = self.pool.queues.lock();
             let queue = &mut queues.lanes[self.lane as usize];
-            let job = queue.iter().position(|job| !job.is_wanted()).map(|index| queue.remove(index));
+            let job = queue.iter().position(|(job, _)| !job.is_wanted()).map(|index| queue.remove(index));
             drop((queues, job));
         }
     }
@@ -129,7 +133,7 @@ struct Shared {
 
 #[derive(Default)]
 struct Queues {
-    lanes: [VecDeque<Job>; 3],
+    lanes: [VecDeque<(Job, Instant)>; 3],
     turns: usize,
     /// Whether a worker has been woken and has not yet looked. It wakes the next if it leaves jobs behind.
     is_waking: bool,
@@ -165,7 +169,7 @@ impl Pool {
         let (sender, outcome) = oneshot::channel();
         let job: Job = Box::new((job, sender));
         let mut queues = self.0.queues.lock();
-        queues.lanes[lane as usize].push_back(job);
+        queues.lanes[lane as usize].push_back((job, Instant::now()));
         self.0.count_quick(&queues);
         JobHandle { outcome, pool: Arc::clone(&self.0), lane }
     }
@@ -198,7 +202,7 @@ impl Shared {
     fn next_job(&self) -> Option<(Job, Lane)> {
         let mut queues = self.queues.lock();
         while !queues.is_closed {
-            if let Some(next) = self.take(&mut queues, true) {
+            if let Some(next) = self.take(&mut queues, false) {
                 self.wake_one(&mut queues);
                 return Some(next);
             }
@@ -214,18 +218,22 @@ impl Shared {
         }
     }
 
-    fn take(&self, queues: &mut Queues, may_be_long: bool) -> Option<(Job, Lane)> {
+    fn take(&self, queues: &mut Queues, is_guest: bool) -> Option<(Job, Lane)> {
         let favoured = match queues.turns + 1 {
             turn if turn.is_multiple_of(TURNS_A_LONG_JOB) => Lane::Long,
             turn if turn.is_multiple_of(TURNS_A_QUICK_JOB) => Lane::Quick,
             _ => Lane::First,
         };
-        let lanes = [favoured, Lane::First, Lane::Quick, Lane::Long].into_iter();
-        let mut lanes = lanes.filter(|&lane| may_be_long || lane != Lane::Long);
-        let next = lanes.find_map(|lane| Some((queues.lanes[lane as usize].pop_front()?, lane)))?;
+        let is_due = |&lane: &Lane| {
+            queues.lanes[lane as usize].front().is_some_and(|(_, queued)| {
+                !is_guest || lane == Lane::First || (lane == Lane::Quick && queued.elapsed() >= GUEST_DELAY)
+            })
+        };
+        let lane = [favoured, Lane::First, Lane::Quick, Lane::Long].into_iter().find(is_due)?;
+        let (job, _) = queues.lanes[lane as usize].pop_front()?;
         queues.turns += 1;
         self.count_quick(queues);
-        Some(next)
+        Some((job, lane))
     }
 
     fn count_quick(&self, Queues { lanes: [first, quick, _], .. }: &Queues) {

@@ -17,14 +17,15 @@ pub enum Fault {
     Unknown { message: &'static str, number: usize },
 }
 
-/// A message can come in parts, which are merged: each function here adds to what is there.
-pub fn request(bytes: &Bytes, request: &mut SolveRequest) -> Result<(), Fault> {
+/// Adds to what is in `request`, as protobuf lets a message come in parts. `bytes` are part of `message`, and the cells
+/// are not copied out of it.
+pub fn request(message: &Bytes, bytes: &[u8], request: &mut SolveRequest) -> Result<(), Fault> {
     const NAME: &str = "SolveRequest";
     for field in fields(bytes) {
         let field = field.ok_or(Fault::Malformed(NAME))?;
         let (number, content) = (|| number(&field, NAME), || content(&field, bytes, NAME));
         match field.number {
-            1 => grid(bytes, content()?, request.grid.get_or_insert_default())?,
+            1 => grid(message, content()?, request.grid.get_or_insert_default())?,
             2 => request.health = Some(number()? as i32),
             3 => position(content()?, request.start.get_or_insert_default())?,
             4 => position(content()?, request.goal.get_or_insert_default())?,
@@ -39,7 +40,7 @@ pub fn request(bytes: &Bytes, request: &mut SolveRequest) -> Result<(), Fault> {
     Ok(())
 }
 
-/// `bytes` are part of `message`, and the cells are not copied out of it.
+/// As [`request`].
 pub fn grid(message: &Bytes, bytes: &[u8], grid: &mut Grid) -> Result<(), Fault> {
     const NAME: &str = "Grid";
     for field in fields(bytes) {

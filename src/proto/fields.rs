@@ -23,7 +23,7 @@ pub fn fields(message: &[u8]) -> impl Iterator<Item = Option<Field>> {
     })
 }
 
-#[inline]
+#[inline(always)]
 fn field_at(message: &[u8], offset: usize) -> Option<Field> {
     let mut rest = &message[offset..];
     let key = u32::try_from(varint(&mut rest)?).ok()?;
@@ -54,7 +54,7 @@ fn group_length(number: u32, bytes: &[u8]) -> Option<usize> {
     Some(bytes.len() - rest.len())
 }
 
-#[inline]
+#[inline(always)]
 fn varint(bytes: &mut &[u8]) -> Option<u64> {
     // Keys and the lengths of small requests are most of them.
     let (value, rest) = match **bytes {

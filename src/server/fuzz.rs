@@ -20,7 +20,7 @@ pub fn fields(bytes: &[u8]) {
         (ours, theirs) => assert_eq!(ours.ok(), theirs.ok()),
     }
     let mut ours = SolveRequest::default();
-    match decode::request(&message, &mut ours) {
+    match decode::request(&message, bytes, &mut ours) {
         Err(Fault::Unknown { .. }) => {}
         Err(Fault::Malformed(_)) => assert!(SolveRequest::decode(bytes).is_err()),
         Ok(()) => {
@@ -34,7 +34,7 @@ fn in_pieces(message: &Bytes) -> Result<SolveBatchRequest, Error> {
     let (mut rest, mut found) = (Requests::scan(message.clone(), true)?, SolveBatchRequest::default());
     while !rest.is_empty() {
         for request in rest.split_to(3, 40).iter() {
-            decode::request(&request.bytes, found.requests.push_mut(SolveRequest::default()))?;
+            decode::request(request.message, request.bytes, found.requests.push_mut(SolveRequest::default()))?;
         }
     }
     for part in shared_grid_parts(message) {

@@ -110,7 +110,7 @@ pub async fn run<T: Send + 'static>(
 /// Answers the one request of `Solve`.
 pub fn solve(worker: &mut Worker<'_>, message: &Bytes) -> Result<Bytes, Halt> {
     let mut tally = Tally::default();
-    let response = worker.answer(&Request { bytes: message.clone(), message_bytes: message.len() }, None, &mut tally);
+    let response = worker.answer(Request { message, bytes: message }, None, &mut tally);
     worker.state.metrics.count_problems(&tally);
     let (response, mut reply) = (response?, Vec::new());
     response.encode(extend_reply(&mut reply, response.encoded_len())).expect("a vector grows");
@@ -122,7 +122,7 @@ pub fn solve_batch(worker: &mut Worker<'_>, requests: &Requests, shared: Option<
     let (began, mut tally, mut halt) = (Instant::now(), Tally::default(), None);
     let (mut replies, mut small, mut reply_bytes) = (Vec::new(), Vec::new(), 0);
     for request in requests.iter() {
-        let outcome = match worker.answer(&request, shared, &mut tally) {
+        let outcome = match worker.answer(request, shared, &mut tally) {
             Ok(response) => Outcome::Response(response),
             Err(Halt::Failed(error)) if error.is_about_one_request() => {
                 worker.state.metrics.count_error(&error);
@@ -154,7 +154,7 @@ pub fn solve_batch(worker: &mut Worker<'_>, requests: &Requests, shared: Option<
 /// Lays out the shared grid of a stream's first message.
 pub fn share(worker: &mut Worker<'_>, message: &Bytes) -> Result<LeasedGrid, Halt> {
     worker.attempt(|worker| {
-        worker.limits.begin_request(message.len(), message.len(), 0, worker.solver.bytes())?;
+        worker.limits.begin_request(message.len(), message.len(), worker.solver.bytes())?;
         let mut grid = proto::Grid::default();
         for part in shared_grid_parts(message) {
             decode::grid(&part, &part, &mut grid).map_err(Error::from)?;
@@ -177,7 +177,7 @@ fn append_result(reply: &mut Vec<u8>, outcome: Outcome) {
 impl Worker<'_> {
     fn answer(
         &mut self,
-        request: &Request,
+        request: Request<'_>,
         shared: Option<&LeasedGrid>,
         tally: &mut Tally,
     ) -> Result<SolveResponse, Halt> {
@@ -191,19 +191,18 @@ impl Worker<'_> {
         answer
     }
 
-    fn decode_and_solve(&mut self, request: &Request, shared: Option<&LeasedGrid>) -> Result<SolveResponse, Halt> {
-        let Request { bytes, message_bytes } = request;
-        self.limits.begin_request(
-            bytes.len(),
-            *message_bytes,
-            shared.map_or(0, |shared| shared.bytes),
-            self.solver.bytes(),
-        )?;
+    fn decode_and_solve(
+        &mut self,
+        Request { message, bytes }: Request<'_>,
+        shared: Option<&LeasedGrid>,
+    ) -> Result<SolveResponse, Halt> {
+        let input = message.len() + shared.map_or(0, |shared| shared.bytes);
+        self.limits.begin_request(bytes.len(), input, self.solver.bytes())?;
         if bytes.len() > FEW_GOALS_BYTES {
             self.limits.hold_goals(convert::bytes_for_goals(bytes).map_err(Error::Invalid)?)?;
         }
         let mut request = SolveRequest::default();
-        decode::request(bytes, &mut request).map_err(Error::from)?;
+        decode::request(message, bytes, &mut request).map_err(Error::from)?;
         #[cfg(test)]
         super::faults::inject(&request, &mut self.limits)?;
         let question = convert::question(&request).map_err(Error::Invalid)?;

@@ -44,7 +44,6 @@ pub struct JobLimits<'a> {
     pub lease: Lease,
     began: Instant,
     cpu_time: Option<ThreadTime>,
-    quick_time: Duration,
     needs: Needs,
     halt: Option<Halt>,
 }
@@ -54,8 +53,6 @@ pub struct JobLimits<'a> {
 struct Needs {
     /// Its message and its shared grid, which have leases of their own.
     input: usize,
-    /// Set until the first buffers for a shared grid are made.
-    is_preparing: bool,
     goals: usize,
     decoded: usize,
     buffers: usize,
@@ -65,13 +62,13 @@ struct Needs {
 impl<'a> JobLimits<'a> {
     pub fn new(checkpoint: &'a Checkpoint<'a>, lease: Lease) -> Self {
         let (cpu_time, needs, halt) = Default::default();
-        Self { checkpoint, lease, began: Instant::now(), cpu_time, quick_time: MAX_QUICK_JOB, needs, halt }
+        Self { checkpoint, lease, began: Instant::now(), cpu_time, needs, halt }
     }
 
     /// Prepares to decode a request of `length`, which copies any text in it, for a solver that has `buffers`.
-    pub fn begin_request(&mut self, length: usize, message: usize, shared: usize, buffers: usize) -> Result<(), Halt> {
+    pub fn begin_request(&mut self, length: usize, input: usize, buffers: usize) -> Result<(), Halt> {
         self.check()?;
-        self.needs = Needs { input: message + shared, is_preparing: shared > 0, buffers, ..Needs::default() };
+        self.needs = Needs { input, buffers, ..Needs::default() };
         self.hold_decoded(length)
     }
 
@@ -103,7 +100,7 @@ impl<'a> JobLimits<'a> {
     }
 
     fn hold(&mut self) -> Result<(), Halt> {
-        let Needs { input, goals, decoded, buffers, result, .. } = self.needs;
+        let Needs { input, goals, decoded, buffers, result } = self.needs;
         let needed = REPLY_ROOM + goals + decoded + buffers + if result > LARGE_RESULT { result } else { 0 };
         self.lease.budget().check_fits(Use::Searches, input + needed)?;
         let is_quick = self.checkpoint.is_quick() && result <= QUICK_RESULTS;
@@ -114,7 +111,7 @@ impl<'a> JobLimits<'a> {
     fn check_time(&mut self) -> Result<(), Halt> {
         let is_over = self.checkpoint.is_quick()
             && self.began.elapsed() > UNTIMED
-            && self.cpu_time.get_or_insert_with(ThreadTime::now).elapsed() + UNTIMED > self.quick_time;
+            && self.cpu_time.get_or_insert_with(ThreadTime::now).elapsed() + UNTIMED > MAX_QUICK_JOB;
         if is_over && !self.checkpoint.become_long() {
             return Err(Halt::NotQuick);
         }
@@ -134,10 +131,6 @@ impl Limits for JobLimits<'_> {
     }
 
     fn hold_buffers(&mut self, bytes: usize) -> Result<(), Stopped> {
-        // Even one step on a huge map needs buffers of its size, and fresh pages take up to a nanosecond a byte.
-        if std::mem::take(&mut self.needs.is_preparing) {
-            self.quick_time = MAX_QUICK_JOB + Duration::from_nanos(bytes as u64);
-        }
         self.needs.buffers = bytes;
         let held = self.hold();
         self.stop_on(held)

@@ -4,6 +4,7 @@
 //! empty ones decode into a hundred times their size.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use bytes::Bytes;
 
@@ -23,17 +24,17 @@ pub struct Requests(VecDeque<Run>);
 /// Whole fields of one message, with at least one request among them.
 #[derive(Clone)]
 struct Run {
-    fields: Bytes,
+    message: Bytes,
+    fields: Range<usize>,
     requests: usize,
-    message_bytes: usize,
 }
 
 /// One undecoded `SolveRequest`.
-#[derive(Clone)]
-pub struct Request {
-    pub bytes: Bytes,
-    /// The length of its whole message, all of which stays in memory for as long as any part does.
-    pub message_bytes: usize,
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// All of it stays in memory for as long as any part does.
+    pub message: &'a Bytes,
+    pub bytes: &'a [u8],
 }
 
 impl Requests {
@@ -55,7 +56,7 @@ impl Requests {
         if has_shared_grid && !is_first {
             return Err(Error::Invalid("shared_grid: found in a later message, expected only in the first".into()));
         }
-        let run = Run { message_bytes: message.len(), fields: message, requests };
+        let run = Run { fields: 0..message.len(), message, requests };
         Ok(Self((requests > 0).then_some(run).into_iter().collect()))
     }
 
@@ -71,11 +72,10 @@ impl Requests {
         self.0.extend(later.0);
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Request> {
-        self.0.iter().flat_map(|run| {
-            let request =
-                |field: Field| Request { bytes: run.fields.slice(field.content), message_bytes: run.message_bytes };
-            numbered(&run.fields, REQUESTS_FIELD).map(request)
+    pub fn iter(&self) -> impl Iterator<Item = Request<'_>> {
+        self.0.iter().flat_map(|Run { message, fields, .. }| {
+            let fields = &message[fields.clone()];
+            numbered(fields, REQUESTS_FIELD).map(move |field| Request { message, bytes: &fields[field.content] })
         })
     }
 
@@ -87,15 +87,16 @@ impl Requests {
             && let Some(mut run) = self.0.pop_front()
         {
             if run.requests > count || run.fields.len() > bytes {
-                let ends = numbered(&run.fields, REQUESTS_FIELD).map(|field| field.content.end);
+                let ends = numbered(&run.message[run.fields.clone()], REQUESTS_FIELD).map(|field| field.content.end);
                 let last = ends.zip(1..).find(|&(end, number)| number == count || end >= bytes);
                 if let Some((end, requests)) = last.filter(|&(_, requests)| requests < run.requests) {
+                    let cut = run.fields.start + end;
                     self.0.push_front(Run {
-                        fields: run.fields.split_off(end),
+                        fields: cut..run.fields.end,
                         requests: run.requests - requests,
-                        ..run
+                        ..run.clone()
                     });
-                    run.requests = requests;
+                    (run.fields.end, run.requests) = (cut, requests);
                 }
             }
             (count, bytes) = (count - run.requests, bytes.saturating_sub(run.fields.len()));

@@ -53,7 +53,7 @@ pub fn kernels(bytes: &[u8]) {
             let found = solver.solve_shared(&shared, query.with_path()).unwrap();
             assert_eq!(walk(&grid, start, &found), walk(&grid, start, &expected));
             shared.count_avoidable_work(usize::MAX / 4);
-            unlimited(|limits| shared.index_if_due(cpu, &mut Region::new(shared.tiled.tiles.len(), limits)?, limits));
+            unlimited(|limits| shared.index_if_due(cpu, &mut Region::new(shared.tiled.tiles.len()), limits));
         }
     }
     assert!(paths.iter().all(|path| *path == paths[0]), "the path depends on the CPU");

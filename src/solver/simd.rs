@@ -1,4 +1,4 @@
-//! The vector types, and the choice between them at run time. All of the crate's `unsafe` is in `x86`.
+//! The vector types, and the choice between them at run time. All of the solver's `unsafe` is in here.
 
 mod block;
 mod cpu;
@@ -7,6 +7,7 @@ mod large_tile;
 mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+mod zeroed;
 
 pub use block::{Block, TILE};
 pub use cpu::Cpu;
@@ -14,3 +15,4 @@ pub use kernel::{Kernel, Vector};
 pub use large_tile::{LargeBlock, LargeTile};
 pub(super) use vector::each_direction;
 pub use vector::{Bits, Direction, Rows, Square, Tile};
+pub use zeroed::Zeroed;

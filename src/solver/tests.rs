@@ -27,7 +27,7 @@ fn tiled(grid: &Grid) -> SharedGrid {
 fn indexed(grid: &Grid, cpu: Cpu) -> SharedGrid {
     let shared = tiled(grid);
     shared.count_avoidable_work(usize::MAX / 2);
-    unlimited(|limits| shared.index_if_due(cpu, &mut Region::new(shared.tiled.tiles.len(), limits)?, limits));
+    unlimited(|limits| shared.index_if_due(cpu, &mut Region::new(shared.tiled.tiles.len()), limits));
     assert!(shared.index.get().is_some());
     shared
 }

@@ -9,16 +9,20 @@ const BETWEEN_TRIMS: Duration = Duration::from_millis(250);
 /// After this many without work, the server is at rest.
 const TRIMS_TO_REST: u32 = 12;
 
+/// Lighter work leaves little behind, and would only fault the same pages in again.
+const HEAVY_USE: usize = 8 << 20;
+
 /// Never returns.
 pub fn keep_giving_back(budget: &Budget) {
     let mut idle = 0_u32;
     loop {
         thread::sleep(BETWEEN_TRIMS);
-        idle = if budget.was_used() { 0 } else { idle % TRIMS_TO_REST + 1 };
+        let peak = budget.take_peak();
+        idle = if peak > 0 { 0 } else { idle % TRIMS_TO_REST + 1 };
         if idle == TRIMS_TO_REST {
             budget.drop_spares();
         }
-        if idle.is_multiple_of(TRIMS_TO_REST) {
+        if idle == TRIMS_TO_REST || peak > HEAVY_USE {
             trim();
         }
     }

@@ -1,6 +1,6 @@
 //! The ledger behind its lock, with the queues that wait on it.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -21,14 +21,14 @@ pub struct Budget {
     pub(super) impatient: [AtomicUsize; 2],
     /// What the calls hold whose clients have stopped sending or reading.
     pub(super) stalled: AtomicUsize,
-    has_changed: AtomicBool,
+    peak: AtomicUsize,
 }
 
 impl Budget {
     pub fn new(total: usize, workers: usize, max_calls: usize) -> Self {
-        let (queues, changed, impatient, stalled, has_changed) = Default::default();
+        let (queues, changed, impatient, stalled, peak) = Default::default();
         let ledger = Mutex::new(Ledger::new(total, max_calls));
-        Self { total, workers, ledger, queues, changed, impatient, stalled, has_changed }
+        Self { total, workers, ledger, queues, changed, impatient, stalled, peak }
     }
 
     /// The least budget that admits a message of this size and leaves room to answer it.
@@ -55,9 +55,9 @@ impl Budget {
         if needed > limit { Err(Error::NeverFits { limit }) } else { Ok(()) }
     }
 
-    /// Whether any memory was taken or freed since this was last asked.
-    pub fn was_used(&self) -> bool {
-        self.has_changed.swap(false, Relaxed)
+    /// The most that was in use at any change since this was last asked, or 0 if nothing has changed.
+    pub fn take_peak(&self) -> usize {
+        self.peak.swap(0, Relaxed)
     }
 
     pub fn drop_spares(&self) {
@@ -80,7 +80,7 @@ impl Budget {
             surplus.push(oldest);
         }
         let is_news = ledger.wanted != [None; 2] && before != (ledger.held, ledger.wanted);
-        self.has_changed.store(true, Relaxed);
+        self.peak.fetch_max(ledger.held.as_flattened().iter().sum(), Relaxed);
         drop(ledger);
         if is_news {
             self.changed.notify_waiters();

@@ -62,7 +62,7 @@ enum Reader {
 }
 
 impl Frames {
-    /// Takes the whole frames that `received` begins with.
+    /// Takes from `received` all but the start of a frame.
     pub fn receive(&mut self, received: &mut BytesMut) -> io::Result<()> {
         while let Some(mut head) = received.get(..HEAD) {
             let (length, kind, flags) = (head.get_uint(3) as usize, head.get_u8(), head.get_u8());
@@ -70,11 +70,21 @@ impl Frames {
             if length > MAX_FRAME as usize {
                 return Err(io::ErrorKind::InvalidData.into());
             }
-            let Some(frame) = received.get(..HEAD + length) else { break };
-            if kind == DATA {
-                self.hold(id, flags, &frame[HEAD..])?;
+            let arrived = &received[HEAD..received.len().min(HEAD + length)];
+            let (taken, missing) = (arrived.len(), length - arrived.len());
+            if kind == DATA && missing == 0 {
+                self.hold(id, flags, arrived)?;
                 received.advance(HEAD + length);
                 continue;
+            }
+            if kind == DATA && taken > 0 && flags & PADDED == 0 {
+                // The rest is taken for a frame of its own, so that nothing is copied to make room for it.
+                self.hold(id, 0, arrived)?;
+                received.truncate(HEAD);
+                set_length(received, missing);
+            }
+            if missing > 0 {
+                break;
             }
             // Trailers and resets come after the data.
             if matches!(kind, HEADERS | RST_STREAM) {
@@ -152,8 +162,8 @@ impl Frames {
             let part = if is_padded { data.len() } else { data.len().min(MERGED - last.len()) };
             last.reserve_exact(if last.len() == HEAD { part } else { MERGED - last.len() });
             last.extend_from_slice(data.split_off(..part).unwrap_or_default());
-            let length = (last.len() - HEAD) as u32;
-            last[..3].copy_from_slice(&length.to_be_bytes()[1..]);
+            let length = last.len() - HEAD;
+            set_length(last, length);
             if data.is_empty() {
                 last[4] = flags & (END_STREAM | PADDED);
                 return if held.len() > MAX_HELD { Err(io::ErrorKind::InvalidData.into()) } else { Ok(()) };
@@ -176,6 +186,10 @@ impl Frames {
 fn stream_header(id: u32) -> Bytes {
     let (name, value) = (STREAM_HEADER.as_bytes(), id.to_string());
     frame(CONTINUATION, END_HEADERS, id, &[&[0, name.len() as u8], name, &[value.len() as u8], value.as_bytes()]).into()
+}
+
+fn set_length(frame: &mut [u8], length: usize) {
+    frame[..3].copy_from_slice(&(length as u32).to_be_bytes()[1..]);
 }
 
 fn reset(id: u32, reason: Reason) -> Vec<u8> {

@@ -68,10 +68,10 @@ impl Buffers {
         *self = Self {
             sizes,
             tiled: TiledGrid::with_room(sizes.tiled),
-            regions: [Region::new(sizes.from_start, limits)?, Region::new(sizes.from_goal, limits)?],
-            path: PathBuffers::new(sizes.path, limits)?,
+            regions: [Region::new(sizes.from_start), Region::new(sizes.from_goal)],
+            path: PathBuffers::new(sizes.path),
             large_tiled: TiledGrid::with_room(sizes.large),
-            large_regions: [Region::new(sizes.large, limits)?, Region::new(sizes.large, limits)?],
+            large_regions: [Region::new(sizes.large), Region::new(sizes.large)],
             corridors: Corridors::new(sizes.corridors, limits)?,
         };
         Ok(())

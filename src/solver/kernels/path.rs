@@ -13,9 +13,9 @@ use super::tiled_grid::TiledGrid;
 use super::worklist::Worklist;
 use crate::grid::{Cell, Position, Step};
 use crate::solution::Path;
-use crate::solver::limits::{Limits, Stopped, reallocate};
+use crate::solver::limits::{Limits, Stopped};
 use crate::solver::simd::Direction::{Down, Left, Right, Up};
-use crate::solver::simd::{Block, Direction, Kernel, Rows, TILE, Vector, each_direction};
+use crate::solver::simd::{Block, Direction, Kernel, Rows, TILE, Vector, Zeroed, each_direction};
 
 pub struct Search<'a> {
     pub tiled: &'a TiledGrid,
@@ -47,7 +47,7 @@ impl Kernel for Search<'_> {
 /// Two bits for each cell of a tile, the low one first.
 type Pairs<T> = [T; 2];
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Zeroable)]
 #[repr(align(64))]
 struct PathMarks {
     /// 1, 2 or 3 by the cell's level, or 0 if the first search did not get there.
@@ -61,7 +61,7 @@ struct PathMarks {
 
 #[derive(Default)]
 pub struct PathBuffers {
-    marks: Vec<PathMarks>,
+    marks: Zeroed<PathMarks>,
     pending: Worklist,
     /// Tiles visited since the last detour.
     visited: Worklist,
@@ -71,11 +71,9 @@ pub struct PathBuffers {
 impl PathBuffers {
     pub const BYTES_PER_TILE: usize = size_of::<PathMarks>() + 3 * Worklist::BYTES_PER_TILE;
 
-    pub fn new(tiles: usize, limits: &mut dyn Limits) -> Result<Self, Stopped> {
+    pub fn new(tiles: usize) -> Self {
         let list = || Worklist::new(tiles);
-        let mut buffers = Self { marks: Vec::new(), pending: list(), visited: list(), touched: list() };
-        reallocate(&mut buffers.marks, tiles, PathMarks::default(), limits)?;
-        Ok(buffers)
+        Self { marks: Zeroed::new(tiles), pending: list(), visited: list(), touched: list() }
     }
 
     #[inline(always)]

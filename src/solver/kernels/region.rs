@@ -3,13 +3,12 @@
 use super::tiled_grid::{TileCell, TiledGrid};
 use super::worklist::Worklist;
 use crate::grid::Position;
-use crate::solver::limits::{Limits, Stopped, reallocate};
-use crate::solver::simd::{Block, Square, Tile, each_direction};
+use crate::solver::simd::{Block, Square, Tile, Zeroed, each_direction};
 
 /// The visits between two checkpoints.
 pub const CHECKPOINT_VISITS: usize = 4096;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Zeroable)]
 #[repr(align(64))]
 struct Marks<S> {
     reached: S,
@@ -27,7 +26,7 @@ enum TileState {
 
 #[derive(Default)]
 pub struct Region<S = Block> {
-    marks: Vec<Marks<S>>,
+    marks: Zeroed<Marks<S>>,
     states: Vec<TileState>,
     /// Tiles whose marks have changed at this level.
     front: Vec<u32>,
@@ -44,16 +43,15 @@ pub struct Region<S = Block> {
 impl<S: Square> Region<S> {
     pub const BYTES_PER_TILE: usize = size_of::<Marks<S>>() + 1 + 2 * size_of::<u32>() + Worklist::BYTES_PER_TILE;
 
-    pub fn new(tiles: usize, limits: &mut dyn Limits) -> Result<Self, Stopped> {
-        let mut region = Self {
+    pub fn new(tiles: usize) -> Self {
+        Self {
+            marks: Zeroed::new(tiles),
             states: vec![TileState::Untouched; tiles],
             front: Vec::with_capacity(tiles),
             touched: Vec::with_capacity(tiles),
             pending: Worklist::new(tiles),
             ..Self::default()
-        };
-        reallocate(&mut region.marks, tiles, Marks::default(), limits)?;
-        Ok(region)
+        }
     }
 
     /// Starts again from the one cell `origin`, wiping only what the last search touched.

@@ -6,7 +6,7 @@ use super::block::Block;
 use super::kernel::Vector;
 use super::vector::{Bits, Direction, Square, Tile};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Zeroable)]
 pub struct LargeBlock([Block; 4]);
 
 #[derive(Clone, Copy)]

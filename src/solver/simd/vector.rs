@@ -100,7 +100,7 @@ pub trait Tile: Bits {
 }
 
 /// A [`Tile`] as it lies in memory.
-pub trait Square: Copy + Default {
+pub trait Square: Copy + Default + bytemuck::Zeroable {
     const SIDE: usize;
 
     /// The square that holds one cell.
