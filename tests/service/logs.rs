@@ -94,7 +94,7 @@ impl Unread {
         let mut server = Self { log: BufReader::new(process.stderr.take().unwrap()).lines(), process };
         let line = server.line_with("listening");
         let address = line.split(' ').find_map(|field| field.strip_prefix("address=")).unwrap();
-        (server, Connection::to(address).await)
+        (server, Connection::with_window(address, 65_535).await)
     }
 
     fn line_with(&mut self, part: &str) -> String {
