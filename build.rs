@@ -1,6 +1,6 @@
 //! Generates the messages, the client and the descriptors for reflection. It needs no protoc.
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "client")]
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");
     let mut compiler = protox::Compiler::new(["proto"])?;
@@ -11,5 +11,5 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
-#[cfg(not(feature = "cli"))]
+#[cfg(not(feature = "client"))]
 fn main() {}

@@ -3,10 +3,8 @@
 docs/performance.md has the command.
 """
 
-import json
 import resource
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -17,7 +15,8 @@ import numpy as np
 
 import safewalk
 from client import min_healths
-from safewalk.v1.safewalk_pb2_grpc import SafeWalkServiceStub
+from safewalk_pb2_grpc import SafeWalkServiceStub
+from server import serving
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -62,12 +61,8 @@ def measure(client: safewalk.Client, stub: SafeWalkServiceStub) -> bool:
 
 
 def main() -> None:
-    command = ["safewalk", "serve", "--listen=127.0.0.1:0", "--log-format=json", "--stop-with-stdin"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as server:
-        assert server.stderr is not None
-        address = json.loads(server.stderr.readline())["address"]
-        with safewalk.connect(address) as client, grpc.insecure_channel(address) as channel:
-            are_met = measure(client, SafeWalkServiceStub(channel))
+    with serving() as (address, _), safewalk.connect(address) as client, grpc.insecure_channel(address) as channel:
+        are_met = measure(client, SafeWalkServiceStub(channel))
     sys.exit(0 if are_met else 1)
 
 

@@ -1,11 +1,13 @@
-"""The Python client beside the libraries that its users would otherwise import, on the same problems.
+"""safewalk beside the libraries that its users would otherwise import, on the same problems, by CPU time.
 
-Every answer is compared. docs/performance.md has the command.
+Every answer is compared, and it exits with status 1 if a row misses its floor. docs/performance.md has the command.
 """
 
+import math
+import sys
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import dijkstra3d
 import numpy as np
@@ -15,19 +17,40 @@ from numpy.typing import NDArray
 from skimage.graph import MCP
 
 import safewalk
+from server import serving
 
 Array = NDArray[Any]
 Place = tuple[int, int]
 Trips = list[tuple[Place, Place]]
-# A rival finds a path, both ends included, over the weights that `weigh` makes.
+# A rival takes weights, with 0 for a wall, and then finds paths, both ends included.
 Rival = Callable[[Array], Callable[[Place, Place], Array]]
 
-# The libraries take seconds for these, so they are timed on a sample and scaled up.
-SAMPLE = 5000
+# The libraries take seconds for a large stack, so they are timed on a sample and scaled up.
+SAMPLE = 2000
+
+
+class Row(NamedTuple):
+    name: str
+    ours: Callable[[safewalk.Client], Any]
+    # Gives a library's answers, which are the first of ours, or None if it cannot be asked.
+    theirs: Callable[[str], Any]
+    # In this process, and through a server.
+    floors: tuple[float, float] = (1, 0)
+    # Makes answers comparable, outside the timing.
+    score: Callable[[Any], Any] = np.asarray
+
+
+def as_floats(weights: Array) -> Array:
+    """Weights that are float32 already have no walls, and cost a library no conversion."""
+    return weights if weights.dtype == np.float32 else np.where(weights == 0, np.inf, weights).astype(np.float32)
+
+
+def for_rival(rival: str, weights: Array) -> Array:
+    return weights.astype(np.int32 if rival == "tcod" else np.float32)
 
 
 def with_pyastar2d(weights: Array) -> Callable[[Place, Place], Array]:
-    floats = np.where(weights == 0, np.inf, weights).astype(np.float32)
+    floats = as_floats(weights)
     return lambda start, goal: np.asarray(pyastar2d.astar_path(floats, start, goal))
 
 
@@ -43,7 +66,7 @@ def with_tcod(weights: Array) -> Callable[[Place, Place], Array]:
 
 
 def with_dijkstra3d(weights: Array) -> Callable[[Place, Place], Array]:
-    floats = np.where(weights == 0, np.inf, weights).astype(np.float32)
+    floats = as_floats(weights)
     return lambda start, goal: np.asarray(dijkstra3d.dijkstra(floats, start, goal, connectivity=4))
 
 
@@ -65,60 +88,48 @@ RIVALS: dict[str, Rival] = {
 }
 
 
-def weigh(damage: Array) -> Array:
-    """To these libraries 0 is a wall, so a safe cell weighs 1 and an unsafe one more than any detour."""
-    return 1 + 1000 * damage.astype(np.int32)
-
-
-def timed(work: Callable[[], Any]) -> tuple[Array, float]:
-    began = time.perf_counter()
-    return np.asarray(work()), time.perf_counter() - began
-
-
-def compare(name: str, ours: Callable[[], Any], theirs: Callable[[str], Any], scale: float = 1) -> None:
-    """`theirs` gives a library's answers, which are the first of ours, or None if it cannot be asked."""
-    expected, our_time = min((timed(ours) for _ in range(3)), key=lambda run: run[1])
-    cells = [f"{our_time:.3g} s"]
-    for rival in RIVALS:
-        answers, their_time = timed(lambda rival=rival: theirs(rival))  # type: ignore[misc]
-        if answers.shape and not np.array_equal(answers, expected[: len(answers)]):
-            raise SystemExit(f"{name}: {rival} gives other answers")
-        cells.append(f"{their_time * scale / our_time:.3g}x" if answers.shape else "")
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
-
-
-def label_stack(client: safewalk.Client, random: np.random.Generator) -> None:
+def labelling(random: np.random.Generator) -> Row:
     shares = np.resize([10, 30, 50, 70, 90], 100_000).reshape(-1, 1, 1)
     stack = random.integers(100, size=(100_000, 50, 50), dtype=np.uint8) < shares
+    # To the libraries a safe cell weighs 1, and an unsafe one more than any detour.
+    weights = {rival: for_rival(rival, 1 + 1000 * stack[:SAMPLE]) for rival in RIVALS}
 
     def theirs(rival: str) -> list[int]:
-        paths = ((grid, RIVALS[rival](weigh(grid))((0, 0), (49, 49))) for grid in stack[:SAMPLE])
-        return [grid[tuple(path.T)].sum() + 1 for grid, path in paths]
+        paths = (RIVALS[rival](grid)((0, 0), (49, 49)) for grid in weights[rival])
+        return [grid[tuple(path.T)].sum() + 1 for grid, path in zip(stack, paths, strict=False)]
 
-    compare("Label 100,000 grids of 50 x 50", lambda: client.min_health(stack), theirs, len(stack) / SAMPLE)
-
-
-def routes(client: safewalk.Client, name: str, damage: Array, walls: Array, trips: Trips, *, at_once: bool) -> None:
-    """On a map with no damage the answer is the number of steps, and otherwise the damage."""
-    weights = np.where(walls, 0, np.maximum(damage, 1)).astype(np.int32)
-
-    def ours() -> list[int]:
-        with client.share(damage, walls) as shared:
-            questions: list[safewalk.Question] = [{"start": start, "goal": goal, "path": True} for start, goal in trips]
-            answers = shared.solve_many(questions) if at_once else (shared.solve(**question) for question in questions)
-            return [weights[tuple(np.asarray(answer.path).T)].sum() for answer in answers]
-
-    def theirs(rival: str) -> list[int]:
-        find = RIVALS[rival](weights)
-        return [weights[tuple(find(start, goal).T)].sum() for start, goal in trips]
-
-    compare(name, ours, theirs)
+    return Row("Label 100,000 grids of 50 x 50", lambda client: client.min_health(stack), theirs, (80, 30))
 
 
-def field(client: safewalk.Client, side: int, count: int, random: np.random.Generator) -> None:
-    maps = random.integers(1, 10, (count, side, side), np.int32)
+def levels(random: np.random.Generator) -> Iterator[Row]:
+    stack, ends = random.integers(1, 10, (20_000, 32, 32), np.uint8), random.integers(32, size=(20_000, 2, 2))
+    trips: Trips = [(tuple(start), tuple(goal)) for start, goal in ends[:SAMPLE].tolist()]
+    weights = {rival: for_rival(rival, stack[:SAMPLE]) for rival in RIVALS}
 
-    def theirs(rival: str, damage: Array) -> Any:
+    def our_paths(client: safewalk.Client) -> list[Array | None]:
+        problems = zip(stack, trips, strict=False)
+        return [client.solve(level, start=start, goal=goal, path=True).path for level, (start, goal) in problems]
+
+    def their_paths(rival: str) -> list[Array]:
+        return [RIVALS[rival](level)(*trip) for level, trip in zip(weights[rival], trips, strict=True)]
+
+    def healths(paths: list[Array]) -> list[int]:
+        return [level[tuple(path.T)].sum() + 1 for level, path in zip(stack, paths, strict=False)]
+
+    yield Row("A path on each of 2,000 levels of 32 x 32, one at a time", our_paths, their_paths, (2.5, 0), healths)
+    yield Row(
+        "The least health of 20,000 such levels, each with its own ends",
+        lambda client: client.min_health(stack, start=ends[:, 0], goal=ends[:, 1]),
+        lambda rival: healths(their_paths(rival)),
+        (5, 3),
+    )
+    yield fields("The fields of those levels", stack, (15, 4))
+
+
+def fields(name: str, stack: Array, floors: tuple[float, float]) -> Row:
+    weights = {rival: for_rival(rival, stack[:SAMPLE]) for rival in RIVALS}
+
+    def field(rival: str, damage: Array) -> Any:
         if rival == "tcod":
             distances = tcod.path.maxarray(damage.shape, np.int32)
             distances[0, 0] = damage[0, 0]
@@ -127,34 +138,75 @@ def field(client: safewalk.Client, side: int, count: int, random: np.random.Gene
             return dijkstra3d.distance_field(damage, (0, 0), connectivity=4) + damage[0, 0] + 1
         return MCP(damage, fully_connected=False).find_costs([(0, 0)])[0] + 1
 
-    compare(
-        f"{count:,} fields of {side} x {side}",
-        lambda: [client.field(damage, goal=(0, 0)) for damage in maps],
-        lambda rival: None if rival == "pyastar2d" else [theirs(rival, damage) for damage in maps],
-    )
+    def theirs(rival: str) -> list[Any] | None:
+        return None if rival == "pyastar2d" else [field(rival, damage) for damage in weights[rival]]
+
+    return Row(name, lambda client: client.field(stack, goal=(0, 0)), theirs, floors)
 
 
-def main() -> None:
+def routes(name: str, damage: Array, walls: Array, trips: Trips, *, at_once: bool) -> Row:
+    """On a map with no damage the answer is the number of steps, and otherwise the damage."""
+    weights = np.where(walls, 0, np.maximum(damage, 1)).astype(np.int32)
+    questions: list[safewalk.Question] = [{"start": start, "goal": goal, "path": True} for start, goal in trips]
+
+    def ours(client: safewalk.Client) -> list[Array | None]:
+        with client.share(damage, walls) as shared:
+            answers = shared.solve_many(questions) if at_once else (shared.solve(**question) for question in questions)
+            return [answer.path for answer in answers]
+
+    def theirs(rival: str) -> list[Array]:
+        find = RIVALS[rival](weights)
+        return [find(start, goal) for start, goal in trips]
+
+    return Row(name, ours, theirs, score=lambda paths: [weights[tuple(path.T)].sum() for path in paths])
+
+
+def rows() -> Iterator[Row]:
     random, side = np.random.default_rng(3286), 512
+    yield from levels(random)
+    yield labelling(random)
     flat, walls = np.zeros((side, side), np.uint8), np.zeros((side, side), bool)
     for row, column, height, width in random.integers([1, 1, 8, 8], [side, side, 40, 40], (150, 4)):
         walls[row : row + height, column : column + width] = True
-    with safewalk.local() as client:
-        streets = np.argwhere(client.field(flat, walls, goal=(0, 0)) == 1)
-        far: Trips = [(tuple(start), tuple(goal)) for start, goal in random.choice(streets, (200, 2)).tolist()]
-        small: Trips = [(tuple(start), tuple(goal)) for start, goal in random.integers(32, size=(2000, 2, 2)).tolist()]
-        hills = random.integers(1, 10, (side, side), np.uint8)
+    streets = np.argwhere(safewalk.field(flat, walls, goal=(0, 0)) == 1)
+    trips: Trips = [(tuple(start), tuple(goal)) for start, goal in random.choice(streets, (200, 2)).tolist()]
+    hills = random.integers(1, 10, (side, side), np.uint8)
+    yield routes("200 routes across a city of 512 x 512", flat, walls, trips, at_once=True)
+    yield routes("The same, one at a time", flat, walls, trips, at_once=False)
+    yield routes("200 routes over damage 1 to 9, 512 x 512", hills, walls, trips, at_once=True)
+    yield fields("5 fields of 1024 x 1024", random.integers(1, 10, (5, 1024, 1024), np.uint8), (1, 0))
 
-        print(f"| Work | safewalk | {' | '.join(RIVALS)} |\n|---|--:|{'--:|' * len(RIVALS)}")
-        label_stack(client, random)
-        routes(client, "200 routes across a city of 512 x 512", flat, walls, far, at_once=True)
-        routes(client, "The same, one at a time", flat, walls, far, at_once=False)
-        routes(client, "200 routes over damage 1 to 9, 512 x 512", hills, walls, far, at_once=True)
-        routes(
-            client, "2,000 routes on 32 x 32, one at a time", hills[:32, :32], flat[:32, :32] > 0, small, at_once=False
-        )
-        field(client, 1024, 5, random)
-        field(client, 32, 1000, random)
+
+def timed(row: Row, work: Callable[[Any], Any], asker: object, clock: Callable[[], float]) -> tuple[Array, float]:
+    """The answers, and the time for each in the best of three runs."""
+    best = math.inf
+    for _ in range(3):
+        began = clock()
+        answers = work(asker)
+        best = min(best, clock() - began)
+    return (np.empty(0), math.inf) if answers is None else (np.asarray(row.score(answers)), best / len(answers))
+
+
+def compare(row: Row, remote: safewalk.Client, both_clocks: Callable[[], float]) -> bool:
+    expected, here = timed(row, row.ours, safewalk.local(), time.process_time)
+    runs = {rival: timed(row, row.theirs, rival, time.process_time) for rival in RIVALS}
+    runs["the server"] = timed(row, row.ours, remote, both_clocks)
+    for name, (answers, _) in runs.items():
+        if answers.size and not np.array_equal(answers, expected[: len(answers)]):
+            raise SystemExit(f"{row.name}: {name} gives other answers")
+    *theirs, there = (seconds for _, seconds in runs.values())
+    ratios = min(theirs) / here, min(theirs) / there
+    cells = [f"{here * 1e6:,.1f}", *(f"{seconds / here:.3g}x" if seconds < math.inf else "" for seconds in theirs)]
+    missed = [f"MISSED {floor}x" for ratio, floor in zip(ratios, row.floors, strict=True) if ratio < floor]
+    print(f"| {row.name} | {' | '.join(cells)} | {ratios[1]:.3g}x |", *missed, flush=True)
+    return not missed
+
+
+def main() -> None:
+    print(f"| Work | µs each | {' | '.join(RIVALS)} | The fastest, over a server |\n|---|{'--:|' * (len(RIVALS) + 2)}")
+    with serving() as (address, server_clock), safewalk.connect(address) as remote:
+        are_met = [compare(row, remote, lambda: time.process_time() + server_clock()) for row in rows()]
+    sys.exit(0 if all(are_met) else 1)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,15 @@
 //! PEM files, and plain words for the faults that home-made certificates often have.
 
 use std::error::Error;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use tokio_rustls::rustls::{self, CertificateError};
 
 use crate::text::shown;
 
 /// Editors on Windows begin a file with a byte order mark.
-pub fn read_pem(path: &Path) -> io::Result<Vec<u8>> {
-    let mut pem = Vec::new();
-    DecodeReaderBytesBuilder::new().build(File::open(path)?).read_to_end(&mut pem)?;
-    Ok(pem)
+pub fn without_byte_order_mark(pem: &[u8]) -> &[u8] {
+    pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem)
 }
 
 /// What was wrong with a certificate, if that is among the sources of `error`.

@@ -6,7 +6,6 @@ mod engine;
 mod field;
 #[cfg(any(test, feature = "__fuzz"))]
 pub mod fuzz;
-mod headroom;
 mod log;
 mod options;
 mod problem;
@@ -18,6 +17,7 @@ mod serve;
 mod solve;
 mod usage;
 
+use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
@@ -57,26 +57,27 @@ enum Command {
     Batch(batch::Arguments),
 }
 
-/// Runs the command in the process's arguments.
+/// Runs the command in `arguments`, the first of which is the program's name, and gives its exit status.
 #[must_use]
-pub fn main() -> ExitCode {
-    let outcome = parse().and_then(|command| match command {
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    let outcome = parse(arguments).and_then(|command| match command {
         Command::Serve(arguments) => serve::run(arguments),
         Command::Solve(arguments) => solve::run(&arguments),
         Command::Batch(arguments) => batch::run(arguments),
     });
-    outcome.unwrap_or_else(|error| {
+    let failure = |error: anyhow::Error| {
         // Whoever closed the pipe has seen enough.
         if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
             tell(format_args!("error: {error:#}"));
         }
-        if error.is::<WrongUsage>() { WRONG_USAGE.into() } else { ExitCode::FAILURE }
-    })
+        if error.is::<WrongUsage>() { WRONG_USAGE } else { 1 }
+    };
+    outcome.map_or_else(failure, |code| u8::from(code != ExitCode::SUCCESS))
 }
 
 /// Wrong usage gets one line, which a service's log keeps whole.
-fn parse() -> anyhow::Result<Command> {
-    let error = match Arguments::try_parse() {
+fn parse(arguments: Vec<OsString>) -> anyhow::Result<Command> {
+    let error = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => return Ok(arguments.command),
         Err(error) if error.use_stderr() && error.kind() != ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             error

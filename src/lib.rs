@@ -28,8 +28,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! For many queries on one map, make a [`SharedGrid`]. For the original puzzle, [`find_safe_walk`] is enough. The
-//! default feature `cli` only adds the binary, so a library user turns default features off.
+//! For many queries on one map, make a [`SharedGrid`]. For the original puzzle, [`find_safe_walk`] is enough.
+//!
+//! The feature `client` adds the module `client`, which calls a server. The default feature `cli` adds that and the
+//! binary, so a library user turns default features off.
 
 // Data goes one way: bytes become a `grid` and a `query`, the `pool` runs the `solver` on them, and the `server` or
 // the `cli` writes the `solution` out. `docs/architecture.md` has the map.
@@ -47,19 +49,21 @@ mod solver;
 #[cfg(test)]
 mod testing;
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "client")]
 mod certificates;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "client")]
+pub mod client;
 #[cfg(any(all(test, feature = "cli"), feature = "__fuzz"))]
 mod fuzz;
 #[cfg(feature = "cli")]
 mod pool;
-#[cfg(feature = "cli")]
+#[cfg(feature = "client")]
 mod proto;
 #[cfg(feature = "cli")]
 mod server;
-#[cfg(feature = "cli")]
+#[cfg(feature = "client")]
 mod text;
 #[cfg(feature = "cli")]
 mod tokens;

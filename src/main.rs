@@ -1,5 +1,5 @@
 //! The `safewalk` binary. Its code lives in the library, where it can reach what the library keeps private.
 
 fn main() -> std::process::ExitCode {
-    safewalk::__main()
+    safewalk::__main(std::env::args_os().collect()).into()
 }

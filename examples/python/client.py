@@ -6,8 +6,8 @@ import grpc
 import numpy as np
 from numpy.typing import NDArray
 
-from safewalk.v1 import safewalk_pb2 as pb
-from safewalk.v1.safewalk_pb2_grpc import SafeWalkServiceStub
+import safewalk_pb2 as pb
+from safewalk_pb2_grpc import SafeWalkServiceStub
 
 
 def to_grid(unsafe: NDArray[np.bool_]) -> pb.Grid:

@@ -37,8 +37,6 @@ use item::Item;
 use output::Output;
 use source::Source;
 
-/// The chunks that a server has at a time, at least. That keeps it busy across a slow link.
-const REMOTE_CHUNKS: usize = 4;
 /// No more input is read while the workers hold this much.
 const MAX_INPUT_BYTES: usize = 256 << 20;
 
@@ -85,8 +83,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     progress.set_style(ProgressStyle::with_template(template)?);
 
     let run = Arc::new(run);
-    let workers =
-        available_cpus().get().max(if matches!(run.engine, Engine::Remote { .. }) { REMOTE_CHUNKS } else { 1 });
+    let workers = available_cpus().get().max(run.engine.client.threads());
     // This bound is what keeps memory constant.
     let (sender, jobs) = mpsc::sync_channel(2 * workers);
     let (pool, reader_run) = (Arc::new(Pool::new(workers)?), Arc::clone(&run));
@@ -99,7 +96,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let (lines, faults) = written?;
     reader.join().map_err(|_| anyhow!("reading hit a bug"))??;
     output.finish()?;
-    run.engine.close();
+    run.engine.client.close();
     if faults > 0 {
         tell(format_args!("error: {faults} of {lines} problems are faulty; each has an \"error\" in the output"));
     }

@@ -1,63 +1,60 @@
-//! Where problems are solved: in this process, or by a server.
+//! Solves the command line's problems with a client, and tells their own faults from failures that end the run.
 
-use std::cell::RefCell;
+use anyhow::Context;
 
-use anyhow::{Context, anyhow};
-
-use super::headroom::Headroom;
 use super::problem::Problem;
-use super::read::held;
-use super::remote::{Remote, RemoteOptions};
+use super::remote::{RemoteOptions, describe};
+use crate::client::{self, Client, Code, Error, Hint, Session};
 use crate::grid::Grid;
-use crate::query::QueryError;
 use crate::solution::Solution;
-use crate::solver::{Map, SharedGrid, Solver, Stopped};
 
-pub enum Engine {
-    Local { shared: Option<Box<SharedGrid>> },
-    Remote { remote: Box<Remote>, shared: Option<Grid> },
+pub struct Engine {
+    pub client: Client,
+    session: Session,
+    shared: Option<Grid>,
 }
 
 impl Engine {
     pub fn new(options: &RemoteOptions, shared: Option<&Grid>) -> anyhow::Result<Self> {
-        if let Some(remote) = Remote::new(options, shared)? {
-            return Ok(Self::Remote { remote: Box::new(remote), shared: shared.cloned() });
-        }
-        held::check_room(shared.map_or(0, SharedGrid::bytes_for))?;
-        Ok(Self::Local { shared: shared.map(|grid| Box::new(SharedGrid::new(grid))) })
+        Self::of(options.client()?, shared)
     }
 
-    pub fn close(&self) {
-        if let Self::Remote { remote, .. } = self {
-            remote.close();
-        }
+    pub fn of(client: Client, shared: Option<&Grid>) -> anyhow::Result<Self> {
+        let session = shared.map_or_else(|| Ok(client.session()), |grid| client.share(grid));
+        Ok(Self { session: session.map_err(|error| describe(&error))?, client, shared: shared.cloned() })
     }
 
     /// Adds an outcome for each problem to the empty `solutions`. After a failure, those that it has added stand.
-    pub fn solve(
-        &self,
-        problems: &[&Problem],
-        solutions: &mut Vec<Result<Solution, QueryError>>,
-    ) -> anyhow::Result<()> {
-        match self {
-            Self::Local { shared } => problems.iter().try_for_each(|problem| {
-                solve_here(problem, shared.as_deref().map(Map::Shared)).map(|solution| solutions.push(solution))
-            }),
-            // A status does not say whether a refusal is the problem's own fault or the server's limit.
-            Self::Remote { remote, shared } => remote
-                .solve(problems, solutions, |problem| solve_here(problem, shared.as_ref().map(Map::Plain)).ok()?.err()),
+    pub fn solve(&self, problems: &[&Problem], solutions: &mut Vec<Result<Solution, String>>) -> anyhow::Result<()> {
+        let asked: Vec<_> = problems.iter().map(|problem| ask(problem, None)).collect();
+        for (outcome, problem) in self.session.solve_all(&asked).into_iter().zip(problems) {
+            solutions.push(match outcome {
+                Ok(solution) => Ok(solution),
+                Err(error) => Err(self.own_fault(&error, problem).with_context(|| describe(&error))?),
+            });
         }
+        Ok(())
+    }
+
+    /// A status does not say whether a refusal is the problem's fault or the server's limit, so it is tried here.
+    fn own_fault(&self, error: &Error, problem: &Problem) -> Option<String> {
+        let is_refusal = |error: &Error| {
+            matches!(error.code(), Code::InvalidArgument | Code::ResourceExhausted)
+                && error.hint() != Some(Hint::Memory)
+        };
+        let here = if self.client.is_remote() && is_refusal(error) {
+            Client::local().solve(&ask(problem, self.shared.as_ref())).err()?
+        } else {
+            error.clone()
+        };
+        is_refusal(&here).then(|| here.message().into())
     }
 }
 
-fn solve_here(problem: &Problem, shared: Option<Map<'_>>) -> anyhow::Result<Result<Solution, QueryError>> {
-    thread_local!(static SOLVER: RefCell<Solver> = RefCell::default());
-    let Problem { grid, question, .. } = problem;
-    let map = grid.as_ref().map(Map::Plain).or(shared).context("a problem has no grid")?;
-    SOLVER.with_borrow_mut(|solver| {
-        let headroom = &mut Headroom::beside(solver.bytes());
-        solver.solve_within(map, question.query(), question.goals(), headroom).map_err(|Stopped| {
-            anyhow!("the search takes more memory than there is: use a smaller grid, or ask for less")
-        })
-    })
+fn ask(Problem { grid, question, .. }: &Problem, shared: Option<&Grid>) -> client::Problem {
+    let problem = match grid.as_ref().or(shared) {
+        Some(grid) => client::Problem::new(grid.clone(), question.query()),
+        None => client::Problem::on_shared_grid(question.query()),
+    };
+    if let Some(goals) = question.goals() { problem.goals(goals) } else { problem }
 }

@@ -12,6 +12,7 @@ use super::batch::source::Source;
 use super::engine::Engine;
 use super::problem::Question;
 use super::read::{Binary, Input, Labels, LayerRules, Legend, Pixels, ProblemInput, Rules, Scale, read};
+use crate::client::Client;
 
 const MAX_CELLS: usize = 5000;
 
@@ -93,7 +94,7 @@ fn run_batch(bytes: &[u8], earlier: &[u8]) -> anyhow::Result<String> {
     let mut source = Source::open(input(bytes)?, &mut None, &rules, &ProgressBar::hidden())?;
     let defaults =
         Defaults::new(Question { include_path: true, ..Question::default() }, ProblemInput::default(), rules)?;
-    let run = Run::new(Engine::Local { shared: None }, defaults, source.has_bools());
+    let run = Run::new(Engine::of(Client::local(), None)?, defaults, source.has_bools());
     let (mut earlier, mut output) = (Earlier::of(Cursor::new(earlier.to_vec()), std::iter::empty())?, String::new());
     loop {
         let items = source.next_chunk(3)?;

@@ -1,87 +1,86 @@
-//! Solves through a server. Any number of threads hand their problems to the one task that owns the stream.
+//! Where the server is, and how to be let in.
 
-mod failure;
-mod options;
-mod stream;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::Context;
-use parking_lot::Mutex;
-use tokio::runtime::Runtime;
-use tokio::sync::mpsc;
-use tokio::task::JoinHandle;
-use tonic::Status;
+use anyhow::{Context, anyhow};
 
-use super::problem::Problem;
-use crate::grid::Grid;
-use crate::proto::ask;
-use crate::proto::solve_result::Outcome;
-use crate::query::QueryError;
-use crate::solution::Solution;
+use crate::client::{Client, Error, Hint, Options};
+use crate::server::duration;
 use crate::text::shown;
-use failure::describe;
-pub use options::RemoteOptions;
-use stream::{Job, Server};
+use crate::tokens::Tokens;
 
-pub struct Remote {
-    url: String,
-    runtime: Runtime,
-    /// Absent once it is closed.
-    stream: Mutex<Option<(mpsc::UnboundedSender<Job>, JoinHandle<()>)>>,
+#[derive(clap::Args)]
+#[command(next_help_heading = "Solving through a server")]
+pub struct RemoteOptions {
+    /// Solve on this server, such as http://127.0.0.1:50051. Commas part several replicas
+    #[arg(long, value_name = "URL")]
+    #[allow(clippy::doc_markdown)]
+    server: Option<String>,
+
+    /// Trust this authority (PEM) instead of the system's
+    #[arg(long, value_name = "FILE", requires = "server")]
+    tls_ca: Option<PathBuf>,
+
+    /// Present this client certificate (PEM)
+    #[arg(long, value_name = "FILE", requires_all = ["server", "tls_key"])]
+    tls_cert: Option<PathBuf>,
+
+    /// The client certificate's private key (PEM)
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+
+    /// Send the first token in this file
+    #[arg(long, value_name = "FILE", requires = "server")]
+    token_file: Option<PathBuf>,
+
+    /// Send the token without TLS, though the server is not on this machine
+    #[arg(long, requires = "server")]
+    insecure_token: bool,
+
+    /// How long to keep trying once a stream has broken [default: 30s, or 2s if the server was never reached]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    retry_for: Option<Duration>,
 }
 
-impl Remote {
-    pub fn new(options: &RemoteOptions, shared: Option<&Grid>) -> anyhow::Result<Option<Self>> {
-        let Some(address) = &options.server else { return Ok(None) };
-        let url = shown(address);
-        let endpoint = options::endpoint(address, options).with_context(|| format!("--server {url}"))?;
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let server = Server {
-            channel: runtime.block_on(async { endpoint.connect_lazy() }),
-            is_tls: endpoint.uri().scheme_str() == Some("https"),
-            authorization: options::authorization(options)?,
-            shared_grid: shared.map(ask::grid),
-            retry_for: options.retry_for,
-        };
-        let (jobs, receiver) = mpsc::unbounded_channel();
-        let task = runtime.spawn(stream::run(server, receiver));
-        Ok(Some(Self { url, runtime, stream: Mutex::new(Some((jobs, task))) }))
+impl RemoteOptions {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.tls_ca, &self.tls_cert, &self.tls_key, &self.token_file].into_iter().flatten()
     }
 
-    /// A problem that the server refuses ends the call, unless `own_fault` finds that it has no answer anywhere.
-    pub fn solve(
-        &self,
-        problems: &[&Problem],
-        solutions: &mut Vec<Result<Solution, QueryError>>,
-        own_fault: impl Fn(&Problem) -> Option<QueryError>,
-    ) -> anyhow::Result<()> {
-        if problems.is_empty() {
-            return Ok(());
-        }
-        let request =
-            |Problem { grid, question, .. }: &&Problem| ask::request(grid.as_ref(), question.query(), question.goals());
-        let (job, ended) = Job::new(problems.iter().map(request).collect());
-        drop(self.stream.lock().as_ref().map(|(jobs, _)| jobs.send(job)));
-        let solve = || {
-            let (results, end) = ended.blocking_recv().context("the stream is closed")?;
-            for (result, problem) in results.into_iter().zip(problems) {
-                solutions.push(match result.outcome.context("a result is empty")? {
-                    Outcome::Response(response) => Ok(ask::solution(response, problem.question.query(), problem.size)?),
-                    Outcome::Error(error) => {
-                        Err(own_fault(problem)
-                            .ok_or_else(|| describe(&Status::new(error.code.into(), error.message)))?)
-                    }
-                });
-            }
-            end
+    pub fn client(&self) -> anyhow::Result<Client> {
+        let Some(server) = &self.server else { return Ok(Client::local()) };
+        let read = |flag: &str, path: &Option<PathBuf>| {
+            let read =
+                |path: &PathBuf| std::fs::read(path).with_context(|| format!("{flag} {}", shown(path.display())));
+            path.as_ref().map(read).transpose()
         };
-        solve().with_context(|| self.url.clone())
+        let tokens = self.token_file.as_deref().map(Tokens::read_some).transpose()?;
+        let options = Options {
+            token: tokens.as_ref().and_then(Tokens::first).map(str::to_owned),
+            insecure_token: self.insecure_token,
+            tls_ca: read("--tls-ca", &self.tls_ca)?,
+            tls_identity: read("--tls-cert", &self.tls_cert)?.zip(read("--tls-key", &self.tls_key)?),
+            retry_for: self.retry_for,
+        };
+        Client::connect(&[server], options).map_err(|error| anyhow!("--server: {}{}", error.message(), advice(&error)))
     }
+}
 
-    /// Ends the stream, once every problem has its solution.
-    pub fn close(&self) {
-        if let Some((jobs, task)) = self.stream.lock().take() {
-            drop(jobs);
-            drop(self.runtime.block_on(task));
-        }
+pub fn describe(error: &Error) -> anyhow::Error {
+    anyhow!("{error}{}", advice(error))
+}
+
+fn advice(error: &Error) -> &'static str {
+    match error.hint() {
+        Some(Hint::Token) => " (give one of the server's tokens with --token-file)",
+        Some(Hint::InsecureToken) => " (use https://, or else --insecure-token)",
+        Some(Hint::Authority) => " (give the server's authority with --tls-ca)",
+        Some(Hint::Identity) => " (check --tls-cert and --tls-key)",
+        Some(Hint::UseTls) => " (if the server uses TLS, its address begins with https://)",
+        Some(Hint::CheckTls) => " (check that the server uses TLS under this name, and whether it needs --tls-cert)",
+        Some(Hint::Address) => " (check the address, and that `safewalk serve` is running there)",
+        Some(Hint::Memory) => " (use a smaller grid, or ask for less)",
+        None => "",
     }
 }

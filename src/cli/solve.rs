@@ -63,8 +63,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 
     let (engine, mut solutions) = (Engine::new(&options.remote, None)?, Vec::new());
     engine.solve(&[&problem], &mut solutions)?;
-    engine.close();
-    let solution = solutions.pop().context("there is no answer")??;
+    engine.client.close();
+    let solution = solutions.pop().context("there is no answer")?.map_err(anyhow::Error::msg)?;
 
     let scene =
         Scene { grid: &grid, start: asked.start.unwrap_or_default(), goals: problem.all_goals(), solution: &solution };

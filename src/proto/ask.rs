@@ -1,7 +1,5 @@
 //! The client's side: from the library's types to a request, and from its result back.
 
-use anyhow::ensure;
-
 use super::convert::wire_position;
 use super::generated as proto;
 use super::generated::grid::Encoding;
@@ -36,23 +34,28 @@ pub fn request(grid: Option<&Grid>, query: Query, goals: Option<&[Position]>) ->
 pub fn grid(grid: &Grid) -> proto::Grid {
     let (encoding, walls) = match (grid.damage_bytes(), grid.to_bits()) {
         (None, (bits, walls)) => (Encoding::Bits(bits), walls),
-        (Some(damage), (_, walls)) => (
-            Encoding::Damage(damage.clone()),
-            walls.map(|_| grid.cells().map(|cell| u8::from(cell.is_none())).collect()),
-        ),
+        (Some(damage), (_, walls)) => {
+            (Encoding::Damage(damage.clone()), walls.map(|walls| unpack(&walls, grid.columns()).into()))
+        }
     };
     let (row_count, column_count) = (grid.rows() as i32, grid.columns() as i32);
     proto::Grid { row_count, column_count, encoding: Some(encoding), walls: walls.unwrap_or_default() }
 }
 
-/// `query` was asked of a grid of this size.
-pub fn solution(
-    response: proto::SolveResponse,
-    query: Query,
-    (rows, columns): (usize, usize),
-) -> anyhow::Result<Solution> {
-    const MALFORMED: &str = "a result is malformed";
-    ensure!(response.min_health > 0, MALFORMED);
+/// A byte for each cell of a plane of `bits`.
+fn unpack(bits: &[u8], columns: usize) -> Vec<u8> {
+    let mut cells = Vec::with_capacity(8 * bits.len());
+    for row in bits.chunks(columns.div_ceil(8)) {
+        let end = cells.len() + columns;
+        cells.extend(row.iter().flat_map(|byte| [7, 6, 5, 4, 3, 2, 1, 0].map(|shift| byte >> shift & 1)));
+        cells.truncate(end);
+    }
+    cells
+}
+
+/// `query` was asked of a grid of this size. Gives `None` if the response cannot be its answer.
+pub fn solution(response: proto::SolveResponse, query: Query, (rows, columns): (usize, usize)) -> Option<Solution> {
+    (response.min_health > 0).then_some(())?;
     let damage = (!response.no_route).then_some(response.min_health as u32 - 1);
     let path_damage = match query.path {
         None => None,
@@ -62,10 +65,14 @@ pub fn solution(
     let (start, mut end) = (query.start.unwrap_or_default(), query.start.unwrap_or_default());
     for letter in response.path.chars() {
         end = Step::of_letter(letter).map_or(Position::new(rows, columns), |step| step.from(end));
-        ensure!(end.row < rows && end.column < columns, MALFORMED);
+        (end.row < rows && end.column < columns).then_some(())?;
     }
-    ensure!(response.field.len() == if query.include_field { 4 * rows * columns } else { 0 }, MALFORMED);
+    (response.field.len() == if query.include_field { 4 * rows * columns } else { 0 }).then_some(())?;
     let values = || response.field.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     let field = query.include_field.then(|| Field { columns, values: values() });
-    Ok(Solution { damage, path: path_damage.map(|damage| Path { start, end, damage, letters: response.path }), field })
+    Some(Solution {
+        damage,
+        path: path_damage.map(|damage| Path { start, end, damage, letters: response.path }),
+        field,
+    })
 }

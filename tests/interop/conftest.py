@@ -1,14 +1,18 @@
 """The real binary among outside tools. .ci/run installs those and sets the paths."""
 
 import json
+import multiprocessing
 import os
 import socket
 import subprocess
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+
+import safewalk
 
 ROOT = Path(__file__).parents[2]
 BINARY = ROOT / "target/debug/safewalk"
@@ -19,6 +23,20 @@ def run(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, cwd=ROOT, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def failure(call):
+    with pytest.raises(safewalk.Error) as raised:
+        call()
+    return raised.value.code.name, raised.value.message
+
+
+def in_child(condition):
+    """Whether it holds in a forked child."""
+    child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(not condition()), daemon=True)
+    child.start()
+    child.join(45)
+    return child.exitcode == 0
 
 
 def free_address():
@@ -43,9 +61,9 @@ def wait_for_port(address):
 
 
 class Server:
-    def __init__(self, spawn, flags, listen):
+    def __init__(self, spawn, flags, listen, binary):
         addresses = [f"--listen={listen}", "--metrics-listen=127.0.0.1:0"]
-        self.process = spawn([BINARY, "serve", "--log-format=json", *addresses, *flags], stderr=subprocess.PIPE)
+        self.process = spawn([binary, "serve", "--log-format=json", *addresses, *flags], stderr=subprocess.PIPE)
         lines, self.warnings = map(json.loads, self.process.stderr), []
         while (line := next(lines))["level"] == "WARN":
             self.warnings.append(line["message"])
@@ -77,4 +95,4 @@ def spawn():
 
 @pytest.fixture
 def serve(spawn):
-    return lambda *flags, listen="127.0.0.1:0": Server(spawn, flags, listen)
+    return lambda *flags, listen="127.0.0.1:0", binary=BINARY: Server(spawn, flags, listen, binary)

@@ -14,9 +14,9 @@ import numpy as np
 import pytest
 
 import safewalk
+import safewalk_pb2 as pb
 from conftest import ROOT, free_address, until, wait_for_port
-from safewalk.v1 import safewalk_pb2 as pb
-from safewalk.v1.safewalk_pb2_grpc import SafeWalkServiceStub
+from safewalk_pb2_grpc import SafeWalkServiceStub
 
 
 def min_health(grid):

@@ -5,7 +5,6 @@ import itertools
 import pickle
 import re
 
-import grpc
 import numpy as np
 import pytest
 
@@ -13,9 +12,9 @@ import safewalk
 from conftest import ROOT
 
 
-@pytest.fixture(scope="module")
-def client():
-    with safewalk.local() as client:
+@pytest.fixture(params=["in the process", "through a server"])
+def client(request, serve):
+    with safewalk.local() if request.param == "in the process" else safewalk.connect(serve().address) as client:
         yield client
 
 
@@ -73,6 +72,7 @@ def test_every_question_against_a_naive_search(client, moves, most):
         asked = [{}, {"path": True}, {"fewest_steps": True}]
         bare, safe, quick = answers = [client.solve(grid, walls, **question, **more) for more in asked]
         assert bare.path is None and all(answer.min_health == (best and best[0] + 1) for answer in answers)
+        assert bare.damage == (best and best[0])
         assert bare.survivable == (None if health is None else health > best[0])
         found = []
         for answer in safe, quick:
@@ -87,7 +87,9 @@ def test_every_question_against_a_naive_search(client, moves, most):
         field = np.full(shape, safewalk.NO_ROUTE)
         for at, (damage, _) in safest(grid, walls, goals, moves).items():
             field[at] = damage + 1
-        np.testing.assert_array_equal(client.field(grid, walls, **question), field.astype(np.int32), strict=True)
+        np.testing.assert_array_equal(
+            client.field(grid, walls, moves=moves, **ends), field.astype(np.int32), strict=True
+        )
         assert client.min_health([grid] * 2, walls, **question).tolist() == [field[start]] * 2
         assert (
             list(client.solve_many([{"grid": grid, "walls": walls, **more} for more in asked], **question)) == answers
@@ -95,6 +97,56 @@ def test_every_question_against_a_naive_search(client, moves, most):
         with client.share(grid, walls) as shared:
             assert list(shared.solve_many(asked, **question)) == answers
             assert [shared.solve(**question), shared.submit(**question, path=True).result()] == answers[:2]
+            np.testing.assert_array_equal(shared.field(moves=moves, **ends), field)
+            starts = np.argwhere(np.ones(shape))
+            assert shared.min_health(start=starts, moves=moves, **ends).tolist() == field.ravel().tolist()
+
+
+def test_each_grid_of_a_stack_may_have_its_own_ends_and_walls(client):
+    random, count = np.random.default_rng(2), 3000
+    stack, walls = random.integers(0, 5, (count, 4, 6)), random.random((count, 4, 6)) < 0.2
+    starts, goals = random.integers(0, (4, 6), (2, count, 2))
+    expected = np.full(stack.shape, safewalk.NO_ROUTE)
+    for index, goal in enumerate(goals.tolist()):
+        for at, (damage, _) in safest(stack[index], walls[index], [tuple(goal)], 4).items():
+            expected[index][at] = damage + 1
+    mask = np.zeros(stack.shape, bool)
+    mask[np.arange(count), *goals.T] = True
+    for ends in {"goal": goals}, {"goal": goals.tolist()}, {"goals": mask}:
+        np.testing.assert_array_equal(client.field(stack, walls, **ends), expected)
+        healths = client.min_health(stack, walls, start=starts, **ends)
+        np.testing.assert_array_equal(healths, expected[np.arange(count), *starts.T])
+    with pytest.raises(ValueError, match="start: found 2 positions, expected one, or 3000"):
+        client.min_health(stack, start=starts[:2])
+    starts[2500] = 9
+    with pytest.raises(safewalk.Error, match="problem 2500: INVALID_ARGUMENT: start: found row 9"):
+        client.min_health(stack, start=starts)
+    assert client.min_health(stack[:0]).shape == (0,) and client.field(stack[:0]).shape == (0, 4, 6)
+
+
+def test_a_masked_or_infinite_cell_is_a_wall(client):
+    masked = np.ma.masked_equal([[0, -9999, 0], [1, 2, 0]], -9999)
+    hidden = np.ma.array([[0, 0, 0], [1, 2, 0]], np.uint8, mask=masked.mask)
+    for grid in masked, hidden, masked.astype(float).filled(np.inf), list(hidden):
+        assert client.solve(grid, goal=(0, 2)).min_health == client.share(grid).solve(goal=(0, 2)).min_health == 4
+        assert client.field(grid)[0, 1] == safewalk.NO_ROUTE
+    for stack in [hidden, hidden], np.ma.stack([masked, masked]):
+        assert client.min_health(stack, goal=(0, 2)).tolist() == [4, 4]
+
+
+def test_goals_are_positions_or_a_mask_but_never_what_where_gives(client):
+    grid, mask = np.arange(9).reshape(3, 3), np.array([[0, 0, 1], [0, 1, 0], [0, 0, 0]], bool)
+    assert client.solve(grid, goals=mask).min_health == client.solve(grid, goals=np.argwhere(mask)).min_health == 4
+    with pytest.raises(ValueError, match="argwhere"):
+        client.solve(grid, goals=np.where(mask))
+    with pytest.raises(safewalk.Error, match="goals"):
+        client.solve(grid, goals=mask & False)
+
+
+@pytest.mark.parametrize(("keyword", "instead"), [({"start": (0, 0)}, "`goal`"), ({"health": 3}, "`reach`")])
+def test_a_field_refuses_what_it_would_ignore(keyword, instead):
+    with pytest.raises(TypeError, match=instead):
+        safewalk.field([[0]], **keyword)
 
 
 @pytest.mark.parametrize("most", [1, 100])
@@ -111,7 +163,7 @@ def test_any_layout_and_dtype_gives_the_same_answers(client, most):
         assert [answer.min_health for answer in client.solve_many(form)] == expected
 
 
-@pytest.mark.parametrize("value", [0.3, -1, 256, np.nan, np.inf, None, 10**30])
+@pytest.mark.parametrize("value", [0.3, -1, 256, np.nan, -np.inf, None, 10**30])
 def test_a_value_that_is_no_damage_is_refused_with_its_place_unless_a_wall_covers_it(client, value):
     grid = [[0, 0, 0], [0, value, 0]]
     with pytest.raises(ValueError, match="at row 1, column 1, expected a whole number"):
@@ -149,7 +201,7 @@ def test_the_answers_before_a_bad_problem_are_delivered(client, bad, kind):
     assert len(answers) == 3000
     if kind is safewalk.Error:
         error = pickle.loads(pickle.dumps(raised.value))
-        assert (error.code, error.index) == (grpc.StatusCode.INVALID_ARGUMENT, 3000)
+        assert (error.code, error.index) == (safewalk.StatusCode.INVALID_ARGUMENT, 3000)
 
 
 def test_a_bad_question_leaves_a_shared_grid_usable(client):
@@ -163,12 +215,21 @@ def test_a_path_over_the_usual_limit_of_grpc_arrives(client):
     assert len(client.solve(np.zeros((1, 5_000_000), bool), path=True).path) == 5_000_000
 
 
+def test_an_answer_can_be_pickled_and_compared():
+    answer = safewalk.solve([[0, 1], [0, 0]], start=(0, 1), health=1, path=True)
+    copy = pickle.loads(pickle.dumps(answer))
+    assert {copy} == {answer} != {safewalk.solve([[0, 1], [0, 0]], health=1, path=True)}
+    assert copy.path.tolist() == [[0, 1], [1, 1]]
+    assert repr(copy) == "Answer(min_health=2, survivable=False, directions='D', path_damage=None)"
+
+
 def test_progress_is_shown_when_asked_for(client, capsys):
     assert len(client.min_health(np.zeros((7, 2, 2)), progress=True)) == 7
-    assert "7/7" in capsys.readouterr().err
+    assert len(list(client.solve_many(np.zeros((9, 2, 2)), progress=True))) == 9
+    assert re.search("7/7.*9/9", capsys.readouterr().err, re.DOTALL)
 
 
 @pytest.mark.parametrize("page", ["README.md", "clients/python/README.md"])
-def test_the_python_in_the_docs_runs(page):
+def test_the_python_in_the_docs_runs(serve, page):
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    exec(code, {})
+    exec(code.replace("127.0.0.1:50051", serve().address), {})

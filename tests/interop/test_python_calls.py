@@ -1,12 +1,8 @@
-"""How the Python client connects, resumes and ends."""
+"""How a Python client of a server connects, resumes and ends."""
 
 import itertools
-import os
 import signal
-import subprocess
-import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -14,17 +10,11 @@ import numpy as np
 import pytest
 
 import safewalk
-from conftest import free_address, run, until
-from safewalk.v1 import safewalk_pb2 as pb
+import safewalk_pb2 as pb
+from conftest import failure, free_address, in_child, run, until
 
 RAMP = np.ones((1, 100), bool)
 SLOW = np.ones((2048, 2048), bool)
-
-
-def failure(call):
-    with pytest.raises(safewalk.Error) as raised:
-        call()
-    return raised.value.code.name, raised.value.message
 
 
 def every_way(client, grid, **question):
@@ -52,6 +42,39 @@ def test_a_server_killed_in_mid_batch_loses_and_repeats_nothing(serve, is_shared
     assert survivor.metric("safewalk_problems_total") > 0
 
 
+def test_a_server_killed_in_mid_stack_loses_nothing(serve):
+    replicas = serve(), serve()
+    stack, columns = np.broadcast_to(RAMP, (400_000, 1, 100)), np.arange(400_000) % 97
+    with safewalk.connect([replica.address for replica in replicas]) as client, ThreadPoolExecutor() as threads:
+        healths = threads.submit(client.min_health, stack, goal=np.stack([0 * columns, columns], axis=1))
+        until(lambda: any(replica.metric("safewalk_problems_total") for replica in replicas))
+        survivor, victim = sorted(replicas, key=lambda replica: replica.metric("safewalk_problems_total"))
+        victim.process.kill()
+        np.testing.assert_array_equal(healths.result(), columns + 2)
+    assert survivor.metric("safewalk_problems_total") > 0
+
+
+def test_a_frozen_server_is_given_up_for_another_or_after_retry_for(serve):
+    replicas = serve(), serve()
+    with safewalk.connect([replica.address for replica in replicas], retry_for=1) as client:
+        shared = client.share(RAMP)
+        spare, used = sorted(replicas, key=lambda replica: replica.metric("safewalk_open_calls"))
+        used.process.send_signal(signal.SIGSTOP)
+        assert shared.solve(timeout=30).min_health == 101
+        spare.process.send_signal(signal.SIGSTOP)
+        assert failure(lambda: shared.solve(timeout=30))[0] == "UNAVAILABLE"
+
+
+def test_hundreds_of_maps_stay_usable_and_are_freed_with_their_last_reference(serve):
+    server = serve("--max-calls=400")
+    with safewalk.connect(server.address) as client:
+        maps = [client.share([[index % 256]], timeout=30) for index in range(300)]
+        assert [shared.submit().result().min_health for shared in maps] == [index % 256 + 1 for index in range(300)]
+        assert client.solve(RAMP, timeout=30).min_health == 101
+        del maps
+        until(lambda: server.metric("safewalk_open_calls") == 0)
+
+
 def test_a_shared_grid_outlives_a_restart_and_fails_while_the_server_stays_away(serve):
     server = serve()
     with safewalk.connect(server.address, retry_for=2) as client, client.share(RAMP) as shared:
@@ -64,7 +87,7 @@ def test_a_shared_grid_outlives_a_restart_and_fails_while_the_server_stays_away(
 
 def test_calls_are_spread_over_all_addresses(serve):
     replicas = serve(), serve()
-    with safewalk.connect(f"ipv4:{replicas[0].address},{replicas[1].address}") as client:
+    with safewalk.connect([replica.address for replica in replicas]) as client:
         until(lambda: client.solve(RAMP) and all(replica.metric("safewalk_problems_total") > 9 for replica in replicas))
 
 
@@ -103,13 +126,38 @@ def test_a_timeout_ends_any_way_of_asking(serve):
     with safewalk.connect(server.address) as client, client.share(RAMP) as shared:
         server.process.send_signal(signal.SIGSTOP)
         calls = [*every_way(client, RAMP, timeout=0.1)[:3], lambda: shared.solve(timeout=0.1)]
+        calls += [lambda: client.share(RAMP, timeout=0.1), lambda: client.field(RAMP, timeout=0.1)]
         calls += [lambda: shared.submit(timeout=0.1).result(), lambda: list(shared.solve_many([{}], timeout=0.1))]
         assert {failure(call)[0] for call in calls} == {"DEADLINE_EXCEEDED"}
+        before, futures = threading.active_count(), [shared.submit(timeout=1e10) for _ in range(100)]
+        assert threading.active_count() <= before + 1
         server.process.send_signal(signal.SIGCONT)
+        assert shared.solve(timeout=1e10).min_health == 101
+        assert [future.result(0).min_health for future in futures] == [101] * 100
+
+
+def test_a_client_that_is_carried_across_a_fork_raises(serve):
+    with safewalk.connect(serve().address) as client, client.share(RAMP) as shared:
+        calls = [*every_way(client, RAMP), shared.solve, lambda: shared.submit().result()]
+        assert in_child(lambda: all("after a fork" in failure(call)[1] for call in calls) and client.close() is None)
         assert shared.solve().min_health == 101
 
 
-def test_an_unreachable_server_a_wrong_token_and_a_missing_binary_say_what_to_do(serve, tmp_path, monkeypatch):
+def test_a_token_does_not_cross_a_network_in_the_clear_unless_that_is_asked_for():
+    # Nothing is sent until the first problem.
+    with pytest.raises(ValueError, match="insecure_token=True"):
+        safewalk.connect("safewalk.invalid:50051", token="secret")
+    safewalk.connect("safewalk.invalid:50051", token="secret", insecure_token=True).close()
+
+
+def test_a_proxy_in_the_environment_is_not_used(serve, monkeypatch):
+    for name in "http_proxy", "https_proxy", "grpc_proxy":
+        monkeypatch.setenv(name, f"http://{free_address()}")
+    monkeypatch.delenv("no_proxy", raising=False)
+    assert safewalk.connect(serve().address).solve(RAMP).min_health == 101
+
+
+def test_an_unreachable_server_and_a_wrong_token_say_what_to_do(serve, tmp_path):
     with safewalk.connect(free_address(), retry_for=0.2) as client:
         assert all("`safewalk serve` is running" in failure(call)[1] for call in every_way(client, RAMP))
     (tmp_path / "tokens").write_text("secret\n")
@@ -118,10 +166,6 @@ def test_an_unreachable_server_a_wrong_token_and_a_missing_binary_say_what_to_do
         assert all("--token-file" in failure(call)[1] for call in every_way(client, RAMP))
     with safewalk.connect(f"http://{address}", token=(tmp_path / "tokens").read_text()) as client:
         assert all(call() is not None for call in every_way(client, RAMP))
-    monkeypatch.setenv("SAFEWALK_WORKERS", "0")
-    assert "--workers" in failure(safewalk.local)[1]
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert "cargo install" in failure(safewalk.local)[1]
 
 
 def test_a_message_that_is_too_large_is_blamed_on_its_own_problem(serve):
@@ -130,7 +174,7 @@ def test_a_message_that_is_too_large_is_blamed_on_its_own_problem(serve):
         pytest.raises(safewalk.Error) as raised,
     ):
         list(client.solve_many([RAMP] * 5 + [SLOW, RAMP]))
-    assert (raised.value.code, raised.value.index) == (grpc.StatusCode.RESOURCE_EXHAUSTED, 5)
+    assert (raised.value.code, raised.value.index) == (safewalk.StatusCode.RESOURCE_EXHAUSTED, 5)
 
 
 def test_mutual_tls(serve, tmp_path):
@@ -142,42 +186,20 @@ def test_mutual_tls(serve, tmp_path):
         assert client.solve(RAMP).min_health == 101
 
 
-def test_an_old_servers_answer_to_a_newer_question_is_refused():
-    answer = pb.SolveResponse(min_health=1)
-
-    def solve_batch(messages, _):
+def test_an_older_server_is_refused():
+    def solve_batch(messages, context):
+        context.send_initial_metadata([("safewalk-api", "2")])
         for message in map(pb.SolveBatchRequest.FromString, messages):
-            yield pb.SolveBatchResponse(results=[{"response": answer}] * len(message.requests)).SerializeToString()
+            results = [{"response": {"min_health": 1}}] * len(message.requests)
+            yield pb.SolveBatchResponse(results=results).SerializeToString()
 
-    methods = {
-        "Solve": grpc.unary_unary_rpc_method_handler(lambda *_: answer.SerializeToString()),
-        "SolveBatch": grpc.stream_stream_rpc_method_handler(solve_batch),
-    }
+    methods = {"SolveBatch": grpc.stream_stream_rpc_method_handler(solve_batch)}
     with ThreadPoolExecutor(8) as threads:
         old = grpc.server(threads, [grpc.method_handlers_generic_handler("safewalk.v1.SafeWalkService", methods)])
         port = old.add_insecure_port("127.0.0.1:0")
         old.start()
         try:
             with safewalk.connect(f"127.0.0.1:{port}") as client:
-                assert all(call() is not None for call in every_way(client, RAMP))
-                calls = [*every_way(client, RAMP, moves=8), *every_way(client, [[2]]), lambda: client.field(RAMP)]
-                assert all("too old" in failure(call)[1] for call in calls)
+                assert all("too old" in failure(call)[1] for call in every_way(client, RAMP))
         finally:
             old.stop(0)
-
-
-@pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGKILL])
-def test_a_local_server_never_outlives_its_process(spawn, end):
-    script = """
-import numpy, safewalk
-with safewalk.local() as client:
-    print(client._server._process.pid, flush=True)
-    client.min_health(numpy.broadcast_to(True, (10**6, 2048, 2048)))
-"""
-    python = spawn([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-    server = int(python.stdout.readline())
-    time.sleep(0.3)
-    python.send_signal(end)
-    assert python.wait(60) == -end
-    # Once it has ended, a process has no program, even if nobody has waited for it.
-    until(lambda: not os.path.exists(f"/proc/{server}/exe"))

@@ -97,9 +97,7 @@ impl Run {
                 _ if are_vouched[index] => None,
                 Err(fault) => Some(Err(format!("{fault:#}"))),
                 Ok(problem) => match solutions.next() {
-                    Some(solution) => {
-                        Some(solution.map(|solution| (problem, solution)).map_err(|fault| fault.to_string()))
-                    }
+                    Some(solution) => Some(solution.map(|solution| (problem, solution))),
                     None => return solved.with_context(|| format!("stopped at line {line}")),
                 },
             };

@@ -14,7 +14,7 @@ use tokio_rustls::rustls::server::danger::ClientCertVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig};
 use x509_parser::parse_x509_certificate;
 
-use crate::certificates::{cause_of, read_pem};
+use crate::certificates::{cause_of, without_byte_order_mark};
 use crate::server::config::Config;
 use crate::text::shown;
 
@@ -77,7 +77,8 @@ impl PartialEq for Tls {
 }
 
 fn certificates(path: &Path) -> anyhow::Result<Vec<CertificateDer<'static>>> {
-    let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&read_pem(path)?).collect();
+    let certificates: Result<Vec<_>, _> =
+        CertificateDer::pem_slice_iter(without_byte_order_mark(&std::fs::read(path)?)).collect();
     let certificates = certificates.ok().context("the PEM is damaged or cut short")?;
     ensure!(!certificates.is_empty(), "the file holds no PEM certificate");
     Ok(certificates)
@@ -85,7 +86,9 @@ fn certificates(path: &Path) -> anyhow::Result<Vec<CertificateDer<'static>>> {
 
 fn private_key(path: &Path) -> anyhow::Result<PrivateKeyDer<'static>> {
     // The parser's own message may quote the file.
-    PrivateKeyDer::from_pem_slice(&read_pem(path)?).ok().context("the file holds no unencrypted PEM private key")
+    PrivateKeyDer::from_pem_slice(without_byte_order_mark(&std::fs::read(path)?))
+        .ok()
+        .context("the file holds no unencrypted PEM private key")
 }
 
 fn client_verifier(

@@ -1,0 +1,45 @@
+"""Least-damage paths on numpy grids, solved in this process or by a safewalk server.
+
+    answer = safewalk.solve(terrain, health=20, goals=exits, moves=8, path=True)
+    labels = safewalk.min_health(levels)
+    with safewalk.connect("host:50051") as client:  # the same methods, on a server
+        fields = client.field(levels)
+
+A grid holds each cell's damage: booleans, or whole numbers from 0 to 255. A walk pays for every cell that it stands on,
+start and goal included, and must arrive with a health of at least 1. Positions are `(row, column)`.
+"""
+
+from typing import Final
+
+from ._client import Client, connect, local
+from ._errors import Error, StatusCode
+from ._native import Answer
+from ._question import Question
+from ._shared import SharedGrid
+
+NO_ROUTE: Final = 2**31 - 1
+"""In an array of least healths: a wall, or no route. It is above any real health."""
+
+_here = local()
+solve = _here.solve
+min_health = _here.min_health
+solve_many = _here.solve_many
+field = _here.field
+share = _here.share
+
+__all__ = [
+    "NO_ROUTE",
+    "Answer",
+    "Client",
+    "Error",
+    "Question",
+    "SharedGrid",
+    "StatusCode",
+    "connect",
+    "field",
+    "local",
+    "min_health",
+    "share",
+    "solve",
+    "solve_many",
+]

@@ -1,0 +1,78 @@
+from collections.abc import Callable, Iterable
+from typing import Self, final
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._errors import Error
+from ._question import Question
+
+__all__ = ["Answer", "Asked", "Client", "Pace", "Rounds", "main"]
+
+@final
+class Answer:
+    """The answer to one problem."""
+
+    def __new__(cls, parts: tuple[object, ...]) -> Self: ...
+    @property
+    def min_health(self) -> int | None:
+        """The least health that arrives alive, or None if walls leave no route."""
+    @property
+    def damage(self) -> int | None:
+        """The least damage of any walk, or None if walls leave no route."""
+    @property
+    def survivable(self) -> bool | None:
+        """Whether the question's `health` is enough, or None if it gave none."""
+    @property
+    def path(self) -> NDArray[np.intp] | None:
+        """The positions from start to goal, both included, as an N x 2 array. None if there is no path."""
+    @property
+    def directions(self) -> str | None:
+        """The same path, a character a step: U, D, L and R, and for diagonals 7, 9, 1 and 3 as on a keypad."""
+    @property
+    def path_damage(self) -> int | None:
+        """The damage of the path of `fewest_steps`. That of any other path is `damage`."""
+
+@final
+class Asked: ...
+
+@final
+class Pace:
+    @property
+    def size(self) -> int: ...
+
+@final
+class Rounds:
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> list[Answer]: ...
+
+@final
+class Client:
+    @staticmethod
+    def local() -> Client: ...
+    @staticmethod
+    def connect(
+        addresses: list[str],
+        token: str | None,
+        insecure_token: bool,
+        tls_ca: bytes | None,
+        tls_identity: tuple[bytes, bytes] | None,
+        retry_for: float | None,
+    ) -> Client: ...
+    def share(self, grid: ArrayLike, walls: ArrayLike | None, timeout: float | None) -> Client: ...
+    def solve(self, grid: ArrayLike | None, walls: ArrayLike | None, question: Question) -> Answer: ...
+    def array(
+        self,
+        grid: ArrayLike | None,
+        walls: ArrayLike | None,
+        question: Question,
+        field: bool,
+        tick: Callable[[int], object] | None,
+    ) -> NDArray[np.int32]: ...
+    def rounds(self, problems: Iterable[object], defaults: Question) -> Rounds: ...
+    def ask(self, question: Question) -> Asked: ...
+    def answer(self, asked: list[Asked], pace: Pace, tick: Callable[[int], object]) -> list[Answer | Error]: ...
+    def pace(self) -> Pace: ...
+    def close(self) -> None: ...
+
+def main(arguments: list[str]) -> int: ...

@@ -1,0 +1,33 @@
+"""What can be asked about a grid."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, TypedDict
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+class Question(TypedDict, total=False):
+    """The keywords that every way of asking takes.
+
+    Attributes:
+        health: The health to start with. It decides `survivable`, and the path of `fewest_steps`.
+        start: `(row, column)`, by default the top left. Where the answer is an array, it may be N x 2, one for each.
+        goal: Likewise, by default the bottom right.
+        goals: Instead of `goal`, N x 2 positions or a mask of booleans. The walk ends at the safest, and of those at
+            the nearest.
+        moves: 4 by default. 8 adds diagonals, but not past the corner of a wall; "8-cutting" allows those too.
+        path: Asks for the path of least damage, and of those the shortest.
+        fewest_steps: Asks instead for the path with the fewest steps that `health` survives.
+        timeout: The seconds that the whole call may take.
+    """
+
+    health: int | None
+    start: ArrayLike | None
+    goal: ArrayLike | None
+    goals: ArrayLike | None
+    moves: Literal[4, 8, "8-cutting"]
+    path: bool
+    fewest_steps: bool
+    timeout: float | None

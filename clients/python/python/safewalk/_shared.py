@@ -1,0 +1,68 @@
+"""A map that is held for many questions."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Self, Unpack
+
+from . import _native
+from ._backlog import Backlog
+from ._native import Answer
+from ._progress import answers_of, with_ticks
+from ._question import Question
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class SharedGrid:
+    """One map for many questions, from `share`. It is freed when it is closed, or when nothing refers to it.
+
+    Any number of threads may ask at once. On a server, their questions travel together on one stream.
+    """
+
+    def __init__(self, native: _native.Client) -> None:
+        self._native, self._backlog = native, Backlog(native)
+
+    def solve(self, **question: Unpack[Question]) -> Answer:
+        """Answers one `Question`, after those that have been submitted."""
+        if self._backlog.is_ahead():
+            return self._backlog.add(question).result()
+        return self._native.solve(None, None, question)
+
+    def submit(self, **question: Unpack[Question]) -> Future[Answer]:
+        """Asks without waiting for the answer, unless 100,000 questions are waiting already. Answers come in order.
+
+        The future's callbacks run on the thread that gets the answers, so they must not wait for another future.
+        """
+        return self._backlog.add(question)
+
+    def solve_many(
+        self, questions: Iterable[Question], *, progress: bool = False, **defaults: Unpack[Question]
+    ) -> Generator[Answer, None, None]:
+        """Answers dicts of `solve`'s keywords in order, lazily. It reads ahead about a tenth of a second's work.
+
+        The other keywords hold for each question that does not override them. `progress` shows a bar.
+        """
+        return answers_of(self._native.rounds(questions, defaults), questions, progress)
+
+    def min_health(self, *, progress: bool = False, **question: Unpack[Question]) -> NDArray[np.int32]:
+        """The least health of each trip, or `NO_ROUTE`. `start`, `goal` or both are N x 2 arrays."""
+        ends = question.get("start", question.get("goal"))
+        return with_ticks(lambda tick: self._native.array(None, None, question, False, tick), ends, progress)
+
+    def field(self, **question: Unpack[Question]) -> NDArray[np.int32]:
+        """The least health that it takes to reach a goal from each cell, or `NO_ROUTE`. N x 2 as `goal` gives N."""
+        return self._native.array(None, None, question, True, None)
+
+    def close(self) -> None:
+        """Frees the map. Questions that are still unanswered fail."""
+        self._native.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,71 @@
+//! What goes wrong away from the interpreter, and the exception that it becomes.
+
+use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+use safewalk::client::{self, Code, Hint};
+
+mod python {
+    pyo3::import_exception!(safewalk._errors, Error);
+}
+
+pub enum Fault {
+    /// An array holds what is no cell.
+    Value(String),
+    Memory,
+    Client(client::Error),
+}
+
+impl From<client::Error> for Fault {
+    fn from(error: client::Error) -> Self {
+        Self::Client(error)
+    }
+}
+
+impl Fault {
+    /// As a server would refuse it.
+    pub fn invalid(message: String) -> Self {
+        client::Error::new(Code::InvalidArgument, message).into()
+    }
+
+    pub fn timed_out() -> Self {
+        client::Error::new(Code::DeadlineExceeded, "the timeout passed").into()
+    }
+
+    /// `index` is the problem's place among many.
+    pub fn at(self, index: Option<usize>) -> PyErr {
+        match self {
+            Self::Value(message) => PyValueError::new_err(message),
+            Self::Memory => PyMemoryError::new_err("the grid takes more memory than there is"),
+            Self::Client(error) => python::Error::new_err((error.code() as i32, with_advice(&error), index)),
+        }
+    }
+}
+
+impl From<Fault> for PyErr {
+    fn from(fault: Fault) -> Self {
+        fault.at(None)
+    }
+}
+
+/// Gives a `safewalk.Error` the place of its problem.
+pub fn place(py: Python<'_>, error: PyErr, index: usize) -> PyErr {
+    if error.is_instance_of::<python::Error>(py) {
+        error.value(py).setattr("index", index).err().unwrap_or(error)
+    } else {
+        error
+    }
+}
+
+pub fn with_advice(error: &client::Error) -> String {
+    let advice = match error.hint() {
+        Some(Hint::Token) => "give `connect` one from the server's --token-file, as `token`",
+        Some(Hint::InsecureToken) => "use https:// or `tls_ca`, or else insecure_token=True",
+        Some(Hint::Authority) => "give the server's authority as `tls_ca`",
+        Some(Hint::Identity) => "check `tls_cert` and `tls_key`",
+        Some(Hint::UseTls) => "if the server uses TLS, its address begins with https://",
+        Some(Hint::CheckTls) => "check that the server uses TLS under this name, and whether it needs `tls_cert`",
+        Some(Hint::Address) => "check the address, and that `safewalk serve` is running there",
+        _ => return error.message().into(),
+    };
+    format!("{} ({advice})", error.message())
+}

@@ -1,0 +1,31 @@
+//! `safewalk._native`: numpy's arrays and Python's keywords in, the library's client in between, and answers out.
+//!
+//! The names, types and docstrings that users see are in `python/safewalk`.
+
+mod answer;
+mod array;
+mod client;
+mod fault;
+mod grids;
+mod question;
+mod rounds;
+mod spread;
+mod stacks;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{answer::Answer, client::Client, rounds::Asked, rounds::Pace, rounds::Rounds};
+
+    /// Runs the `safewalk` command, and gives its exit status.
+    #[pyfunction]
+    fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| safewalk::__main(arguments))
+    }
+}

@@ -1,1 +1,0 @@
-"""The generated messages and stubs, for those who want the wire itself."""

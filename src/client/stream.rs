@@ -1,0 +1,244 @@
+//! One `SolveBatch` stream, which is opened again where it broke.
+
+use std::collections::VecDeque;
+use std::error::Error as _;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use prost::Message;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::time::{interval_at, sleep, timeout};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tokio_util::sync::CancellationToken;
+use tonic::transport::Channel;
+use tonic::{Code, Streaming};
+
+use super::error::{Error, Hint};
+use super::replicas::{Replica, Replicas};
+use crate::proto::safe_walk_service_client::SafeWalkServiceClient;
+use crate::proto::{API_HEADER, Grid, SolveBatchRequest, SolveBatchResponse, SolveRequest, SolveResult};
+
+const MESSAGE_BYTES: usize = 64 << 10;
+/// What a request counts as beside its bytes, which bounds the number of small ones in a message.
+const REQUEST_OVERHEAD: usize = 8;
+/// A proxy reports a lost replica with the same codes as a real fault has, so those get only this many tries.
+const DOUBTFUL_TRIES: u32 = 5;
+/// A server that is still at work that nobody waits for after this long is stopped, by breaking the stream.
+const ABANDONED_WORK: Duration = Duration::from_millis(100);
+/// How long a stream may take to end in good order, so that the server does not count it as cancelled.
+pub const GOODBYE: Duration = Duration::from_secs(1);
+const TOO_OLD: &str = "the server is too old, and may ignore part of a question: upgrade it";
+
+/// Some requests, never none, and who waits for their results.
+pub struct Job {
+    requests: Vec<SolveRequest>,
+    results: Vec<SolveResult>,
+    done: std::sync::mpsc::Sender<Ended>,
+    is_abandoned: Arc<AtomicBool>,
+}
+
+/// The results so far, and what kept the others from coming.
+pub type Ended = (Vec<SolveResult>, Option<Error>);
+
+struct Stream {
+    replicas: Arc<Replicas>,
+    shared_grid: Option<Grid>,
+    jobs: UnboundedReceiver<Job>,
+    /// Sent and not wholly answered, in order.
+    pending: VecDeque<Job>,
+    /// Absent while the stream is broken.
+    call: Option<Call>,
+    /// Absent unless the stream has broken since the last result.
+    outage: Option<Outage>,
+}
+
+struct Call {
+    replica: Replica,
+    channel: Channel,
+    messages: UnboundedSender<SolveBatchRequest>,
+    replies: Streaming<SolveBatchResponse>,
+}
+
+struct Outage {
+    began: Instant,
+    tries: u32,
+    doubtful_tries: u32,
+}
+
+/// Answers `jobs` until there are no more, or the session is `closed`.
+pub async fn run(
+    replicas: Arc<Replicas>,
+    shared_grid: Option<Grid>,
+    jobs: UnboundedReceiver<Job>,
+    closed: CancellationToken,
+) {
+    let mut stream = Stream { replicas, shared_grid, jobs, pending: VecDeque::new(), call: None, outage: None };
+    closed.run_until_cancelled(stream.answer()).await;
+    if let Some(Call { replica, channel, messages, mut replies }) = stream.call.filter(|_| stream.pending.is_empty()) {
+        drop(messages);
+        if matches!(timeout(GOODBYE, replies.message()).await, Ok(Ok(None))) {
+            stream.replicas.put_back(replica, channel);
+        }
+    }
+}
+
+impl Stream {
+    async fn answer(&mut self) {
+        loop {
+            self.pending.retain(|job| !job.is_abandoned.load(Relaxed));
+            if self.pending.is_empty() {
+                let Some(job) = self.jobs.recv().await else { return };
+                self.pending.push_back(job);
+                self.outage = None;
+            }
+            let Err(error) = self.exchange().await else { return };
+            self.call = None;
+            let is_passing = error.as_ref().is_some_and(|error| is_passing(error.code()));
+            match error.filter(|_| !self.pending.is_empty()).map(|error| (self.pause_after(&error), error)) {
+                Some((Some(pause), _)) => sleep(pause).await,
+                // Results come in order, so a refusal belongs to the oldest job. An outage is everybody's.
+                Some((None, error)) if is_passing => {
+                    let waiting = std::iter::from_fn(|| self.jobs.try_recv().ok());
+                    self.pending.drain(..).chain(waiting).for_each(|job| job.end(Some(error.clone())));
+                }
+                Some((None, error)) => {
+                    self.pending.pop_front().into_iter().for_each(|job| job.end(Some(error.clone())));
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// Opens a call and goes on until the jobs end. It fails without an error to be rid of abandoned work.
+    async fn exchange(&mut self) -> Result<(), Option<Error>> {
+        let opened = self.open_any().await?;
+        let Call { replica, messages, replies, .. } = self.call.insert(opened);
+        let (mut looks, mut was_abandoned) =
+            (interval_at(tokio::time::Instant::now() + ABANDONED_WORK, ABANDONED_WORK), false);
+        looks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        loop {
+            tokio::select! {
+                job = self.jobs.recv() => {
+                    let Some(job) = job else { return Ok(()) };
+                    // If the call has ended, the replies say why.
+                    job.messages().into_iter().for_each(|message| drop(messages.send(message)));
+                    self.pending.push_back(job);
+                }
+                reply = replies.message() => {
+                    let reply = reply.map_err(|status| Error::of_status(&status));
+                    let reply = reply.and_then(|reply| reply.ok_or_else(|| Error::new(Code::Internal, "the stream ended early")));
+                    let results = reply.inspect_err(|_| self.replicas.note_failure(*replica))?.results;
+                    self.outage.take_if(|_| !results.is_empty());
+                    results.into_iter().try_for_each(|result| accept(&mut self.pending, result))?;
+                }
+                _ = looks.tick(), if !self.pending.is_empty() => {
+                    let is_abandoned = self.pending[0].is_abandoned.load(Relaxed);
+                    if std::mem::replace(&mut was_abandoned, is_abandoned) && is_abandoned {
+                        return Err(None);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Tries each replica in turn, unless one refuses for a reason that all would have.
+    async fn open_any(&self) -> Result<Call, Error> {
+        let (replicas, mut failure) = (&self.replicas, None::<Error>);
+        for replica in replicas.in_turn().await? {
+            let silent = |_| Err(replicas.unreachable(replica, &io::Error::from(io::ErrorKind::TimedOut)));
+            match timeout(replicas.max_silence(), self.open(replica)).await.unwrap_or_else(silent) {
+                Err(error) if is_passing(error.code()) => {
+                    replicas.note_failure(replica);
+                    // Of a name's addresses, one that answers has more to say than one that does not.
+                    failure = failure.filter(|_| error.hint() == Some(Hint::Address)).or(Some(error));
+                }
+                opened => return opened,
+            }
+        }
+        Err(failure.unwrap_or_else(Error::closed))
+    }
+
+    /// Sends what has no result yet.
+    async fn open(&self, replica: Replica) -> Result<Call, Error> {
+        let (channel, (messages, receiver)) = (self.replicas.connect(replica).await?, unbounded_channel());
+        let shared =
+            self.shared_grid.clone().map(|grid| SolveBatchRequest { shared_grid: Some(grid), ..Default::default() });
+        shared
+            .into_iter()
+            .chain(self.pending.iter().flat_map(Job::messages))
+            .for_each(|message| drop(messages.send(message)));
+
+        let mut request = tonic::Request::new(UnboundedReceiverStream::new(receiver));
+        if let Some(authorization) = &self.replicas.authorization {
+            request.metadata_mut().insert("authorization", authorization.clone());
+        }
+        let mut client = SafeWalkServiceClient::new(channel.clone()).max_decoding_message_size(usize::MAX);
+        let response = client.solve_batch(request).await.map_err(|status| {
+            self.replicas.was_reached.fetch_or(status.metadata().contains_key(API_HEADER.0), Relaxed);
+            status
+                .source()
+                .map_or_else(|| Error::of_status(&status), |source| self.replicas.unreachable(replica, source))
+        });
+        let (headers, replies, _) = response?.into_parts();
+        self.replicas.was_reached.store(true, Relaxed);
+        let api = |text: &str| text.parse::<u32>().ok();
+        if headers.get(API_HEADER.0).and_then(|value| api(value.to_str().ok()?)) < api(API_HEADER.1) {
+            return Err(Error::new(Code::Unimplemented, TOO_OLD));
+        }
+        Ok(Call { replica, channel, messages, replies })
+    }
+
+    /// How long to wait before the next try, if one is worth making.
+    fn pause_after(&mut self, error: &Error) -> Option<Duration> {
+        let outage = self.outage.get_or_insert_with(|| Outage { began: Instant::now(), tries: 0, doubtful_tries: 0 });
+        outage.tries += 1;
+        outage.doubtful_tries += u32::from(error.code() != Code::Unavailable);
+        let left = self.replicas.patience().checked_sub(outage.began.elapsed()).filter(|left| !left.is_zero())?;
+        let is_worth_it = is_passing(error.code()) && outage.doubtful_tries <= DOUBTFUL_TRIES;
+        is_worth_it.then(|| left.min(Duration::from_millis(12 << outage.tries.min(6))))
+    }
+}
+
+fn is_passing(code: Code) -> bool {
+    matches!(code, Code::Unavailable | Code::Cancelled | Code::Internal | Code::Unknown)
+}
+
+fn accept(pending: &mut VecDeque<Job>, result: SolveResult) -> Result<(), Error> {
+    let job = pending.front_mut().ok_or_else(|| Error::new(Code::Internal, "there are more results than requests"))?;
+    job.results.push(result);
+    pending.pop_front_if(|job| job.results.len() == job.requests.len()).into_iter().for_each(|job| job.end(None));
+    Ok(())
+}
+
+impl Job {
+    pub fn new(
+        requests: Vec<SolveRequest>,
+        done: std::sync::mpsc::Sender<Ended>,
+        is_abandoned: Arc<AtomicBool>,
+    ) -> Self {
+        Self { results: Vec::with_capacity(requests.len()), requests, done, is_abandoned }
+    }
+
+    fn end(self, error: Option<Error>) {
+        drop(self.done.send((self.results, error)));
+    }
+
+    /// The requests that have no result yet. A large one has a message to itself, and so is blamed for its own size.
+    fn messages(&self) -> Vec<SolveBatchRequest> {
+        let (mut messages, mut bytes) = (Vec::<SolveBatchRequest>::new(), 0);
+        for request in self.requests[self.results.len()..].iter().cloned() {
+            let length = request.encoded_len() + REQUEST_OVERHEAD;
+            bytes += length;
+            match messages.last_mut() {
+                Some(message) if bytes <= MESSAGE_BYTES => message.requests.push(request),
+                _ => {
+                    bytes = length;
+                    messages.push(SolveBatchRequest { requests: vec![request], ..Default::default() });
+                }
+            }
+        }
+        messages
+    }
+}
