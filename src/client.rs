@@ -157,6 +157,12 @@ impl Session {
         }
     }
 
+    /// Whether a server answers.
+    #[must_use]
+    pub fn is_remote(&self) -> bool {
+        matches!(self.backend, Backend::Remote(_))
+    }
+
     /// The rows and the columns of the shared grid.
     #[must_use]
     pub fn shared_size(&self) -> Option<(usize, usize)> {

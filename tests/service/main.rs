@@ -4,6 +4,7 @@
 mod support;
 
 mod batch;
+mod client;
 mod connections;
 mod deadlines;
 mod discovery;

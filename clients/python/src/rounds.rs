@@ -95,7 +95,7 @@ pub fn answer(
         Some(_) if asked.question.path || asked.question.fewest_steps => TRIP_CELLS.max(asked.cells / 32),
         Some(_) => TRIP_CELLS,
     };
-    let size = part_size(asked.len(), asked.iter().map(cells).max().unwrap_or(1), threads);
+    let size = part_size(session, asked.len(), asked.iter().map(cells).max().unwrap_or(1), threads);
     let (mut outcomes, steps): (Vec<_>, _) = (asked.chunks(size).map(|_| Vec::new()).collect(), AtomicUsize::new(0));
     watch.spread(py, threads, asked.chunks(size).zip(&mut outcomes), |(asked, outcomes), go_on| {
         let problems: Vec<_> = asked.iter().map(|asked| asked.problem.clone()).collect();

@@ -9,6 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
+use safewalk::client::Session;
 
 use crate::fault::Fault;
 
@@ -92,9 +93,8 @@ impl<'a> Watch<'a> {
 }
 
 /// How many problems of `cells` each to take at a time.
-pub fn part_size(count: usize, cells: usize, threads: usize) -> usize {
-    /// Enough to outweigh the start of a thread, and a message.
-    const CELLS: [usize; 2] = [1 << 14, 1 << 20];
-    let [least, most] = CELLS.map(|all| all / cells.max(1));
+pub fn part_size(session: &Session, count: usize, cells: usize, threads: usize) -> usize {
+    // The least outweighs the start of a thread. The most stays in the cache, or outweighs a round trip.
+    let [least, most] = [1 << 14, if session.is_remote() { 1 << 20 } else { 1 << 16 }].map(|all| all / cells.max(1));
     count.div_ceil(4 * threads).clamp(least, most).clamp(1, 1024)
 }

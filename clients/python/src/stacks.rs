@@ -36,8 +36,8 @@ pub fn solve<'py>(
         .cast_into::<PyArrayDyn<i32>>()?;
 
     let each = if question.field { rows * columns } else { 1 };
-    let cells = if grids.is_some() || question.field { rows * columns } else { TRIP_CELLS };
-    let (size, failure) = (part_size(count.unwrap_or(1), cells, threads), Mutex::new(None::<(usize, Fault)>));
+    let cells = grids.map_or(TRIP_CELLS, |_| rows * columns).max(each * size_of::<i32>());
+    let (size, failure) = (part_size(session, count.unwrap_or(1), cells, threads), Mutex::new(None::<(usize, Fault)>));
     let work = |(part, out): (usize, &mut [i32]), go_on: GoOn<'_>| {
         let (first, mut problems, mut fault) = (part * size, Vec::with_capacity(out.len() / each), None);
         for index in first..first + out.len() / each {
