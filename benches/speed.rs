@@ -47,6 +47,8 @@ fn own_grid_rows() -> Vec<(Grids, Form, f64)> {
     ]);
     rows.extend([AllUnsafe, Maze, SnakeAcross, SnakeDown].map(|pattern| (large(pattern), Form::Bits, 2.0)));
     rows.push((large(Maze), Form::WithPath, 1.0));
+    let with_hazards = [Pattern::CutMaze, Pattern::WalledCutMaze, Pattern::MazeToHazard];
+    rows.extend(with_hazards.map(|pattern| (large(pattern), Form::WithPath, 1.2)));
     let odd_sizes = [(3, 333_333), (333_333, 3), (1, 1_000_000), (200_000, 5), (65, 65)];
     let odd_patterns =
         [Spiral, Staircase, Checkerboard].map(|pattern| [50, 1024].map(|side| Grids(side, side, pattern)));
@@ -101,7 +103,7 @@ fn shared_rows() -> [SharedRow; 6] {
         row("city, buildings walls", walled_city, 20_000, 1000.0),
         row("random 0.3", |rng| patterns::random(rng, 1024, 1024, 0.3, 0.0), 20_000, 500.0),
         row("random 0.5", |rng| patterns::random(rng, 1024, 1024, 0.5, 0.0), 2000, 10.0),
-        SharedRow { include_path: true, ..row("city, buildings walls, with the path", walled_city, 1000, 50.0) },
+        SharedRow { include_path: true, ..row("city, buildings walls, with the path", walled_city, 1000, 20.0) },
         SharedRow {
             include_path: true,
             ends: near_ends,

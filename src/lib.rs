@@ -86,4 +86,4 @@ pub use grid::{Cell, Grid, GridBuilder, GridError, GridErrorKind, Position};
 pub use leetcode::find_safe_walk;
 pub use query::{Moves, Query, QueryError, QueryErrorKind};
 pub use solution::{Field, Solution};
-pub use solver::{SharedGrid, Solver};
+pub use solver::{Limits, Map, Receipt, SharedGrid, Solver, Stopped};

@@ -10,19 +10,12 @@ pub struct Solution {
     pub(crate) field: Option<Field>,
 }
 
-#[derive(Clone, Debug, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Path {
     pub start: Position,
     pub end: Position,
     pub damage: u32,
     pub letters: String,
-}
-
-/// The same steps from another start are the same path.
-impl PartialEq for Path {
-    fn eq(&self, other: &Self) -> bool {
-        (self.damage, &self.letters) == (other.damage, &other.letters)
-    }
 }
 
 impl Solution {

@@ -1,40 +1,41 @@
 //! The searches, and the solver that runs them. `docs/solver.md` explains each, and why it is exact.
 
-#[cfg(any(all(test, feature = "cli"), feature = "__fuzz"))]
+mod bits;
+mod context;
+#[cfg(any(test, feature = "__fuzz"))]
 pub mod fuzz;
 mod general;
-mod kernels;
 mod limits;
 mod map;
+mod meter;
 mod plan;
+mod searches;
 mod shared;
 mod simd;
 #[cfg(test)]
 mod tests;
+mod tiling;
 
 use std::fmt;
 
 use crate::grid::{Grid, Position};
-use crate::query::{Query, QueryError, ResolvedQuery};
-use crate::solution::{Path, Solution};
-use general::General;
-use kernels::board_damage::Fence;
-use kernels::buffers::{Buffers, Sizes};
-use kernels::tiled_grid::TiledGrid;
-use kernels::{Ends, board_damage, board_path, corridors, path, tiles};
-pub(crate) use limits::{Limits, Receipt, Stopped, unlimited};
-pub(crate) use map::Map;
-use plan::{Plan, plan, plan_levels};
+use crate::query::{Query, QueryError};
+use crate::solution::Solution;
+use context::{Context, Failure};
+pub(crate) use limits::unlimited;
+pub use limits::{Limits, Receipt, Stopped};
+pub use map::Map;
+use meter::Meter;
+use searches::Searches;
 pub use shared::SharedGrid;
 pub(crate) use simd::Cpu;
-use simd::{Block, LargeBlock};
 
 /// Solves grids, one at a time. It keeps its buffers between calls, so give each thread one and reuse it.
 pub struct Solver {
     cpu: Cpu,
-    fence: Box<Fence>,
-    buffers: Box<Buffers>,
-    general: Box<General>,
+    searches: Box<Searches>,
+    /// The memory that their buffers take.
+    bytes: usize,
 }
 
 impl Solver {
@@ -47,8 +48,7 @@ impl Solver {
     /// A solver that uses no optional CPU feature. Its answers and paths are the same.
     #[must_use]
     pub fn portable() -> Self {
-        let (fence, buffers, general) = Default::default();
-        Self { cpu: Cpu::Portable, fence, buffers, general }
+        Self { cpu: Cpu::Portable, searches: Box::default(), bytes: 0 }
     }
 
     /// Answers `query` on `grid`.
@@ -94,31 +94,27 @@ impl Solver {
         unlimited(|limits| self.solve_within(Map::Shared(grid), query, Some(goals), limits))
     }
 
-    pub(crate) fn solve_within(
+    /// Any of the above, within `limits` on its time and its memory.
+    ///
+    /// # Errors
+    ///
+    /// If the limits stopped the search, after which the solver can be used again. The inner error is as above.
+    pub fn solve_within(
         &mut self,
         map: Map<'_>,
         query: Query,
         goals: Option<&[Position]>,
         limits: &mut dyn Limits,
     ) -> Result<Result<Solution, QueryError>, Stopped> {
-        let query = match query.resolve(goals, map.size()) {
-            Ok(query) if query.include_field => query,
-            Ok(query) => return self.follow_plan(map, &query, true, limits),
-            Err(error) => return Ok(Err(error)),
+        let solve = |searches: &mut Searches, context: &mut Context<'_>| {
+            searches.solve(context, &query.resolve(goals, map.grid().size())?)
         };
-        let field = match self
-            .general
-            .search(self.cpu, map, self.buffers.sizes.bytes(), limits)
-            .field(plan_levels(map, query.goals()[0]), &query)?
-        {
-            Ok(field) => field,
-            Err(error) => return Ok(Err(error)),
-        };
-        let solution = match query.path {
-            Some(_) => self.follow_plan(map, &query, true, limits)?,
-            None => Ok(Solution::without_path(field.get(query.start).map(|least| least - 1))),
-        };
-        Ok(solution.map(|solution| Solution { field: Some(field), ..solution }))
+        match self.with_context(map, limits, solve) {
+            Ok(solution) => Ok(Ok(solution)),
+            Err(Failure::NoAnswer(error)) => Ok(Err(error)),
+            Err(Failure::Stopped) => Err(Stopped),
+            Err(Failure::GaveUp) => unreachable!("only a search with a rival has a limit on its effort"),
+        }
     }
 
     pub(crate) fn on(self, cpu: Cpu) -> Self {
@@ -127,150 +123,17 @@ impl Solver {
 
     /// The memory that the buffers take.
     pub(crate) fn bytes(&self) -> usize {
-        self.buffers.sizes.bytes() + self.general.bytes()
+        self.bytes
     }
 
-    fn follow_plan(
+    fn with_context<T>(
         &mut self,
         map: Map<'_>,
-        query: &ResolvedQuery<'_>,
-        may_be_maze: bool,
         limits: &mut dyn Limits,
-    ) -> Result<Result<Solution, QueryError>, Stopped> {
-        let damage = match plan(self.cpu, map, query, may_be_maze) {
-            Plan::Known(damage) => damage,
-            Plan::Board { grid, ends, at_ends } => self
-                .cpu
-                .run(board_damage::Search { fence: &mut self.fence, grid, ends })
-                .map(|between| at_ends + between),
-            Plan::Strip(strip) => strip.damage(limits)?,
-            Plan::Tiles { ends, at_ends, at_most } => {
-                self.damage_on_tiles(map, ends, at_most - at_ends, limits)?.map(|between| at_ends + between)
-            }
-            Plan::LargeTiles { grid, ends, at_ends } => {
-                self.damage_on_large_tiles(grid, ends, limits)?.map(|between| at_ends + between)
-            }
-            Plan::BoardPath { grid, ends } => {
-                return Ok(Ok(Solution::with_path(self.cpu.run(board_path::Search { grid, ends }))));
-            }
-            Plan::TilesPath { ends, is_safe } => {
-                return Ok(Ok(Solution::with_path(self.path_on_tiles(map, ends, is_safe, limits)?)));
-            }
-            Plan::Corridors { ends, at_ends } => {
-                let path = self.path_through_maze(map, ends, at_ends, limits)?;
-                return if path.is_some() {
-                    Ok(Ok(Solution::with_path(path)))
-                } else {
-                    self.follow_plan(map, query, false, limits)
-                };
-            }
-            Plan::General(method) => {
-                return self.general.search(self.cpu, map, self.buffers.sizes.bytes(), limits).solve(method, query);
-            }
-        };
-        Ok(Ok(Solution::without_path(damage)))
-    }
-
-    /// The damage between the ends, which is known to be at most `ceiling`.
-    fn damage_on_tiles(
-        &mut self,
-        map: Map<'_>,
-        ends: Ends,
-        ceiling: u32,
-        limits: &mut dyn Limits,
-    ) -> Result<Option<u32>, Stopped> {
-        self.prepare_tiles(map, false, limits)?;
-        let Buffers { tiled, regions, .. } = &mut *self.buffers;
-        let tiled = map.tiled().unwrap_or(tiled);
-        let between = self.cpu.run(tiles::Search { tiled, ends, ceiling, regions: regions.each_mut(), limits })?;
-        if let Map::Shared(shared) = map {
-            shared.count_avoidable_work(regions[0].visits());
-        }
-        Ok(between)
-    }
-
-    fn damage_on_large_tiles(
-        &mut self,
-        grid: &Grid,
-        ends: Ends,
-        limits: &mut dyn Limits,
-    ) -> Result<Option<u32>, Stopped> {
-        let large = TiledGrid::<LargeBlock>::tiles_for(grid);
-        self.buffers.grow(Sizes { large, ..Sizes::default() }, self.general.bytes(), limits)?;
-        let Buffers { large_tiled: tiled, large_regions: regions, .. } = &mut *self.buffers;
-        tiled.lay_out(grid, limits)?;
-        self.cpu.run(tiles::Search { tiled, ends, ceiling: u32::MAX, regions: regions.each_mut(), limits })
-    }
-
-    fn path_through_maze(
-        &mut self,
-        map: Map<'_>,
-        ends: Ends,
-        damage: u32,
-        limits: &mut dyn Limits,
-    ) -> Result<Option<Path>, Stopped> {
-        let needed = Sizes { corridors: corridors::cells_for(map.size()), ..Sizes::default() };
-        self.buffers.grow(needed, self.general.bytes(), limits)?;
-        let corridors = &mut self.buffers.corridors;
-        let safe = |row, word| {
-            let end = |at: Position| u64::from((at.row, at.column / 64) == (row, word)) << (63 - at.column % 64);
-            map.span(row, word).safe | end(ends.start) | end(ends.goal)
-        };
-        corridors.lay_out(map.size(), safe, limits)?;
-        let Some(middle) = self.cpu.run_plain(
-            #[inline(always)]
-            || corridors.meet(ends, limits),
-        )?
-        else {
-            return Ok(None);
-        };
-        Ok(Some(Path { start: ends.start, end: ends.goal, damage, letters: corridors.trace(ends, middle, limits)? }))
-    }
-
-    fn path_on_tiles(
-        &mut self,
-        map: Map<'_>,
-        ends: Ends,
-        is_safe: bool,
-        limits: &mut dyn Limits,
-    ) -> Result<Option<Path>, Stopped> {
-        self.prepare_tiles(map, true, limits)?;
-        let Buffers { tiled, regions: [region, _], path: buffers, .. } = &mut *self.buffers;
-        let path = self.cpu.run(path::Search {
-            tiled: map.tiled().unwrap_or(tiled),
-            ends,
-            is_safe,
-            region,
-            buffers,
-            limits,
-        })?;
-        if let Map::Shared(shared) = map {
-            // A visit that labels costs about two.
-            shared.count_avoidable_work(2 * region.visits());
-        }
-        Ok(path)
-    }
-
-    fn prepare_tiles(&mut self, map: Map<'_>, include_path: bool, limits: &mut dyn Limits) -> Result<(), Stopped> {
-        match map {
-            Map::Plain(grid) => {
-                let tiles = TiledGrid::<Block>::tiles_for(grid);
-                self.buffers.grow(
-                    Sizes { tiled: tiles, ..Sizes::for_search(tiles, include_path) },
-                    self.general.bytes(),
-                    limits,
-                )?;
-                self.buffers.tiled.lay_out(grid, limits)
-            }
-            Map::Shared(shared) => {
-                self.buffers.grow(
-                    Sizes::for_search(shared.tiled.tiles.len(), include_path),
-                    self.general.bytes(),
-                    limits,
-                )?;
-                shared.index_if_due(self.cpu, &mut self.buffers.regions[0], limits)
-            }
-        }
+        work: impl FnOnce(&mut Searches, &mut Context<'_>) -> T,
+    ) -> T {
+        let meter = Meter::new(limits, &mut self.bytes);
+        work(&mut self.searches, &mut Context { cpu: self.cpu, map, meter, effort: usize::MAX })
     }
 }
 

@@ -40,6 +40,13 @@ fn a_solution_gives_its_path_as_positions() {
 }
 
 #[test]
+fn the_same_steps_from_another_start_are_another_solution() {
+    let grid = "000".parse().unwrap();
+    let step = |column| Query::new().start(Position::new(0, column)).goal(Position::new(0, column + 1)).with_path();
+    assert_ne!(Solver::new().solve(&grid, step(0)).unwrap(), Solver::new().solve(&grid, step(1)).unwrap());
+}
+
+#[test]
 fn errors_have_kinds() {
     let grids = [
         (Grid::from_rows::<u8>(&[[]]), GridErrorKind::Empty),

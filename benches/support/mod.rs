@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use rustix::time::{ClockId, clock_gettime};
-use shared::map::Map;
+use shared::map::{Map, UNSAFE, WALL};
 use shared::patterns;
 
 #[derive(Clone, Copy)]
@@ -22,6 +22,11 @@ pub enum Pattern {
     RandomWithWalls,
     AllUnsafe,
     Maze,
+    /// Three cells of the way through it are unsafe.
+    CutMaze,
+    WalledCutMaze,
+    /// The last two cells of the way are unsafe.
+    MazeToHazard,
     SnakeAcross,
     SnakeDown,
     Spiral,
@@ -43,6 +48,9 @@ impl Grids {
             Pattern::RandomWithWalls => "random, a tenth walls",
             Pattern::AllUnsafe => "all unsafe",
             Pattern::Maze => "maze",
+            Pattern::CutMaze => "maze with three hazards on the way",
+            Pattern::WalledCutMaze => "maze of walls with three hazards on the way",
+            Pattern::MazeToHazard => "maze that ends in a hazard",
             Pattern::SnakeAcross => "snake across",
             Pattern::SnakeDown => "snake down",
             Pattern::Spiral => "spiral",
@@ -64,6 +72,7 @@ impl Grids {
             Pattern::RandomWithWalls => patterns::random(rng, rows, columns, patterns::mixed_share(index), 0.1),
             Pattern::AllUnsafe => patterns::all_unsafe(rows, columns),
             Pattern::Maze => patterns::maze(rng, rows, columns),
+            Pattern::CutMaze | Pattern::WalledCutMaze | Pattern::MazeToHazard => maze_with_hazards(rng, self),
             Pattern::SnakeAcross => patterns::snake_across(rows, columns),
             Pattern::SnakeDown => patterns::snake_down(rows, columns),
             Pattern::Spiral => patterns::spiral(rows, columns),
@@ -74,9 +83,30 @@ impl Grids {
     }
 }
 
+fn maze_with_hazards(rng: &mut Rng, Grids(rows, columns, pattern): Grids) -> Map {
+    let mut map = patterns::maze(rng, rows, columns);
+    let solution = safewalk::Solver::new().solve(&map.grid(), safewalk::Query::new().with_path()).unwrap();
+    let way: Vec<_> = solution.positions().map(|at| at.row * columns + at.column).collect();
+    if matches!(pattern, Pattern::WalledCutMaze) {
+        map.cells.iter_mut().for_each(|cell| *cell *= WALL);
+    }
+    let hazards = match pattern {
+        Pattern::MazeToHazard => way[way.len() - 2..].to_vec(),
+        _ => rng.choose_multiple(way, 3),
+    };
+    for cell in hazards {
+        map.cells[cell] = UNSAFE;
+    }
+    map
+}
+
 /// The arguments after `--`.
+pub fn arguments() -> impl Iterator<Item = String> {
+    std::env::args().skip(1).filter(|argument| argument != "--bench")
+}
+
 pub fn argument() -> Option<String> {
-    std::env::args().skip(1).find(|argument| argument != "--bench")
+    arguments().next()
 }
 
 /// Whether `name` contains the filter on the command line, if there is one.

@@ -1,11 +1,13 @@
 //! The grid itself, and what stands in it.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 
 use super::error::{Fault, GridError};
 use super::packing::Packing;
 use super::plane::{Plane, first_columns};
-use super::position::Position;
+use super::position::{Position, Step};
 
 /// What stands at one place of a grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -150,8 +152,15 @@ impl Grid {
         self.columns
     }
 
+    /// The rows and the columns.
+    #[inline]
+    pub(crate) fn size(&self) -> (usize, usize) {
+        (self.rows, self.columns)
+    }
+
     /// The cell at `position`, or `None` outside the grid.
     #[must_use]
+    #[inline]
     pub fn get(&self, position: Position) -> Option<Cell> {
         if position.row >= self.rows || position.column >= self.columns {
             None
@@ -166,6 +175,7 @@ impl Grid {
 
     /// What it costs to stand at `position`, or `None` on a wall and outside the grid.
     #[must_use]
+    #[inline]
     pub fn damage(&self, position: Position) -> Option<u8> {
         match (self.get(position)?, &self.damage) {
             (Cell::Unsafe, Some(damage)) => Some(damage[position.row * self.columns + position.column]),
@@ -181,6 +191,11 @@ impl Grid {
     /// The wire's `bits` and `walls`.
     pub(crate) fn to_bits(&self) -> (Bytes, Option<Bytes>) {
         (self.hazards.bytes().clone(), self.walls.as_ref().map(|walls| walls.bytes().clone()))
+    }
+
+    /// Whether no cell costs more than 1.
+    pub(crate) fn is_binary(&self) -> bool {
+        self.damage.is_none()
     }
 
     pub(crate) fn has_walls(&self) -> bool {
@@ -216,23 +231,42 @@ impl Grid {
         Span { open, safe: open & !self.hazard_word(row, word) }
     }
 
-    /// Calls `each` with the number and the first [`Self::span`] of each row.
+    /// Calls `each` with the number and the [`Self::span`] of each of `rows`.
     #[inline(always)]
-    pub(crate) fn for_each_first_span(&self, mut each: impl FnMut(usize, Span)) {
-        let (inside, hazards) = (first_columns(self.columns), self.hazards.first_words());
-        match self.walls.as_ref().map(Plane::first_words) {
+    pub(crate) fn for_each_span(&self, rows: Range<usize>, word: usize, mut each: impl FnMut(usize, Span)) {
+        let (inside, hazards) = (first_columns(self.columns - 64 * word), self.hazards.words(word));
+        match self.walls.as_ref().map(|walls| walls.words(word)) {
             None => {
-                for row in 0..self.rows {
+                for row in rows {
                     each(row, Span { open: inside, safe: inside & !hazards(row) });
                 }
             }
             Some(walls) => {
-                for row in 0..self.rows {
+                for row in rows {
                     let open = inside & !walls(row);
                     each(row, Span { open, safe: open & !hazards(row) });
                 }
             }
         }
+    }
+
+    /// The nine cells around `at`, in the low bits: row after row, with the first highest.
+    #[inline(always)]
+    pub(crate) fn block_around(&self, at: Position) -> Span {
+        if (1..self.rows - 1).contains(&at.row) && (1..self.columns - 1).contains(&at.column) {
+            let open = 0b1_1111_1111 & !if let Some(walls) = &self.walls { walls.block_around(at) } else { 0 };
+            return Span { open, safe: open & !self.hazards.block_around(at) };
+        }
+        self.block_at_edge(at)
+    }
+
+    #[cold]
+    fn block_at_edge(&self, at: Position) -> Span {
+        let cell = |index: usize| self.get(Step::UpLeft.from(Position::new(at.row + index / 3, at.column + index % 3)));
+        (0..9).map(cell).fold(Span::default(), |Span { open, safe }, cell| Span {
+            open: open << 1 | u64::from(cell.is_some_and(|cell| cell != Cell::Wall)),
+            safe: safe << 1 | u64::from(cell == Some(Cell::Safe)),
+        })
     }
 
     /// The unsafe cells of a [`Self::span`], with any bits where it is not open.

@@ -85,16 +85,28 @@ impl Plane {
         Self { bytes: Bytes::copy_from_slice(&self.bytes), ..*self }
     }
 
+    #[inline]
     pub fn is_set(&self, at: Position) -> bool {
         self.bytes[at.row * self.row_length + at.column / 8] & (0x80 >> (at.column % 8)) != 0
     }
 
-    /// Gives the first [`Self::word`] of a row.
+    /// As [`Grid::block_around`](super::Grid::block_around), for a cell that is not at an edge.
     #[inline(always)]
-    pub(super) fn first_words(&self) -> impl Fn(usize) -> u64 {
+    pub(super) fn block_around(&self, at: Position) -> u64 {
+        let (first, shift) = ((at.row - 1) * self.row_length + (at.column - 1) / 8, 61 - (at.column - 1) % 8);
+        let mut block = 0;
+        for row in 0..3 {
+            block = block << 3 | word_at(&self.bytes, first + row * self.row_length) >> shift & 0b111;
+        }
+        block
+    }
+
+    /// Gives this [`Self::word`] of a row.
+    #[inline(always)]
+    pub(super) fn words(&self, word: usize) -> impl Fn(usize) -> u64 {
         let (bytes, row_length) = (&self.bytes[..], self.row_length);
         #[inline(always)]
-        move |row| word_at(bytes, row * row_length)
+        move |row| word_at(bytes, row * row_length + word * 8)
     }
 
     /// Columns `64 * word..` of `row`. Past the row's end come bits of the next row, which the caller masks.

@@ -20,6 +20,14 @@ impl Position {
     pub(crate) fn steps_to(self, other: Self) -> usize {
         self.row.abs_diff(other.row) + self.column.abs_diff(other.column)
     }
+
+    /// The [length](Step::length) of the way to `other` with nothing in it.
+    #[inline(always)]
+    pub(crate) fn length_to(self, other: Self, has_diagonals: bool) -> u64 {
+        let (rows, columns) = (self.row.abs_diff(other.row) as u64, self.column.abs_diff(other.column) as u64);
+        let saved = if has_diagonals { 2 * Step::Up.length() - Step::UpLeft.length() } else { 0 };
+        Step::Up.length() * (rows + columns) - saved * rows.min(columns)
+    }
 }
 
 /// One move of a path. The straight ones come first, and each is beside its opposite.
@@ -60,9 +68,31 @@ impl Step {
         self >= Self::UpLeft
     }
 
+    /// Its place in a set of steps.
+    #[inline]
+    pub const fn bit(self) -> u8 {
+        1 << self as u8
+    }
+
+    /// The set of steps that cut no corner, given the set of those that lead to a wall.
+    #[inline]
+    pub fn past_corners(walls: u8) -> u8 {
+        const TABLE: &[u8; 16] = &{
+            let (mut table, mut walls) = ([0; 16], 0);
+            while walls < 16 {
+                let [up, down, left, right] = [!walls & 1, !walls >> 1 & 1, !walls >> 2 & 1, !walls >> 3 & 1];
+                table[walls as usize] =
+                    15 | (up & left) << 4 | (down & right) << 5 | (up & right) << 6 | (down & left) << 7;
+                walls += 1;
+            }
+            table
+        };
+        TABLE[usize::from(walls % 16)]
+    }
+
     /// The rows down and the columns to the right.
     #[inline]
-    pub fn offset(self) -> (isize, isize) {
+    pub const fn offset(self) -> (isize, isize) {
         const OFFSETS: &[(isize, isize); 8] = &[(-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, 1), (-1, 1), (1, -1)];
         OFFSETS[self as usize]
     }
@@ -70,7 +100,19 @@ impl Step {
     /// Where this step leads. A step off the top or the left wraps around, to a place outside any grid.
     #[inline]
     pub fn from(self, at: Position) -> Position {
-        let (down, right) = self.offset();
-        Position::new(at.row.wrapping_add_signed(down), at.column.wrapping_add_signed(right))
+        self.times(1, at)
+    }
+
+    /// Where `count` such steps lead.
+    #[inline]
+    pub fn times(self, count: usize, at: Position) -> Position {
+        let ((down, right), count) = (self.offset(), count as isize);
+        Position::new(at.row.wrapping_add_signed(down * count), at.column.wrapping_add_signed(right * count))
+    }
+
+    /// A path's length counts these. Their ratio is within 1 in 19,000 of the root of 2.
+    #[inline]
+    pub const fn length(self) -> u64 {
+        if self as u8 >= Self::UpLeft as u8 { 99 } else { 70 }
     }
 }

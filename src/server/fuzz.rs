@@ -20,7 +20,7 @@ pub fn fields(bytes: &[u8]) {
         (ours, theirs) => assert_eq!(ours.ok(), theirs.ok()),
     }
     let mut ours = SolveRequest::default();
-    match decode::request(&message, bytes, &mut ours) {
+    match decode::request(&message, &message, &mut ours) {
         Err(Fault::Unknown { .. }) => {}
         Err(Fault::Malformed(_)) => assert!(SolveRequest::decode(bytes).is_err()),
         Ok(()) => {

@@ -210,7 +210,8 @@ impl Worker<'_> {
         let map = own.as_ref().map(Map::Plain).or(shared.map(|shared| Map::Shared(&shared.grid))).ok_or_else(|| {
             Error::Invalid("grid: found none, expected one (only a stream with a shared_grid may leave it out)".into())
         })?;
-        let (needed, limit) = (map.size().0 * map.size().1 * size_of::<i32>(), self.state.config.max_message_size);
+        let (needed, limit) =
+            (map.grid().rows() * map.grid().columns() * size_of::<i32>(), self.state.config.max_message_size);
         if request.include_field && needed > limit {
             return Err(Error::FieldTooLarge { needed, limit }.into());
         }

@@ -1,7 +1,11 @@
-//! Every kernel, with every set of instructions that this CPU has, against the general search.
+//! Every search, with every set of instructions that this CPU has, against Dial's algorithm.
 
-use super::general::{General, Method};
-use super::kernels::region::Region;
+use super::bits::board;
+use super::bits::ends::Ends;
+use super::bits::region::Region;
+use super::general::Method;
+use super::meter::PerTile;
+use super::plan::{Plan, Shortcut};
 use super::{Cpu, Map, SharedGrid, Solver, unlimited};
 use crate::grid::{Grid, Position};
 use crate::query::{Moves, Query};
@@ -31,37 +35,66 @@ pub fn kernels(bytes: &[u8]) {
     let goal = place(!ends[2], !ends[3]);
     let query = Query::new().start(start).goal(goal).moves(moves);
 
-    let resolved = query.with_path().resolve(None, (rows, columns)).unwrap();
-    let expected = unlimited(|limits| {
-        General::default().search(Cpu::Portable, Map::Plain(&grid), 0, limits).solve(Method::Dial, &resolved)
-    });
-    let expected = expected.unwrap();
-    let mut paths = Vec::new();
-    for cpu in Cpu::available() {
-        let (mut solver, mut shared) = (Solver::portable().on(cpu), SharedGrid::new(&grid));
-        assert_eq!(solver.solve(&grid, query).unwrap().damage(), expected.damage());
-        let found = solver.solve(&grid, query.with_path()).unwrap();
-        assert_eq!(walk(&grid, start, &found), walk(&grid, start, &expected));
-        paths.push(found);
-        // Even a small grid of 0s and 1s now goes through the tiles, first without an index and then with one.
-        shared.untiled = None;
-        if shared.tiled.tiles.is_empty() {
-            continue;
-        }
-        for _ in 0..2 {
-            assert_eq!(solver.solve_shared(&shared, query).unwrap().damage(), expected.damage());
-            let found = solver.solve_shared(&shared, query.with_path()).unwrap();
-            assert_eq!(walk(&grid, start, &found), walk(&grid, start, &expected));
-            shared.count_avoidable_work(usize::MAX / 4);
-            unlimited(|limits| shared.index_if_due(cpu, &mut Region::new(shared.tiled.tiles.len()), limits));
+    let (shared, indexed) = (SharedGrid::new(&grid), indexed(&grid, Cpu::fastest()));
+    for query in [query, query.with_path()] {
+        let expected = every_search(&mut Solver::portable(), Map::Plain(&grid), query);
+        let dial = expected.last().unwrap();
+        assert!(
+            expected
+                .iter()
+                .all(|found| (found.damage(), walk(&grid, start, found)) == (dial.damage(), walk(&grid, start, dial)))
+        );
+        for (cpu, map) in Cpu::available().zip([Map::Shared(&shared), Map::Shared(&indexed), Map::Plain(&grid)]) {
+            assert_eq!(every_search(&mut Solver::portable().on(cpu), map, query), expected);
         }
     }
-    assert!(paths.iter().all(|path| *path == paths[0]), "the path depends on the CPU");
+}
+
+pub fn indexed(grid: &Grid, cpu: Cpu) -> SharedGrid {
+    let shared = SharedGrid::new(grid);
+    shared.count_avoidable_work(usize::MAX / 2);
+    unlimited(|limits| shared.index_if_due(cpu, &mut Region::new(shared.tiled.tiles.len()), limits));
+    assert!(shared.index.get().is_some());
+    shared
+}
+
+/// The solver's own solution, and that of each search that can answer `query`, even where it would not be picked. The
+/// last is by Dial's algorithm.
+pub fn every_search(solver: &mut Solver, map: Map<'_>, query: Query) -> Vec<Solution> {
+    let mut solutions = vec![unlimited(|limits| solver.solve_within(map, query, None, limits)).unwrap()];
+    let (grid, query) = (map.grid(), query.resolve(None, map.grid().size()).unwrap());
+    let (mut shortcuts, mut plans) = (Vec::new(), Vec::new());
+    if let Some(ends) = Ends::new(grid, query.start, query.goals()[0]) {
+        shortcuts.push(Shortcut::SafeFloor(ends));
+        match (query.moves, query.path) {
+            _ if !grid.is_binary() || ends.start == ends.goal => {}
+            (Moves::Four, Some(_)) => {
+                shortcuts.push(Shortcut::MazeBfs(ends));
+                plans.push(Plan::TilePath { ends, is_safe: false });
+            }
+            (Moves::Four, None) => {
+                plans.extend([Plan::SmallTileFlood { ends, at_most: u32::MAX }, Plan::LargeTileFlood(ends)]);
+            }
+            _ => {}
+        }
+    }
+    plans.extend((grid.is_binary() && board::holds(grid)).then_some(Plan::General(Method::Dilation)));
+    plans.push(Plan::General(Method::Dial));
+    unlimited(|limits| {
+        solver.with_context(map, limits, |searches, context| {
+            for shortcut in shortcuts {
+                let found = searches.try_shortcut(context, shortcut, &query).unwrap();
+                solutions.push(found.unwrap_or_else(|| solutions[0].clone()));
+            }
+            solutions.extend(plans.into_iter().map(|plan| searches.run(context, plan, &query).unwrap()));
+        });
+        Ok(())
+    });
+    solutions
 }
 
 /// Where the path ends, its damage and its length, after checking that it stands on no wall and costs what is claimed.
 fn walk(grid: &Grid, start: Position, solution: &Solution) -> Option<(Position, u32, usize)> {
-    assert_eq!(solution.path().is_some(), solution.damage().is_some());
     let (mut at, mut damage, mut length) = (start, u32::from(grid.damage(start)?), 0);
     for letter in solution.path()?.chars() {
         let down = isize::from("D13".contains(letter)) - isize::from("U79".contains(letter));

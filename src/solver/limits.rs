@@ -7,7 +7,25 @@ pub struct Stopped;
 /// Stands for memory that was granted, until it is dropped.
 pub type Receipt = Box<dyn Send + Sync>;
 
-/// The defaults allow everything.
+/// Lets the caller of [`Solver::solve_within`](crate::Solver::solve_within) stop a search, or bound its memory. The
+/// defaults allow everything.
+///
+/// ```
+/// use safewalk::{Limits, Map, Query, Solver, Stopped};
+///
+/// struct AtMost(usize);
+///
+/// impl Limits for AtMost {
+///     fn hold_buffers(&mut self, bytes: usize) -> Result<(), Stopped> {
+///         if bytes <= self.0 { Ok(()) } else { Err(Stopped) }
+///     }
+/// }
+///
+/// let grid = safewalk::Grid::from_fn(1000, 1000, |_| 7)?;
+/// assert!(Solver::new().solve_within(Map::Plain(&grid), Query::new(), None, &mut AtMost(100_000)).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[allow(clippy::missing_errors_doc, reason = "each fails to stop the search")]
 pub trait Limits {
     /// Called at least every millisecond or so of work.
     fn checkpoint(&mut self) -> Result<(), Stopped> {

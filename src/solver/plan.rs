@@ -2,9 +2,10 @@
 
 use std::cell::LazyCell;
 
+use super::bits::board;
+use super::bits::ends::Ends;
+use super::bits::strip::Strip;
 use super::general::{self, Method};
-use super::kernels::strip::Strip;
-use super::kernels::{Ends, board};
 use super::map::Map;
 use super::shared::index::Verdict;
 use super::simd::Cpu;
@@ -16,75 +17,109 @@ const NEAR: usize = 12;
 /// Large tiles pay only where a front can be this broad.
 const BROAD: usize = 24;
 
-/// `at_ends` is what the start and the goal cost themselves.
+/// A search that is tried first, and may find nothing. Which it is depends on the problem alone, as it decides the path.
+#[derive(Clone, Copy, Debug)]
+pub enum Shortcut {
+    MazeBfs(Ends),
+    /// If safe cells join the ends, that is the answer, and jump points find the path.
+    SafeFloor(Ends),
+}
+
+/// A search that always answers.
+#[derive(Clone, Copy)]
 pub enum Plan<'a> {
     /// The damage, or that there is no route, is plain without a search.
     Known(Option<u32>),
-    Board {
-        grid: &'a Grid,
-        ends: Ends,
-        at_ends: u32,
-    },
+    BoardDamage(Ends),
+    BoardPath(Ends),
     Strip(Strip<'a>),
-    Tiles {
+    SmallTileFlood {
         ends: Ends,
-        at_ends: u32,
         at_most: u32,
     },
-    LargeTiles {
-        grid: &'a Grid,
+    LargeTileFlood(Ends),
+    /// `is_safe` says that safe cells are known to join the ends.
+    TilePath {
         ends: Ends,
-        at_ends: u32,
-    },
-    BoardPath {
-        grid: &'a Grid,
-        ends: Ends,
-    },
-    TilesPath {
-        ends: Ends,
-        /// Whether safe cells are known to join the ends.
         is_safe: bool,
-    },
-    /// This may find nothing. The query is then planned again, without it.
-    Corridors {
-        ends: Ends,
-        at_ends: u32,
     },
     General(Method),
 }
 
+pub fn shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut> {
+    let (&[goal], None | Some(Objective::LeastDamage)) = (query.goals(), query.path) else { return None };
+    let suits_bits = query.moves == Moves::Four && grid.is_binary();
+    if (suits_bits || fits_board(grid)) && query.path.is_none() {
+        return None;
+    }
+    let ends = Ends::new(grid, query.start, goal)?;
+    if has_corridors(grid, ends.start, |span| span.safe) {
+        // That search first reads the whole grid, which near ends would not repay.
+        let is_long_way =
+            grid.rows().min(grid.columns()) >= 16 && 16 * ends.start.steps_to(goal) >= grid.rows() + grid.columns();
+        return (suits_bits && is_long_way).then_some(Shortcut::MazeBfs(ends));
+    }
+    // Jump points pay by the corner. With four moves, their rival pays by the length of the way too.
+    let most_corners = match query.moves {
+        _ if query.path.is_none() => return Some(Shortcut::SafeFloor(ends)),
+        _ if suits_bits && (board::holds(grid) || ends.start.steps_to(goal) < 64) => return None,
+        _ if suits_bits => (ends.start.steps_to(goal) / 12).clamp(10, 60),
+        _ => 250,
+    };
+    is_floor(grid, ends.start, most_corners).then_some(Shortcut::SafeFloor(ends))
+}
+
 /// Plans all of the answer but its field.
-pub fn plan<'a>(cpu: Cpu, map: Map<'a>, query: &ResolvedQuery<'_>, may_be_maze: bool) -> Plan<'a> {
-    let start = query.start;
+pub fn plan<'a>(cpu: Cpu, map: Map<'a>, query: &ResolvedQuery<'_>) -> Plan<'a> {
+    let (grid, start) = (map.grid(), query.start);
     match (query.goals(), query.moves, query.path) {
-        (&[goal], Moves::Four, None | Some(Objective::LeastDamage)) if map.is_binary() => {
-            plan_on_bits(cpu, map, Ends { start, goal }, query.path.is_some(), may_be_maze)
-        }
+        (&[goal], Moves::Four, None | Some(Objective::LeastDamage)) if grid.is_binary() => Ends::new(grid, start, goal)
+            .map_or(Plan::Known(None), |ends| plan_on_bits(cpu, map, ends, query.path.is_some())),
+        _ if fits_board(grid) => Plan::General(Method::Dilation),
         (goals, ..) if goals.iter().all(|&goal| start.steps_to(goal) < NEAR) => Plan::General(Method::Dial),
-        _ => Plan::General(plan_levels(map, start)),
+        _ => Plan::General(plan_levels(grid, start)),
     }
 }
 
 /// How to find the levels of a wide area around `source`.
-pub fn plan_levels(map: Map<'_>, source: Position) -> Method {
-    let is_walled_maze = || map.has_walls() && has_corridors(map, source, |span| span.open);
-    if has_corridors(map, source, |span| span.safe) || is_walled_maze() {
-        Method::Corridors
-    } else if general::suits_sweeps(map.size()) {
+pub fn plan_levels(grid: &Grid, source: Position) -> Method {
+    let is_walled_maze = || grid.has_walls() && has_corridors(grid, source, |span| span.open);
+    if fits_board(grid) {
+        Method::Dilation
+    } else if has_corridors(grid, source, |span| span.safe) || is_walled_maze() {
+        Method::AStarFirst
+    } else if general::suits_sweeps(grid.size()) {
         Method::Sweeps
     } else {
         Method::Dial
     }
 }
 
+fn fits_board(grid: &Grid) -> bool {
+    grid.is_binary() && board::holds(grid)
+}
+
+/// Whether the safe cells around `at` are not scarce, and their outline has at most so many corners among 1,000 cells.
+fn is_floor(grid: &Grid, at: Position, most_corners: usize) -> bool {
+    let (word, last) = (at.column / 64, grid.rows().min(at.row.max(16) + 16));
+    let (rows, mut above, mut corners, mut safe) = (last.saturating_sub(32)..last, None, 0, 0);
+    let cells = rows.len() * (grid.columns() - 64 * word).min(64);
+    grid.for_each_span(rows, word, |_, span| {
+        let changed = above.replace(span.safe).map_or(0, |above| above ^ span.safe);
+        corners += ((changed ^ changed << 1) >> 1).count_ones() as usize;
+        safe += span.safe.count_ones() as usize;
+    });
+    1000 * corners <= most_corners * cells && 8 * safe >= cells
+}
+
 /// Whether the `cells` around `at` look like a maze's: many lie side by side, but hardly any four make a square.
-fn has_corridors(map: Map<'_>, at: Position, cells: impl Fn(Span) -> u64) -> bool {
-    let ((rows, columns), word) = (map.size(), at.column / 64);
+fn has_corridors(grid: &Grid, at: Position, cells: impl Fn(Span) -> u64) -> bool {
+    let ((rows, columns), word) = (grid.size(), at.column / 64);
     // Eight rows tell. The edge of a map is seldom like the rest, so they start below `at`.
     let last = rows.min(at.row + 9);
     let (rows, mut above, mut pairs, mut squares) = (last.saturating_sub(8)..last, 0, 0, 0);
     for row in rows.clone() {
-        let here = cells(map.span(row, word));
+        let here = cells(grid.span(row, word));
         let stacked = here & std::mem::replace(&mut above, here);
         squares += (stacked & stacked << 1).count_ones();
         if squares > 4 {
@@ -96,51 +131,29 @@ fn has_corridors(map: Map<'_>, at: Position, cells: impl Fn(Span) -> u64) -> boo
     5 * pairs >= 2 * rows.len() * (columns - 64 * word).min(64)
 }
 
-fn plan_on_bits(cpu: Cpu, map: Map<'_>, ends: Ends, include_path: bool, may_be_maze: bool) -> Plan<'_> {
-    let (Some(at_start), Some(at_goal)) = (map.damage_at(ends.start), map.damage_at(ends.goal)) else {
-        return Plan::Known(None);
-    };
-    let at_ends = if ends.start == ends.goal { at_start } else { at_start + at_goal };
-    let verdict = match map {
-        Map::Plain(_) => Verdict::Unknown,
-        Map::Shared(shared) => shared.verdict(ends),
-    };
-    let small = map.untiled().filter(|grid| board::holds(grid));
+fn plan_on_bits(cpu: Cpu, map: Map<'_>, ends: Ends, include_path: bool) -> Plan<'_> {
+    let (grid, verdict) = (map.grid(), map.shared().map_or(Verdict::Unknown, |shared| shared.verdict(ends)));
     let at_most = match verdict {
         Verdict::NoRoute => return Plan::Known(None),
         // Which search runs decides the path, so that must depend on the problem alone and not on the index.
-        _ if include_path && may_be_maze && is_long_way_in_maze(map, ends) => return Plan::Corridors { ends, at_ends },
-        _ if include_path => {
-            let is_safe = matches!(verdict, Verdict::Exactly(0));
-            return small.map_or(Plan::TilesPath { ends, is_safe }, |grid| Plan::BoardPath { grid, ends });
-        }
+        _ if include_path && board::holds(grid) => return Plan::BoardPath(ends),
+        _ if include_path => return Plan::TilePath { ends, is_safe: matches!(verdict, Verdict::Exactly(0)) },
         Verdict::Exactly(damage) => return Plan::Known(Some(damage)),
         Verdict::AtMost(damage) => damage,
         Verdict::Unknown => u32::MAX,
     };
     // Small tiles follow a corridor the fastest, unless the board has the widest vectors.
-    let is_winding = LazyCell::new(|| has_corridors(map, ends.start, |span| span.safe));
-    if at_most == at_ends || ends.start.steps_to(ends.goal) < 2 {
-        Plan::Known(Some(at_ends))
-    } else if let Some(grid) = small.filter(|_| cpu.has_512_bits() || !*is_winding) {
-        Plan::Board { grid, ends, at_ends }
-    } else if let Some(strip) = map.untiled().and_then(|grid| Strip::new(grid, ends)) {
+    let is_winding = LazyCell::new(|| has_corridors(grid, ends.start, |span| span.safe));
+    let is_broad = grid.rows().min(grid.columns()) >= BROAD && !matches!(cpu, Cpu::Portable);
+    if at_most == ends.damage || ends.start.steps_to(ends.goal) < 2 {
+        Plan::Known(Some(ends.damage))
+    } else if board::holds(grid) && (cpu.has_512_bits() || !*is_winding) {
+        Plan::BoardDamage(ends)
+    } else if let Some(strip) = Strip::new(grid, ends) {
         Plan::Strip(strip)
-    } else if let Map::Plain(grid) = map
-        && grid.rows().min(grid.columns()) >= BROAD
-        && !matches!(cpu, Cpu::Portable)
-        && !*is_winding
-    {
-        Plan::LargeTiles { grid, ends, at_ends }
+    } else if map.shared().is_none() && is_broad && !*is_winding {
+        Plan::LargeTileFlood(ends)
     } else {
-        Plan::Tiles { ends, at_ends, at_most }
+        Plan::SmallTileFlood { ends, at_most }
     }
-}
-
-/// That search first reads the whole grid, which near ends would not repay.
-fn is_long_way_in_maze(map: Map<'_>, ends: Ends) -> bool {
-    let (rows, columns) = map.size();
-    rows.min(columns) >= 16
-        && 16 * ends.start.steps_to(ends.goal) >= rows + columns
-        && has_corridors(map, ends.start, |span| span.safe)
 }

@@ -1,12 +1,15 @@
-//! Every kernel, with every set of instructions that this CPU has, against the oracle.
+//! Every search, with every set of instructions that this CPU has, against the oracle.
 
 use fastrand::Rng;
 use proptest::prelude::*;
 
-use super::kernels::region::Region;
+use super::fuzz::{every_search, indexed};
 use super::shared::index::Index;
 use super::*;
+use crate::query::Moves;
 use crate::testing::map::{Map, Place, WALL};
+use crate::testing::oracle::{Question, Wanted};
+use crate::testing::questions::ALL_MOVES;
 use crate::testing::{patterns, seeding::seeded};
 
 fn solvers() -> Vec<Solver> {
@@ -17,49 +20,36 @@ fn query(start: Place, goal: Place) -> Query {
     Query::new().start(Position::new(start.0, start.1)).goal(Position::new(goal.0, goal.1))
 }
 
-/// Sends even a small grid through the tiles.
-fn tiled(grid: &Grid) -> SharedGrid {
-    let mut shared = SharedGrid::new(grid);
-    shared.untiled = None;
-    shared
-}
-
-fn indexed(grid: &Grid, cpu: Cpu) -> SharedGrid {
-    let shared = tiled(grid);
-    shared.count_avoidable_work(usize::MAX / 2);
-    unlimited(|limits| shared.index_if_due(cpu, &mut Region::new(shared.tiled.tiles.len()), limits));
-    assert!(shared.index.get().is_some());
-    shared
-}
-
 /// Refuses an index, so that none is built in the middle of a test.
 fn solve_unindexed(solver: &mut Solver, grid: &SharedGrid, query: Query) -> Solution {
     solver.solve_within(super::Map::Shared(grid), query, None, &mut Strict::stopping_at(usize::MAX)).unwrap().unwrap()
 }
 
 fn check(solvers: &mut [Solver], map: &Map, ends: impl IntoIterator<Item = (Place, Place)>) {
-    let grid = map.grid();
-    let (shared, tiled) = (SharedGrid::new(&grid), tiled(&grid));
+    check_with(solvers, map, Moves::Four, ends);
+}
+
+fn check_with(solvers: &mut [Solver], map: &Map, moves: Moves, ends: impl IntoIterator<Item = (Place, Place)>) {
+    let (grid, oracle) = (map.grid(), map.damage_map());
     let indexed: Vec<_> = solvers.iter().map(|solver| indexed(&grid, solver.cpu)).collect();
     for (start, goal) in ends {
-        let query = query(start, goal);
-        let context = || format!("{start:?} to {goal:?} on {}", map.text("/"));
-        let first = solvers[0].solve(&grid, query.with_path()).unwrap();
-        assert!(map.confirms(start, goal, first.min_health(), first.path()), "{first:?}, {}", context());
-        assert_eq!(first.path().is_some(), first.min_health().is_some());
-        let first_on_tiles = solve_unindexed(&mut solvers[0], &tiled, query.with_path());
-        assert!(map.confirms(start, goal, first_on_tiles.min_health(), first_on_tiles.path()), "{}", context());
-        assert_eq!(solvers[0].solve_shared(&shared, query.with_path()).unwrap(), first, "{}", context());
-        let bare = Solution::without_path(first.damage);
-        for (solver, indexed) in solvers.iter_mut().zip(&indexed) {
-            for (query, expected) in [(query, &bare), (query.with_path(), &first)] {
-                let on_plain = solver.solve(&grid, query).unwrap();
-                let on_tiles = [solve_unindexed(solver, &tiled, query), solver.solve_shared(indexed, query).unwrap()];
-                // A small grid would not go through the tiles, so there they may find another path that is as good.
-                let expected = [expected, if on_plain.path().is_some() { &first_on_tiles } else { expected }];
-                assert!(
-                    on_plain == *expected[0] && on_tiles.iter().all(|solution| solution == expected[1]),
-                    "{solver:?}: {on_plain:?}, {on_tiles:?}, {}",
+        let context = || format!("{start:?} to {goal:?} by {moves:?} on {}", map.text("/"));
+        let best = oracle.best_from(&[start], moves)[goal.0 * map.columns + goal.1];
+        let bare = query(start, goal).moves(moves);
+        for query in [bare, bare.with_path()] {
+            let expected = every_search(&mut solvers[0], super::Map::Plain(&grid), query);
+            for (number, solution) in expected.iter().enumerate() {
+                let walk = solution.path().map(|path| oracle.replay(start, path, moves).expect("each step is allowed"));
+                let wanted = best.filter(|_| query != bare).map(|(damage, length)| (damage, length, goal));
+                let found = (solution.damage(), walk.map(|walk| (walk.damage, walk.length, walk.end)));
+                assert_eq!(found, (best.map(|best| best.0), wanted), "search {number}, {}", context());
+            }
+            for (solver, indexed) in solvers.iter_mut().zip(&indexed) {
+                assert_eq!(solver.solve(&grid, query).unwrap(), expected[0], "{solver:?}, {}", context());
+                assert_eq!(
+                    every_search(solver, super::Map::Shared(indexed), query),
+                    expected,
+                    "{solver:?}, {}",
                     context()
                 );
             }
@@ -124,6 +114,20 @@ proptest! {
         let map = patterns::random(rng, rows, columns, unsafe_share, wall_share);
         check_some_ends(&mut solvers(), &map, rng);
     }
+
+    #[test]
+    fn floors_with_obstacles_of_both_kinds(
+        rows in side(),
+        columns in side(),
+        unsafe_share in prop_oneof![Just(0.0), 0.0..0.3],
+        wall_share in prop_oneof![Just(0.0), 0.0..0.2],
+        seed: u64,
+    ) {
+        let rng = &mut Rng::with_seed(seed);
+        let map = patterns::random(rng, rows, columns, unsafe_share, wall_share);
+        let ends = [(); 3].map(|()| (patterns::any_place(rng, &map), patterns::any_place(rng, &map)));
+        check_with(&mut solvers(), &map, ALL_MOVES[rng.usize(1..3)], ends);
+    }
 }
 
 #[test]
@@ -183,18 +187,27 @@ impl Limits for Strict {
 
 #[test]
 fn a_search_stopped_anywhere_leaves_the_solver_sound() {
-    let grid = patterns::random(&mut Rng::with_seed(3), 800, 800, 0.8, 0.0).grid();
-    let wide = Query::new().moves(crate::Moves::Eight);
-    let others = [wide.with_path().with_field(), wide.with_fewest_steps(Some(2000))];
-    for query in [Query::new(), Query::new().with_path()].into_iter().chain(others) {
-        let expected = Solver::new().solve(&grid, query).unwrap();
+    let rng = &mut Rng::with_seed(3);
+    let mut maze = patterns::maze(rng, 601, 601);
+    maze.cells[300 * 601..301 * 601].fill(1);
+    let maps = [
+        patterns::random(rng, 1500, 1500, 0.8, 0.0),
+        patterns::random(rng, 800, 800, 0.8, 0.0),
+        patterns::random(rng, 800, 800, 0.05, 0.0),
+        maze,
+    ];
+    let [large, dense, floor, maze] = maps.each_ref().map(Map::grid);
+    let (path, wide) = (Query::new().with_path(), Query::new().moves(Moves::Eight).with_path());
+    let on_dense = [path, wide.with_field(), wide.with_fewest_steps(Some(2000))].map(|query| (&dense, query));
+    for (grid, query) in [(&large, Query::new()), (&floor, wide), (&maze, path)].into_iter().chain(on_dense) {
+        let expected = Solver::new().solve(grid, query).unwrap();
         let mut stops = 0;
         loop {
             let mut solver = Solver::new();
-            if solver.solve_within(super::Map::Plain(&grid), query, None, &mut Strict::stopping_at(stops)).is_ok() {
+            if solver.solve_within(super::Map::Plain(grid), query, None, &mut Strict::stopping_at(stops)).is_ok() {
                 break;
             }
-            assert_eq!(solver.solve(&grid, query).unwrap(), expected);
+            assert_eq!(solver.solve(grid, query).unwrap(), expected);
             stops += 1 + stops / 4;
         }
         assert!(stops > 3, "only {stops} checkpoints");
@@ -255,11 +268,12 @@ fn an_index_that_is_stopped_or_short_of_room_changes_no_answer() {
 #[test]
 fn a_path_across_an_even_floor_turns_at_most_once() {
     let (mut solver, rng) = (Solver::new(), &mut Rng::with_seed(6));
-    for (side, cell) in [(50, 0), (50, 1), (70, 0), (300, 0), (300, 1)] {
+    for (side, cell) in [(50, 0), (50, 1), (70, 0), (300, 0), (300, 1), (700, 0)] {
         let map = Map::from_fn(side, side, |_, _| cell);
-        for _ in 0..300 {
-            let ends = query(patterns::any_place(rng, &map), patterns::any_place(rng, &map));
-            let solution = solver.solve(&map.grid(), ends.with_path()).unwrap();
+        let grid = map.grid();
+        for moves in ALL_MOVES.repeat(150) {
+            let ends = query(patterns::any_place(rng, &map), patterns::any_place(rng, &map)).moves(moves);
+            let solution = solver.solve(&grid, ends.with_path()).unwrap();
             assert!(solution.path().unwrap().as_bytes().chunk_by(u8::eq).count() <= 2, "{ends:?}: {solution:?}");
         }
     }
@@ -275,6 +289,55 @@ fn cities_and_mazes_with_loops() {
             let ends: Vec<_> =
                 (0..6).map(|_| (patterns::any_place(rng, &map), patterns::any_place(rng, &map))).collect();
             check(&mut solvers, &map, ends);
+        }
+    }
+}
+
+#[test]
+fn cities_with_fires_by_any_moves() {
+    let (mut solvers, rng) = (solvers(), &mut Rng::with_seed(9));
+    for (side, fires) in [(70, 3), (130, 0), (200, 20), (420, 30)] {
+        let city = patterns::city(rng, side, WALL);
+        let map = patterns::with_fires(rng, city, fires);
+        for moves in ALL_MOVES {
+            let ends = [(); 5].map(|()| (patterns::safe_place(rng, &map), patterns::safe_place(rng, &map)));
+            check_with(&mut solvers, &map, moves, ends);
+        }
+    }
+}
+
+/// The tiles give up on these unless there is an index, and the path must not show it.
+#[test]
+fn near_ends_with_a_long_wall_between() {
+    let map = Map::from_fn(700, 700, |row, column| if column == 350 && (345..356).contains(&row) { WALL } else { 0 });
+    let mut pocket = map.clone();
+    (345..356).for_each(|row| pocket.cells[row * 700 + 354] = WALL);
+    (350..355).for_each(|column| pocket.cells[345 * 700 + column] = WALL);
+    for map in [map, pocket] {
+        check(&mut solvers(), &map, [((350, 348), (350, 352)), ((347, 352), (343, 352))]);
+    }
+}
+
+#[test]
+fn a_short_trip_to_an_end_that_is_shut_in_takes_no_more_work_on_a_larger_map() {
+    let middle = 500_usize;
+    let is_in_ring = |at: Position, column: usize| at.row.abs_diff(middle).max(at.column.abs_diff(column)) == 1;
+    let paths = [Wanted::NoPath, Wanted::LeastDamage, Wanted::FewestSteps { health: Some(500) }];
+    for ring in [Some(1), Some(200), None] {
+        let cell = |at| if is_in_ring(at, middle) || is_in_ring(at, middle + 8) { ring } else { Some(0) };
+        let maps = [1500, 3000].map(|side| SharedGrid::new(&Grid::from_fn(side, side, cell).unwrap()));
+        for (from, to, rings) in [(496, 500, 1), (500, 496, 1), (500, 508, 2), (480, 500, 1)] {
+            for (moves, path) in ALL_MOVES.into_iter().flat_map(|moves| paths.map(|path| (moves, path))) {
+                let question = Question { moves, path, ..Question::between((middle, from), (middle, to)) };
+                let [small, large] = maps.each_ref().map(|map| {
+                    let ((query, goals), mut limits) = (question.query(), Strict::stopping_at(usize::MAX));
+                    let solution =
+                        Solver::new().solve_within(super::Map::Shared(map), query, Some(&goals), &mut limits);
+                    assert_eq!(solution.unwrap().unwrap().damage(), ring.map(|damage| u32::from(damage) * rings));
+                    usize::MAX - limits.checkpoints
+                });
+                assert_eq!(small, large, "the checkpoints of {question:?} in a ring of {ring:?}");
+            }
         }
     }
 }

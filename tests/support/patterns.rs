@@ -96,22 +96,41 @@ pub fn maze(rng: &mut Rng, rows: usize, columns: usize) -> Map {
     map
 }
 
-/// Overlapping buildings of this `kind` on about a third of the ground, some around a closed courtyard.
+/// Buildings of this `kind` on about a third of the ground: long and short, at all angles, overlapping into ragged
+/// blocks, and some around a closed courtyard.
 pub fn city(rng: &mut Rng, side: usize, kind: u8) -> Map {
     let mut map = Map::from_fn(side, side, |_, _| SAFE);
-    for _ in 0..side * side / 2500 {
-        let (top, left, height, width) = (rng.usize(..side), rng.usize(..side), rng.usize(12..56), rng.usize(12..56));
-        let thickness = if rng.u8(..4) == 0 { 8 } else { side };
-        for row in top..side.min(top + height) {
-            for column in left..side.min(left + width) {
-                let depth = (row - top).min(column - left).min(top + height - 1 - row).min(left + width - 1 - column);
-                if depth < thickness {
-                    map.cells[row * side + column] = kind;
-                }
+    for _ in 0..side * side / 2200 {
+        let (middle, (sin, cos)) = (any_place(rng, &map), (rng.f64() * std::f64::consts::PI).sin_cos());
+        let (half_width, half_length) = (3.0 + 10.0 * rng.f64(), 8.0 + 60.0 * rng.f64().powi(2));
+        let thickness = if rng.u8(..4) == 0 { 5.0 } else { half_width };
+        paint(&mut map, middle, 70, kind, |down, right| {
+            let (across, along) = (down * cos + right * sin, right * cos - down * sin);
+            (0.0..=thickness).contains(&(half_width - across.abs()).min(half_length - along.abs()))
+        });
+    }
+    map
+}
+
+/// Makes round patches of a map's safe cells unsafe.
+pub fn with_fires(rng: &mut Rng, mut map: Map, count: usize) -> Map {
+    for _ in 0..count {
+        let (middle, radius) = (any_place(rng, &map), rng.usize(3..16));
+        paint(&mut map, middle, radius, UNSAFE, |down, right| down.hypot(right) < radius as f64);
+    }
+    map
+}
+
+/// Gives `kind` to the safe cells within `reach` of `middle` that `is_inside` picks by their offset.
+fn paint(map: &mut Map, middle: Place, reach: usize, kind: u8, is_inside: impl Fn(f64, f64) -> bool) {
+    for row in middle.0.saturating_sub(reach)..map.rows.min(middle.0 + reach) {
+        for column in middle.1.saturating_sub(reach)..map.columns.min(middle.1 + reach) {
+            if map.at((row, column)) == SAFE && is_inside(row as f64 - middle.0 as f64, column as f64 - middle.1 as f64)
+            {
+                map.cells[row * map.columns + column] = kind;
             }
         }
     }
-    map
 }
 
 pub fn any_place(rng: &mut Rng, map: &Map) -> Place {

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::meter::Meter;
 use crate::solver::limits::Stopped;
+use crate::solver::meter::Meter;
 
 const RING: usize = 256;
 /// Each bucket is the largest in turn, so one that has been emptied keeps room for only this many items.
@@ -53,6 +53,13 @@ impl<T> Buckets<T> {
     #[inline(always)]
     pub fn pop_newest(&mut self) -> Option<T> {
         self.ring[self.key as usize % RING].pop_back()
+    }
+
+    /// Moves on to the lowest key that has items, and gives it, or the highest of all if there are none.
+    #[inline(always)]
+    pub fn least(&mut self, meter: &mut Meter<'_>) -> u64 {
+        self.advance(u64::MAX, meter);
+        self.key
     }
 
     /// Moves on to the lowest key that has items, if that is below `limit`. Otherwise moves on to `limit`.

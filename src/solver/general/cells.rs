@@ -1,31 +1,22 @@
 //! The cost and the level of each cell that a search has come near, a tile at a time.
 
-use super::levels::{TOO_MUCH, UNREACHED};
-use super::meter::Meter;
+use super::costs::{WALL_COST, costs_from};
+use super::levels::{Levels, TOO_MUCH, UNREACHED};
 use super::sweeps::Sweeps;
-use super::tiling::{SIDE, Tiling, corner_of};
-use crate::grid::{Position, Step};
+use crate::grid::{Grid, Position, Step};
 use crate::query::Moves;
+use crate::solver::context::Context;
 use crate::solver::limits::Stopped;
-use crate::solver::map::{Map, WALL_COST};
+use crate::solver::meter::Meter;
 use crate::solver::simd::Cpu;
+use crate::solver::tiling::{SIDE, Tiling, corner_of};
 
-/// In place of a level: a goal that has not been reached.
+/// In place of a level: a goal. A cell that the search from the goals has reached holds this, less the damage after it.
 pub const GOAL: u32 = UNREACHED - 1;
 /// In place of a level. The values just above it are free for a search to close cells with.
 pub const WALL: u32 = TOO_MUCH + 1;
 /// The cells looked around between two checkpoints.
 const STRETCH: u32 = 4096;
-/// By the straight steps that lead to a wall, the steps that cut no corner.
-const PAST_CORNERS: [u8; 16] = {
-    let (mut table, mut walls) = ([0; 16], 0);
-    while walls < 16 {
-        let [up, down, left, right] = [!walls & 1, !walls >> 1 & 1, !walls >> 2 & 1, !walls >> 3 & 1];
-        table[walls as usize] = 15 | (up & left) << 4 | (down & right) << 5 | (up & right) << 6 | (down & left) << 7;
-        walls += 1;
-    }
-    table
-};
 
 /// An index into [`Cells`]: the slot of its tile, its row there, and its column.
 pub type CellId = u32;
@@ -47,11 +38,28 @@ pub struct View<'a, 'm> {
     pub meter: &'a mut Meter<'m>,
     pub moves: Moves,
     pub cpu: Cpu,
-    map: Map<'a>,
+    pub grid: &'a Grid,
     /// Where the levels come from, if they are known.
     swept: Option<&'a Sweeps>,
-    frontier: Option<u32>,
+    floor: Option<u32>,
     until_checkpoint: u32,
+}
+
+/// Some steps from a cell, and the cells that they lead to.
+pub(super) struct Steps<const STEPS: usize> {
+    pub set: u8,
+    around: [CellId; STEPS],
+}
+
+impl<const STEPS: usize> Iterator for Steps<STEPS> {
+    type Item = (Step, CellId);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let step = (self.set != 0).then(|| self.set.trailing_zeros() as usize % STEPS)?;
+        self.set &= self.set - 1;
+        Some((Step::ALL[step], self.around[step]))
+    }
 }
 
 impl Cells {
@@ -60,6 +68,12 @@ impl Cells {
         let (rows, columns) = self.tiling.extent(self.tiling.corners[slot]);
         (0..rows)
             .for_each(|row| each(row, &self.levels[(slot << self.row_bits | row) << self.column_bits..][..columns]));
+    }
+
+    /// The levels of a row of the first tile.
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [u32] {
+        &mut self.levels[row << self.column_bits..][..1 << self.column_bits]
     }
 
     #[inline(always)]
@@ -83,17 +97,17 @@ impl Cells {
 impl<'a, 'm> View<'a, 'm> {
     pub fn new(
         cells: &'a mut Cells,
-        (cpu, map): (Cpu, Map<'a>),
         moves: Moves,
         swept: Option<&'a Sweeps>,
-        meter: &'a mut Meter<'m>,
+        Context { cpu, map, meter, .. }: &'a mut Context<'m>,
     ) -> Result<Self, Stopped> {
+        let (cpu, grid) = (*cpu, map.grid());
         let bits = |count: usize| count.min(SIDE).next_power_of_two().ilog2();
-        (cells.row_bits, cells.column_bits) = (bits(map.size().0), bits(map.size().1));
+        (cells.row_bits, cells.column_bits) = (bits(grid.size().0), bits(grid.size().1));
         cells.levels.clear();
         cells.costs.clear();
-        cells.tiling.reset(map.size(), meter)?;
-        Ok(Self { cells, meter, moves, cpu, map, swept, frontier: None, until_checkpoint: STRETCH })
+        cells.tiling.reset(grid.size(), meter)?;
+        Ok(Self { cells, meter, moves, cpu, grid, swept, floor: None, until_checkpoint: STRETCH })
     }
 
     #[inline(always)]
@@ -105,14 +119,14 @@ impl<'a, 'm> View<'a, 'm> {
         Ok(((slot << self.cells.row_bits | (at.row % SIDE)) << self.cells.column_bits | (at.column % SIDE)) as CellId)
     }
 
-    /// Says that every level below `frontier` has been followed. From now on each cell has a floor for its level, which
-    /// is exact wherever it is at most `frontier`. That depends on the problem alone, however far a search went.
-    pub fn stop_at(&mut self, frontier: u32) -> Result<(), Stopped> {
-        self.frontier = Some(frontier);
+    /// Gives each cell a lower bound for its level, which is exact on every safest walk. `damage` is the least, and
+    /// every cell with a level below `floor` has been followed.
+    pub fn settle(&mut self, Levels { damage, floor }: Levels) -> Result<(), Stopped> {
+        self.floor = Some(floor);
         for (levels, costs) in self.cells.levels.chunks_mut(1 << 18).zip(self.cells.costs.chunks(1 << 18)) {
             self.cpu.run_plain(
                 #[inline(always)]
-                || lower_to_floors(levels, costs, frontier),
+                || to_bounds(levels, costs, damage, floor),
             );
             self.meter.limits.checkpoint()?;
         }
@@ -121,11 +135,11 @@ impl<'a, 'm> View<'a, 'm> {
 
     /// The steps that are allowed from `cell` and lead to a level that is `wanted`, with the cells that they lead to.
     #[inline(always)]
-    pub fn steps<const STEPS: usize, F: Fn(u32) -> bool>(
+    pub(super) fn steps<const STEPS: usize>(
         &mut self,
         cell: CellId,
-        wanted: F,
-    ) -> Result<impl Iterator<Item = (Step, CellId)> + use<STEPS, F>, Stopped> {
+        wanted: impl Fn(u32) -> bool,
+    ) -> Result<Steps<STEPS>, Stopped> {
         self.tick()?;
         let (height, width) = (1_u32 << self.cells.row_bits, 1_u32 << self.cells.column_bits);
         let (row, column) = self.cells.place(cell);
@@ -141,16 +155,12 @@ impl<'a, 'm> View<'a, 'm> {
         for (step, &next) in around.iter().enumerate() {
             let level = self.cells.levels.get(next as usize).copied().unwrap_or(WALL);
             steps |= u8::from(wanted(level)) << step;
-            walls |= usize::from(level == WALL) << step;
+            walls |= u8::from(level == WALL) << step;
         }
         if STEPS == 8 && self.moves == Moves::Eight {
-            steps &= PAST_CORNERS[walls % 16];
+            steps &= Step::past_corners(walls);
         }
-        Ok(std::iter::from_fn(move || {
-            let step = (steps != 0).then(|| steps.trailing_zeros() as usize % STEPS)?;
-            steps &= steps - 1;
-            Some((Step::ALL[step], around[step]))
-        }))
+        Ok(Steps { set: steps, around })
     }
 
     /// Counts a little work, and now and then asks whether to go on.
@@ -192,7 +202,7 @@ impl<'a, 'm> View<'a, 'm> {
         self.meter.reserve(costs, area, area * tiling.most())?;
         let slot = tiling.add(corner, self.meter)?;
         for row in 0..tiling.extent(corner).0 {
-            let own = &self.map.costs(Position::new(corner.row + row, corner.column))[..width];
+            let own = &costs_from(self.grid, Position::new(corner.row + row, corner.column))[..width];
             costs.extend(own.iter().map(|&cost| cost as u8));
             levels.extend(own.iter().map(|&cost| if cost == WALL_COST { WALL } else { UNREACHED }));
         }
@@ -212,17 +222,19 @@ impl<'a, 'm> View<'a, 'm> {
                 },
             );
         }
-        if let Some(frontier) = self.frontier {
-            lower_to_floors(&mut levels[slot * area..], &costs[slot * area..], frontier);
+        if let Some(floor) = self.floor {
+            to_bounds(&mut levels[slot * area..], &costs[slot * area..], floor, floor);
         }
         Ok(slot)
     }
 }
 
 #[inline(always)]
-fn lower_to_floors(levels: &mut [u32], costs: &[u8], frontier: u32) {
+fn to_bounds(levels: &mut [u32], costs: &[u8], damage: u32, floor: u32) {
     for (level, &cost) in levels.iter_mut().zip(costs) {
-        // Without a branch, this is vectorised.
-        *level = (frontier + u32::from(cost)).min(*level).min(TOO_MUCH).max(u32::from(*level == WALL) * WALL);
+        // Both are worked out, so that this is vectorised.
+        let from_start = (floor + u32::from(cost)).min(*level).min(TOO_MUCH).max(u32::from(*level == WALL) * WALL);
+        let from_goal = damage.wrapping_add(*level).wrapping_sub(GOAL);
+        *level = if (WALL + 1..=GOAL).contains(level) { from_goal } else { from_start };
     }
 }

@@ -9,6 +9,7 @@ use super::nearest_first::NearestFirst;
 use crate::grid::{Position, Step};
 use crate::query::{QueryError, ResolvedQuery};
 use crate::solution::Path;
+use crate::solver::context::Failure;
 use crate::solver::limits::Stopped;
 
 /// The walks that are kept before the search gives up: a few seconds' work, and 1 GiB.
@@ -33,7 +34,7 @@ struct Link {
 }
 
 #[derive(Default)]
-pub struct Buffers {
+pub struct Walks {
     /// For each cell, the damage of the safest walk from it so far, and where a walk from it is in `layer`.
     seen: Vec<(u32, u32)>,
     /// Walks by their estimate, modulo 3: their steps, plus those that remain at least.
@@ -44,25 +45,25 @@ pub struct Buffers {
     trail: Vec<Link>,
 }
 
-pub struct Search<'s, 'a, 'm> {
+pub struct FewestSteps<'s, 'a, 'm> {
     pub view: &'s mut View<'a, 'm>,
-    pub buffers: &'s mut Buffers,
+    pub buffers: &'s mut Walks,
     pub query: &'s ResolvedQuery<'s>,
 }
 
-impl Search<'_, '_, '_> {
+impl FewestSteps<'_, '_, '_> {
     /// Some walk must have less damage than `health`.
-    pub fn run<const STEPS: usize>(mut self, health: Option<u32>) -> Result<Result<Path, QueryError>, Stopped> {
+    pub fn run<const STEPS: usize>(mut self, health: Option<u32>) -> Result<Path, Failure> {
         // Without a limit no cell is reached twice, and a healthy walker needs no more than that.
         let path = self.within::<STEPS>(None)?;
-        if path.as_ref().is_ok_and(|path| health.is_some_and(|health| path.damage >= health)) {
+        if health.is_some_and(|health| path.damage >= health) {
             return self.within::<STEPS>(health);
         }
         Ok(path)
     }
 
-    fn within<const STEPS: usize>(&mut self, health: Option<u32>) -> Result<Result<Path, QueryError>, Stopped> {
-        let Buffers { seen, waiting, layer, next_layer, trail } = &mut *self.buffers;
+    fn within<const STEPS: usize>(&mut self, health: Option<u32>) -> Result<Path, Failure> {
+        let Walks { seen, waiting, layer, next_layer, trail } = &mut *self.buffers;
         waiting.iter_mut().chain([layer, next_layer]).for_each(Vec::clear);
         seen.clear();
         trail.clear();
@@ -94,12 +95,12 @@ impl Search<'_, '_, '_> {
                 for index in 0..self.buffers.layer.len() {
                     let walk = self.buffers.layer[index];
                     if walk.cell == start && health.is_none_or(|health| walk.damage < health) {
-                        return self.trace(walk).map(Ok);
+                        return Ok(self.trace(walk)?);
                     }
                     self.extend::<STEPS>(walk, estimate, health)?;
                 }
                 if health.is_some() && self.buffers.trail.len() > MAX_WALKS {
-                    return Ok(Err(QueryError::TOO_HARD));
+                    return Err(QueryError::TOO_HARD.into());
                 }
             }
             estimate += 1;
@@ -108,7 +109,7 @@ impl Search<'_, '_, '_> {
 
     /// Takes the walks of `bucket` with the fewest steps, and keeps the best from each cell. False if there are none.
     fn gather_layer(&mut self, bucket: usize) -> Result<bool, Stopped> {
-        let Buffers { seen, waiting, layer, next_layer, .. } = &mut *self.buffers;
+        let Walks { seen, waiting, layer, next_layer, .. } = &mut *self.buffers;
         let Some(&Walk { steps, .. }) = next_layer.first().or(waiting[bucket].last()) else { return Ok(false) };
         let missing = self.view.cells.levels.len() - seen.len();
         self.view.meter.reserve(seen, missing, self.view.cells.levels.capacity())?;
@@ -128,14 +129,14 @@ impl Search<'_, '_, '_> {
     }
 
     fn extend<const STEPS: usize>(&mut self, walk: Walk, estimate: u32, health: Option<u32>) -> Result<(), Stopped> {
-        let Buffers { seen, waiting, next_layer, trail, .. } = &mut *self.buffers;
+        let Walks { seen, waiting, next_layer, trail, .. } = &mut *self.buffers;
         // With no limit, a longer walk is never of use.
         seen[walk.cell as usize].0 = if health.is_some() { walk.damage } else { 0 };
         let rest = trail.len() as u32;
         self.view.meter.push(trail, walk.link)?;
         // A level is the least that the rest of the way can cost.
         let fatal_level = health.map_or(WALL, |health| health.saturating_sub(walk.damage).min(WALL));
-        let (steps, cells) = (self.view.steps::<STEPS, _>(walk.cell, |level| level < fatal_level)?, &*self.view.cells);
+        let (steps, cells) = (self.view.steps::<STEPS>(walk.cell, |level| level < fatal_level)?, &*self.view.cells);
         let at = cells.position(walk.cell);
         for (step, cell) in steps {
             let damage = (walk.damage + u32::from(cells.costs[cell as usize])).min(TOO_MUCH);

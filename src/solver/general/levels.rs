@@ -24,4 +24,18 @@ impl Task<'_> {
     pub fn is_settled(&self, level: u32, best: u32) -> bool {
         level + self.cheapest_goal >= best
     }
+
+    /// For a search from the sources alone, which has found `damage`.
+    pub fn levels(&self, damage: u32) -> Levels {
+        Levels { damage, floor: damage - self.cheapest_goal }
+    }
+}
+
+/// How a search for levels ended.
+#[derive(Clone, Copy)]
+pub struct Levels {
+    /// The least level of a goal, or [`UNREACHED`].
+    pub damage: u32,
+    /// A level up to which the search from the start is complete, and from which on that from the goals is.
+    pub floor: u32,
 }

@@ -11,15 +11,35 @@ use crate::query::ResolvedQuery;
 use crate::solution::Path;
 use crate::solver::limits::Stopped;
 
-/// Their ratio is within 1 in 19,000 of the root of 2.
-const STRAIGHT: u64 = 70;
-const DIAGONAL: u64 = 99;
 /// A cell that is done with has, in place of its level, this plus the step that leads on from it.
 const LEADS_ON: u32 = WALL + 1;
-const ARRIVED: u32 = LEADS_ON + Step::ALL.len() as u32;
 
-/// A cell, and what it will have in place of its level.
-pub type Entry = (CellId, u32);
+#[derive(Clone, Copy)]
+pub struct Entry {
+    cell: CellId,
+    /// The step that leads on from it, or at a goal none of them.
+    step: u8,
+    /// The steps that were tight from the cell that it leads to.
+    siblings: u8,
+}
+
+/// By the step that leads on from a cell and by its siblings, the steps back that are of no use. They lead to a sibling,
+/// which has a shorter way.
+static NEEDLESS: [[u8; 256]; 9] = {
+    let (mut table, mut index) = ([[0; 256]; 9], 0);
+    while index < 8 * 8 * 8 {
+        let (on, back, sibling) = (index / 64, index / 8 % 8, index % 8);
+        let (to_next, to_cell, to_sibling) =
+            (Step::ALL[on].offset(), Step::ALL[back].offset(), Step::ALL[sibling].offset());
+        let mut siblings = 0;
+        while siblings < 256 && to_next.0 + to_sibling.0 == to_cell.0 && to_next.1 + to_sibling.1 == to_cell.1 {
+            table[on][siblings] |= ((siblings >> sibling & 1) << back) as u8;
+            siblings += 1;
+        }
+        index += 1;
+    }
+    table
+};
 
 /// Finds no path if `damage` is less than the least.
 pub fn search<const STEPS: usize>(
@@ -28,22 +48,22 @@ pub fn search<const STEPS: usize>(
     query: &ResolvedQuery<'_>,
     damage: u32,
 ) -> Result<Option<Path>, Stopped> {
-    let remaining = |at: Position| {
-        let (rows, columns) = (at.row.abs_diff(query.start.row) as u64, at.column.abs_diff(query.start.column) as u64);
-        let saved = if STEPS == 8 { (2 * STRAIGHT - DIAGONAL) * rows.min(columns) } else { 0 };
-        STRAIGHT * (rows + columns) - saved
-    };
+    let remaining = |at: Position| at.length_to(query.start, STEPS == 8);
     let mut goals = NearestFirst::new(query.goals(), remaining);
     queue.clear(view.meter);
     loop {
         // The key is a walk's length so far plus what remains at least. Taking the newest keeps a walk going straight.
-        let Some((cell, mark)) = queue.pop_newest() else {
+        let Some(Entry { cell, step, siblings }) = queue.pop_newest() else {
             if !queue.advance(goals.next_distance().unwrap_or(u64::MAX), view.meter) {
                 view.tick()?;
                 let Some(goal) = goals.pop() else { return Ok(None) };
                 let goal = view.cell(goal)?;
                 if view.cells.levels[goal as usize] == damage {
-                    queue.push(queue.key, (goal, ARRIVED), view.meter)?;
+                    queue.push(
+                        queue.key,
+                        Entry { cell: goal, step: Step::ALL.len() as u8, siblings: 0 },
+                        view.meter,
+                    )?;
                 }
             }
             continue;
@@ -52,15 +72,21 @@ pub fn search<const STEPS: usize>(
         if level > damage {
             continue;
         }
-        view.cells.levels[cell as usize] = mark;
-        let (at, before) = (view.cells.position(cell), level - u32::from(view.cells.costs[cell as usize]));
+        view.cells.levels[cell as usize] = LEADS_ON + u32::from(step);
+        // At a dead end this may wrap, to a level that no cell has.
+        let (at, before) = (view.cells.position(cell), level.wrapping_sub(view.cells.costs[cell as usize].into()));
         if at == query.start {
-            return trace(view, query.start, damage, (queue.key / STRAIGHT) as usize).map(Some);
+            return trace(view, query.start, damage, (queue.key / Step::Up.length()) as usize).map(Some);
         }
         let length = queue.key - remaining(at);
-        for (step, next) in view.steps::<STEPS, _>(cell, |level| level == before)? {
-            let key = length + if step.is_diagonal() { DIAGONAL } else { STRAIGHT } + remaining(step.from(at));
-            queue.push(key, (next, LEADS_ON + step.opposite() as u32), view.meter)?;
+        let mut steps = view.steps::<STEPS>(cell, |level| level == before)?;
+        let tight = steps.set;
+        if STEPS == 8 {
+            steps.set &= !NEEDLESS[usize::from(step)][usize::from(siblings)];
+        }
+        for (step, cell) in steps {
+            let key = length + step.length() + remaining(step.from(at));
+            queue.push(key, Entry { cell, step: step.opposite() as u8, siblings: tight }, view.meter)?;
         }
     }
 }

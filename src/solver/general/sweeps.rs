@@ -7,18 +7,20 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::levels::{TOO_MUCH, Task, UNREACHED};
-use super::meter::Meter;
 use super::swept_tile::{SweptTile, TooDeep};
-use super::tiling::{SIDE, Tiling, corner_of, tiles_in};
-use crate::grid::{Position, Step};
+use crate::grid::{Grid, Position, Step};
 use crate::query::Moves;
+use crate::solver::context::Failure;
 use crate::solver::limits::Stopped;
-use crate::solver::map::Map;
+use crate::solver::meter::Meter;
 use crate::solver::simd::{Cpu, Kernel, Rows, Vector};
+use crate::solver::tiling::{SIDE, Tiling, corner_of, tiles_in};
 
 /// The sweeps that a tile may take on average. Dial's algorithm is quicker on a grid that is more winding than that.
 const SWEEPS_A_TILE: usize = 160;
-/// When the search gives up, the other tiles make room for Dial's algorithm.
+/// What one sweep costs, in cells of Dial's algorithm.
+const SWEEP_COST: usize = 32;
+/// When the search hands over, the other tiles make room for Dial's algorithm.
 const KEPT_TILES: usize = 8;
 
 /// False for a grid so thin that most of each tile would be empty.
@@ -59,25 +61,26 @@ impl Sweeps {
     }
 }
 
-/// Finds the least level of a goal or [`UNREACHED`], or else gives up.
-pub struct Search<'a, 'm> {
+/// Finds the least level of a goal or [`UNREACHED`], or else hands over to Dial's algorithm.
+pub struct Sweeping<'a, 'm> {
     pub sweeps: &'a mut Sweeps,
-    pub map: Map<'a>,
+    pub grid: &'a Grid,
+    pub effort: usize,
     pub moves: Moves,
     pub task: Task<'a>,
     pub meter: &'a mut Meter<'m>,
 }
 
-impl Kernel for Search<'_, '_> {
-    type Output = Result<Option<u32>, Stopped>;
+impl Kernel for Sweeping<'_, '_> {
+    type Output = Result<Option<u32>, Failure>;
 
     #[inline(always)]
     fn run<V: Vector, W: Rows>(mut self) -> Self::Output {
         // Without walls, no corner is in the way.
-        if self.moves == Moves::Eight && !self.map.has_walls() {
+        if self.moves == Moves::Eight && !self.grid.has_walls() {
             self.moves = Moves::EightCutting;
         }
-        self.sweeps.tiling.reset(self.map.size(), self.meter)?;
+        self.sweeps.tiling.reset(self.grid.size(), self.meter)?;
         let best = self.visit_all::<V>()?;
         if best.is_none() {
             let freed = self.sweeps.tiles.len().saturating_sub(KEPT_TILES);
@@ -88,9 +91,9 @@ impl Kernel for Search<'_, '_> {
     }
 }
 
-impl Search<'_, '_> {
+impl Sweeping<'_, '_> {
     #[inline(always)]
-    fn visit_all<V: Vector>(&mut self) -> Result<Option<u32>, Stopped> {
+    fn visit_all<V: Vector>(&mut self) -> Result<Option<u32>, Failure> {
         let task = self.task;
         let (sources, goals) = (ByTile::new(task.sources), ByTile::new(task.goals));
         // Among equals, the tile nearest to a goal goes first, which crosses a safe area without flooding it.
@@ -108,7 +111,7 @@ impl Search<'_, '_> {
             let slot = known.map_or_else(|| self.add_tile(corner), Ok)?;
             if known.is_none() {
                 let (extent, tile) = (self.sweeps.tiling.extent(corner), &mut self.sweeps.tiles[slot]);
-                tile.lay_out::<V>(self.map, self.moves, corner, extent, level);
+                tile.lay_out::<V>(self.grid, self.moves, corner, extent, level);
                 sources.within(corner).for_each(|(row, column)| tile.start_at(row, column));
             }
             if self.sweeps.tiles[slot].has_news == [false; 4] {
@@ -119,6 +122,9 @@ impl Search<'_, '_> {
             spent += tile.relax::<V>(self.moves, allowed - spent).unwrap_or(allowed);
             if spent >= allowed || level >= TOO_MUCH - u32::from(u16::MAX) {
                 return Ok(None);
+            }
+            if spent * SWEEP_COST > self.effort {
+                return Err(Failure::GaveUp);
             }
             best = goals.within(corner).map(|(row, column)| tile.level(row, column)).fold(best, u32::min);
             for (side, beyond) in neighbours(&self.sweeps.tiling, corner) {

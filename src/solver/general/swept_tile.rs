@@ -6,12 +6,12 @@
 //! A cell holds the *health* that is left on it, which is [`FULL_HEALTH`] at the tile's `base` level. So a cell that
 //! has not been reached holds 0, and a wall is a cell that takes all health.
 
+use super::costs::{WALL_COST, costs_from};
 use super::levels::UNREACHED;
-use super::tiling::SIDE;
-use crate::grid::{Position, Step};
+use crate::grid::{Grid, Position, Step};
 use crate::query::Moves;
-use crate::solver::map::{Map, WALL_COST};
 use crate::solver::simd::{Block, Direction, Vector};
+use crate::solver::tiling::SIDE;
 
 const BLOCKS: usize = 4;
 const WORDS: usize = BLOCKS * BLOCKS;
@@ -21,7 +21,7 @@ const SPAN: usize = SIDE / BLOCKS + 2;
 const MAX_COST: u16 = u8::MAX as u16;
 const FULL_HEALTH: u16 = WALL_COST - MAX_COST;
 
-type Plane = [[Block; SPAN]; SPAN];
+type WordPlane = [[Block; SPAN]; SPAN];
 
 /// The levels along one side of a tile, from the ring at one end to the ring at the other.
 pub type Edge = [u32; SIDE + 2];
@@ -31,8 +31,8 @@ pub struct TooDeep;
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub struct SweptTile {
-    health: Plane,
-    costs: Plane,
+    health: WordPlane,
+    costs: WordPlane,
     /// The size of a block.
     height: usize,
     width: usize,
@@ -67,7 +67,7 @@ impl SweptTile {
     #[inline(always)]
     pub fn lay_out<V: Vector>(
         &mut self,
-        map: Map<'_>,
+        grid: &Grid,
         moves: Moves,
         corner: Position,
         extent: (usize, usize),
@@ -80,7 +80,7 @@ impl SweptTile {
         for row in 0..height {
             let mut lines = [[WALL_COST; SIDE]; BLOCKS];
             for (line, row) in lines.iter_mut().zip((row..extent.0).step_by(height)) {
-                *line = map.costs(Position::new(corner.row + row, corner.column));
+                *line = costs_from(grid, Position::new(corner.row + row, corner.column));
             }
             let mut pieces = [Block::default(); WORDS];
             for (word, piece) in pieces.iter_mut().enumerate() {
@@ -101,7 +101,7 @@ impl SweptTile {
                 at.row = at.row.wrapping_add(if side == Step::Down { BLOCKS * height + 1 } else { 0 });
                 at.column = at.column.wrapping_add(if side == Step::Right { BLOCKS * width + 1 } else { 0 });
                 for offset in offsets {
-                    words_mut(&mut self.costs)[offset] = if map.damage_at(at).is_some() { 0 } else { WALL_COST };
+                    words_mut(&mut self.costs)[offset] = if grid.damage(at).is_some() { 0 } else { WALL_COST };
                     at = if side <= Step::Down { Step::Right } else { Step::Down }.from(at);
                 }
             }
@@ -271,7 +271,7 @@ impl SweptTile {
 
 /// Raises each block's ring to what the blocks beside it hold. Columns go first, so that the rows bring the corners.
 #[inline(always)]
-fn fill_rings<V: Vector>(plane: &mut Plane, height: usize, width: usize) {
+fn fill_rings<V: Vector>(plane: &mut WordPlane, height: usize, width: usize) {
     let (leftmost, rightmost) = (V::load(&Block([0xFFFF; 4])), V::load(&Block([0xFFFF << 48; 4])));
     for row in &mut plane[..height + 2] {
         let (first, last) = (V::load(&row[1]), V::load(&row[width]));
@@ -306,11 +306,11 @@ fn raise<V: Vector>(block: &mut Block, to: V) {
 }
 
 #[inline(always)]
-fn words(plane: &Plane) -> &[u16; SPAN * SPAN * WORDS] {
+fn words(plane: &WordPlane) -> &[u16; SPAN * SPAN * WORDS] {
     bytemuck::cast_ref(plane)
 }
 
 #[inline(always)]
-fn words_mut(plane: &mut Plane) -> &mut [u16; SPAN * SPAN * WORDS] {
+fn words_mut(plane: &mut WordPlane) -> &mut [u16; SPAN * SPAN * WORDS] {
     bytemuck::cast_mut(plane)
 }

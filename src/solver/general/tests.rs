@@ -4,40 +4,50 @@ use fastrand::Rng;
 use proptest::prelude::*;
 
 use super::*;
+use crate::grid::Grid;
+use crate::solver::bits::board;
 use crate::solver::limits::unlimited;
-use crate::solver::{SharedGrid, Solver};
+use crate::solver::plan::Plan;
+use crate::solver::{Cpu, Map, Solver};
 use crate::testing::oracle::{DamageMap, Question, Wanted};
 use crate::testing::questions::{ALL_MOVES, any_map, any_question};
 use crate::testing::{patterns, seeding::seeded};
 
-fn solve(general: &mut General, cpu: Cpu, map: Map<'_>, method: Method, question: &Question) -> Solution {
+fn solve(solver: &mut Solver, grid: &Grid, method: Method, question: &Question) -> Solution {
     let (query, goals) = question.query();
-    let query = query.resolve(Some(&goals), map.size()).unwrap();
-    let solution = unlimited(|limits| general.search(cpu, map, 0, limits).solve(method, &query)).unwrap();
-    let field = || unlimited(|limits| general.search(cpu, map, 0, limits).field(method, &query)).unwrap();
-    Solution { field: query.include_field.then(field), ..solution }
+    let query = query.resolve(Some(&goals), grid.size()).unwrap();
+    unlimited(|limits| {
+        Ok(solver.with_context(Map::Plain(grid), limits, |searches, context| {
+            let solution = searches.run(context, Plan::General(method), &query).unwrap();
+            let field = query.include_field.then(|| General::default().field(context, method, &query).unwrap());
+            Solution { field, ..solution }
+        }))
+    })
 }
 
-fn check(general: &mut General, map: &DamageMap, question: &Question) -> Solution {
+fn check(solver: &mut Solver, map: &DamageMap, question: &Question) -> Solution {
     let grid = map.grid();
-    let shared = SharedGrid::new(&grid);
-    let expected = solve(general, Cpu::Portable, Map::Plain(&grid), Method::Dial, question);
+    let expected = solve(solver, &grid, Method::Dial, question);
     assert_eq!(map.check_solution(question, &expected), Ok(()), "{question:?} on\n{grid}");
-    let sweeps = Cpu::available().map(|cpu| (cpu, Map::Plain(&grid), Method::Sweeps));
-    let on_shared = [Method::Corridors, Method::Sweeps].map(|method| (Cpu::fastest(), Map::Shared(&shared), method));
-    for (cpu, map, method) in sweeps.chain(on_shared) {
-        assert!(solve(general, cpu, map, method, question) == expected, "{cpu:?}, {method:?}, {question:?} on\n{grid}");
+    let dilation = (grid.is_binary() && board::holds(&grid)).then_some(Method::Dilation);
+    for method in [Method::Sweeps, Method::AStarFirst].into_iter().chain(dilation) {
+        for cpu in Cpu::available() {
+            solver.cpu = cpu;
+            assert!(solve(solver, &grid, method, question) == expected, "{cpu:?}, {method:?}, {question:?} on\n{grid}");
+        }
     }
     let (query, goals) = question.query();
-    assert_eq!(map.check_solution(question, &Solver::new().solve_nearest(&grid, query, &goals).unwrap()), Ok(()));
+    let planned = Solver::new().solve_nearest(&grid, query, &goals).unwrap();
+    assert_eq!(map.check_solution(question, &planned), Ok(()));
+    assert_eq!(solver.solve_shared_nearest(&crate::SharedGrid::new(&grid), query, &goals).unwrap(), planned);
     expected
 }
 
 fn check_random(rows: usize, columns: usize, seed: u64) {
-    let (general, rng) = (&mut General::default(), &mut Rng::with_seed(seed));
+    let (solver, rng) = (&mut Solver::new(), &mut Rng::with_seed(seed));
     let map = any_map(rng, rows, columns);
     for _ in 0..3 {
-        check(general, &map, &any_question(rng, &map));
+        check(solver, &map, &any_question(rng, &map));
     }
 }
 
@@ -66,27 +76,27 @@ proptest! {
 
 #[test]
 fn grids_on_which_the_sweeps_give_up() {
-    let (general, rng) = (&mut General::default(), &mut Rng::with_seed(1));
+    let (solver, rng) = (&mut Solver::new(), &mut Rng::with_seed(1));
     let snake = patterns::snake_across(70, 64);
     // The first is too deep for 16 bits, and the second too winding.
     let deep = DamageMap::from_fn(70, 64, |row, column| (snake.at((row, column)) == 0).then_some(255));
     for map in [deep, patterns::maze(rng, 129, 129).damage_map()] {
         for moves in ALL_MOVES {
             let question = Question::between((0, 0), (map.rows - 2, map.columns - 1));
-            check(general, &map, &Question { moves, path: Wanted::LeastDamage, include_field: true, ..question });
+            check(solver, &map, &Question { moves, path: Wanted::LeastDamage, include_field: true, ..question });
         }
     }
 }
 
 #[test]
 fn a_path_across_an_even_floor_turns_at_most_once() {
-    let (general, rng) = (&mut General::default(), &mut Rng::with_seed(2));
+    let (solver, rng) = (&mut Solver::new(), &mut Rng::with_seed(2));
     for damage in [0, 1, 7] {
         let map = DamageMap::from_fn(70, 90, |_, _| Some(damage));
         for moves in ALL_MOVES {
             for path in [Wanted::LeastDamage, Wanted::FewestSteps { health: None }].repeat(3) {
                 let mut place = || (rng.usize(..70), rng.usize(..90));
-                let solution = check(general, &map, &Question { moves, path, ..Question::between(place(), place()) });
+                let solution = check(solver, &map, &Question { moves, path, ..Question::between(place(), place()) });
                 assert!(solution.path().unwrap().as_bytes().chunk_by(u8::eq).count() <= 2, "{solution:?}");
             }
         }
@@ -96,16 +106,16 @@ fn a_path_across_an_even_floor_turns_at_most_once() {
 #[test]
 fn near_ends_take_as_little_memory_on_a_large_map_as_on_a_small_one() {
     let bytes = |side: usize| {
-        let mut general = General::default();
+        let mut solver = Solver::new();
         // The goals cost more than the floor, which must not make the search flood that.
         let grid = DamageMap::from_fn(side, side, |row, column| Some(u8::from(row == 90 && column < 99) * 5)).grid();
         for (method, path) in
             [(Method::Dial, Wanted::LeastDamage), (Method::Sweeps, Wanted::FewestSteps { health: Some(6) })]
         {
             let question = Question { goals: vec![(90, 90), (90, 80)], path, ..Question::between((80, 80), (0, 0)) };
-            assert_eq!(solve(&mut general, Cpu::fastest(), Map::Plain(&grid), method, &question).damage(), Some(5));
+            assert_eq!(solve(&mut solver, &grid, method, &question).damage(), Some(5));
         }
-        general.bytes()
+        solver.bytes()
     };
     assert!(bytes(2000) < bytes(200) + 100_000);
 }

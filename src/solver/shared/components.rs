@@ -1,7 +1,7 @@
 //! The connected components of a set of cells, by union-find over its horizontal runs.
 
 use crate::grid::{Position, first_columns};
-use crate::solver::kernels::tiled_grid::{Layers, TiledGrid};
+use crate::solver::bits::tiled_grid::{Layers, TiledGrid};
 use crate::solver::limits::{Limits, Receipt, Stopped};
 use crate::solver::simd::Block;
 

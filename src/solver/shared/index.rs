@@ -6,9 +6,9 @@
 
 use super::components::Components;
 use crate::grid::{Cell, Position};
-use crate::solver::kernels::Ends;
-use crate::solver::kernels::region::{CHECKPOINT_VISITS, Region};
-use crate::solver::kernels::tiled_grid::TiledGrid;
+use crate::solver::bits::ends::Ends;
+use crate::solver::bits::region::{CHECKPOINT_VISITS, Region};
+use crate::solver::bits::tiled_grid::TiledGrid;
 use crate::solver::limits::{Limits, Receipt, Stopped, reallocate};
 use crate::solver::simd::{Block, Cpu, Kernel, Rows, Vector};
 
@@ -64,7 +64,7 @@ impl Index {
     }
 
     /// Neither end may be a wall.
-    pub fn verdict(&self, tiled: &TiledGrid, Ends { start, goal }: Ends) -> Verdict {
+    pub fn verdict(&self, tiled: &TiledGrid, Ends { start, goal, .. }: Ends) -> Verdict {
         if self.open.as_ref().is_some_and(|open| open.of(start) != open.of(goal)) {
             return Verdict::NoRoute;
         }

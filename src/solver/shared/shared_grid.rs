@@ -6,11 +6,11 @@ use std::sync::{Mutex, OnceLock};
 
 use super::index::{Index, Verdict};
 use crate::grid::Grid;
-use crate::solver::kernels::Ends;
-use crate::solver::kernels::region::Region;
-use crate::solver::kernels::tiled_grid::{Layers, TiledGrid};
-use crate::solver::kernels::{board, strip};
+use crate::solver::bits::ends::Ends;
+use crate::solver::bits::region::Region;
+use crate::solver::bits::tiled_grid::{Layers, TiledGrid};
 use crate::solver::limits::{Limits, Stopped, unlimited};
+use crate::solver::meter::PerTile;
 use crate::solver::simd::Cpu;
 
 /// About what building the index costs, in one end's visits for each tile. It is built once the searches that it
@@ -19,8 +19,8 @@ const INDEX_COST: usize = 24;
 
 /// A grid laid out once for many queries, which any number of threads may ask at the same time.
 ///
-/// A short query costs the same on any size of grid. After enough long ones on a grid of 0s and 1s, one call builds an index of typically
-/// 1 to 3 bytes a cell, which on most real maps answers the least health without a search. No solution changes.
+/// A short query costs the same on any size of grid. After enough long ones, one call builds an index of typically 1 to
+/// 3 bytes a cell, which on most real maps answers the least health without a search. No solution changes.
 ///
 /// ```
 /// use safewalk::{Position, Query, SharedGrid, Solver};
@@ -34,41 +34,30 @@ const INDEX_COST: usize = 24;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct SharedGrid {
-    pub(crate) rows: usize,
-    pub(crate) columns: usize,
-    pub(in crate::solver) has_walls: bool,
-    /// Empty if some cell costs more than 1.
+    pub(in crate::solver) grid: Grid,
     pub(in crate::solver) tiled: TiledGrid,
-    /// The grid itself, if it suits a search that needs no tiles.
-    pub(in crate::solver) untiled: Option<Grid>,
     pub(in crate::solver) index: OnceLock<Index>,
     avoidable_work: AtomicUsize,
     builder: Mutex<()>,
 }
 
 impl SharedGrid {
-    /// Lays `grid` out, in about 2 bits a cell, or 10 if some cell costs more than 1.
+    /// Lays `grid` out, in 3 or 4 bits a cell, and 8 more if some cell costs more than 1.
     #[must_use]
     pub fn new(grid: &Grid) -> Self {
         unlimited(|limits| Self::within(grid, limits))
     }
 
     pub(crate) fn within(grid: &Grid, limits: &mut dyn Limits) -> Result<Self, Stopped> {
-        let mut tiled = TiledGrid::default();
-        if grid.damage_bytes().is_none() {
-            tiled = TiledGrid::with_room(<TiledGrid>::tiles_for(grid));
-            tiled.lay_out(grid, limits)?;
-        }
-        let untiled = suits_untiled(grid).then(|| grid.detached());
+        let mut tiled = TiledGrid::new(<TiledGrid>::tiles_for(grid));
+        tiled.lay_out(grid, limits)?;
         let (index, avoidable_work, builder) = Default::default();
-        let (rows, columns, has_walls) = (grid.rows(), grid.columns(), grid.has_walls());
-        Ok(Self { rows, columns, has_walls, tiled, untiled, index, avoidable_work, builder })
+        Ok(Self { grid: grid.detached(), tiled, index, avoidable_work, builder })
     }
 
     /// The memory that sharing `grid` takes.
     pub(crate) fn bytes_for(grid: &Grid) -> usize {
-        let tiles = if grid.damage_bytes().is_none() { <TiledGrid>::tiles_for(grid) } else { 0 };
-        tiles * size_of::<Layers>() + if suits_untiled(grid) { grid.bytes() } else { 0 }
+        <TiledGrid>::tiles_for(grid) * size_of::<Layers>() + grid.bytes()
     }
 
     pub(in crate::solver) fn verdict(&self, ends: Ends) -> Verdict {
@@ -92,7 +81,7 @@ impl SharedGrid {
             && let Ok(_alone) = self.builder.try_lock()
         {
             if self.index.get().is_none()
-                && let Some(index) = Index::new(cpu, &self.tiled, (self.rows, self.columns), region, limits)?
+                && let Some(index) = Index::new(cpu, &self.tiled, self.grid.size(), region, limits)?
             {
                 self.index.get_or_init(|| index);
             }
@@ -102,13 +91,9 @@ impl SharedGrid {
     }
 }
 
-fn suits_untiled(grid: &Grid) -> bool {
-    grid.damage_bytes().is_some() || board::holds(grid) || strip::is_narrow(grid)
-}
-
 impl fmt::Debug for SharedGrid {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("SharedGrid");
-        fields.field("rows", &self.rows).field("columns", &self.columns).finish_non_exhaustive()
+        fields.field("rows", &self.grid.rows()).field("columns", &self.grid.columns()).finish_non_exhaustive()
     }
 }

@@ -9,26 +9,48 @@ use std::cmp::Ordering::{Greater, Less};
 use super::ends::Ends;
 use super::region::{CHECKPOINT_VISITS, Region};
 use super::straighten::Straightener;
+use super::tile_buffers::TileBuffers;
 use super::tiled_grid::TiledGrid;
 use super::worklist::Worklist;
 use crate::grid::{Cell, Position, Step};
 use crate::solution::Path;
+use crate::solver::context::{Context, Failure};
 use crate::solver::limits::{Limits, Stopped};
+use crate::solver::meter::{PerTile, Room};
 use crate::solver::simd::Direction::{Down, Left, Right, Up};
 use crate::solver::simd::{Block, Direction, Kernel, Rows, TILE, Vector, Zeroed, each_direction};
 
-pub struct Search<'a> {
-    pub tiled: &'a TiledGrid,
-    pub ends: Ends,
-    /// Whether safe cells are known to join the ends, which spares the first search. The path is the same.
-    pub is_safe: bool,
-    pub region: &'a mut Region,
-    pub buffers: &'a mut PathBuffers,
-    pub limits: &'a mut dyn Limits,
+/// What a visit costs, in cells of Dial's algorithm.
+const VISIT_COST: usize = 8;
+
+/// There is none if there is no route. With `is_safe`, safe cells are known to join the ends. The path is the same.
+pub fn find(
+    context: &mut Context<'_>,
+    (common, marks): (&mut TileBuffers, &mut Room<PathBuffers>),
+    ends: Ends,
+    is_safe: bool,
+) -> Result<Option<Path>, Failure> {
+    let (tiled, region, _) = common.prepare(context)?;
+    let (buffers, most_visits) = (marks.get(tiled.tiles.len(), &mut context.meter)?, context.effort / VISIT_COST);
+    let limits = &mut *context.meter.limits;
+    let path = context.cpu.run(TilePath { tiled, ends, is_safe, most_visits, region, buffers, limits });
+    // A visit that labels costs about two.
+    context.map.shared().filter(|_| !is_safe).inspect(|shared| shared.count_avoidable_work(2 * region.visits()));
+    path
 }
 
-impl Kernel for Search<'_> {
-    type Output = Result<Option<Path>, Stopped>;
+struct TilePath<'a> {
+    tiled: &'a TiledGrid,
+    ends: Ends,
+    is_safe: bool,
+    most_visits: usize,
+    region: &'a mut Region,
+    buffers: &'a mut PathBuffers,
+    limits: &'a mut dyn Limits,
+}
+
+impl Kernel for TilePath<'_> {
+    type Output = Result<Option<Path>, Failure>;
 
     #[inline(always)]
     fn run<V: Vector, W: Rows>(mut self) -> Self::Output {
@@ -68,14 +90,16 @@ pub struct PathBuffers {
     touched: Worklist,
 }
 
-impl PathBuffers {
-    pub const BYTES_PER_TILE: usize = size_of::<PathMarks>() + 3 * Worklist::BYTES_PER_TILE;
+impl PerTile for PathBuffers {
+    const BYTES_PER_TILE: usize = size_of::<PathMarks>() + 3 * Worklist::BYTES_PER_TILE;
 
-    pub fn new(tiles: usize) -> Self {
+    fn new(tiles: usize) -> Self {
         let list = || Worklist::new(tiles);
         Self { marks: Zeroed::new(tiles), pending: list(), visited: list(), touched: list() }
     }
+}
 
+impl PathBuffers {
     #[inline(always)]
     fn wipe(&mut self) {
         self.pending.clear();
@@ -108,10 +132,10 @@ impl PathBuffers {
     }
 }
 
-impl Search<'_> {
+impl TilePath<'_> {
     /// Labels every level below the goal's, and the unsafe cells of its own. Returns the goal's level.
     #[inline(always)]
-    fn label_levels<V: Vector>(&mut self) -> Result<Option<u32>, Stopped> {
+    fn label_levels<V: Vector>(&mut self) -> Result<Option<u32>, Failure> {
         let (tiled, region) = (self.tiled, &mut *self.region);
         let goal = tiled.locate(self.ends.goal);
         region.restart(tiled, self.ends.start, self.ends.goal);
@@ -121,6 +145,9 @@ impl Search<'_> {
             while (region.visits() < seeds_visited || !region.has(goal)) && region.visit::<V>(tiled).is_some() {
                 if region.visits().is_multiple_of(CHECKPOINT_VISITS) {
                     self.limits.checkpoint()?;
+                }
+                if region.visits() > self.most_visits {
+                    return Err(Failure::GaveUp);
                 }
             }
             for tile in region.front() {

@@ -4,14 +4,14 @@
 //! straight distance, plus two for each *detour*: a step up or to the left. A first search labels the levels, which
 //! tells the steps that keep a walk among the safest. A second runs back over those, one detour at a time.
 
-use super::board::{Plane, Region, SIDE, around, slot, with_height};
+use super::board::{BoardPlane, BoardRegion, SIDE, around, slot, with_height};
 use super::ends::Ends;
 use crate::grid::{Grid, Position, Step};
 use crate::solution::Path;
 use crate::solver::simd::{Direction, Kernel, Rows, Vector};
 
 /// Finds no path if there is no route.
-pub struct Search<'a> {
+pub struct BoardPath<'a> {
     pub grid: &'a Grid,
     pub ends: Ends,
 }
@@ -28,7 +28,7 @@ struct Row {
     leads_on: [u64; 2],
 }
 
-impl Kernel for Search<'_> {
+impl Kernel for BoardPath<'_> {
     type Output = Option<Path>;
 
     #[inline(always)]
@@ -39,7 +39,7 @@ impl Kernel for Search<'_> {
         let [first, last] = if is_reversed { [ends.goal, ends.start] } else { [ends.start, ends.goal] };
         let is_flipped = last.row < first.row;
         let flip = |at: Position| Position { row: if is_flipped { grid.rows() - 1 - at.row } else { at.row }, ..at };
-        let (turned, mut rows) = (Ends { start: flip(first), goal: flip(last) }, [Row::default(); SIDE]);
+        let (turned, mut rows) = (Ends { start: flip(first), goal: flip(last), ..ends }, [Row::default(); SIDE]);
 
         let levels = with_height!(grid.rows(), W, find_safest_steps(grid, is_flipped, turned, &mut rows))?;
         let detours = search_back(&mut rows, turned);
@@ -63,9 +63,10 @@ fn find_safest_steps<W: Rows, const N: usize>(
     ends: Ends,
     rows: &mut [Row; SIDE],
 ) -> Option<u32> {
-    let [open, safe] = Plane::of_grid::<W, N>(grid, is_flipped);
-    let (start, goal) = (Plane::of_cells::<W, N>(&[ends.start]).load::<W, N>(), Plane::of_cells::<W, N>(&[ends.goal]));
-    let (mut region, mut level) = (Region::new(start, safe.load()), 0);
+    let [open, safe] = BoardPlane::of_grid::<W, N>(grid, is_flipped);
+    let (start, goal) =
+        (BoardPlane::of_cells::<W, N>(&[ends.start]).load::<W, N>(), BoardPlane::of_cells::<W, N>(&[ends.goal]));
+    let (mut region, mut level) = (BoardRegion::new(start, safe.load()), 0);
 
     // Each finished level toggles its region in one of two planes in turn. That labels a cell with the levels between
     // it and the goal, modulo 4, in a Gray code.
@@ -86,7 +87,7 @@ fn find_safest_steps<W: Rows, const N: usize>(
         level += region.take_rim(&open, level).then_some(1)?;
     }
 
-    let mut back = [Plane::default(); 4];
+    let mut back = [BoardPlane::default(); 4];
     for index in 0..N {
         let (safe, labelled) = (safe.vector::<W>(index), region.passable[index]);
         // The label that the cell before must have: its own, or the next if it is unsafe.
@@ -113,7 +114,7 @@ fn beside<W: Rows, const N: usize>(plane: &[W; N], index: usize) -> [W; 4] {
 
 /// Finds cells from the goal until the start is among them. Returns the detours that this took.
 #[inline(always)]
-fn search_back(rows: &mut [Row; SIDE], Ends { start, goal }: Ends) -> usize {
+fn search_back(rows: &mut [Row; SIDE], Ends { start, goal, .. }: Ends) -> usize {
     rows[goal.row].waiting = 1 << (SIDE - 1 - goal.column);
     // A bit for each row that has cells waiting.
     let mut due = 1_u64 << goal.row;

@@ -1,8 +1,8 @@
 //! Numbers the tiles of a map in the order in which a search comes to them, so that it pays for those alone.
 
+use super::limits::Stopped;
 use super::meter::Meter;
 use crate::grid::Position;
-use crate::solver::limits::Stopped;
 
 /// The side of a tile, in cells.
 pub const SIDE: usize = 64;
@@ -12,6 +12,7 @@ const NO_SLOT: u32 = u32::MAX;
 pub struct Tiling {
     pub rows: usize,
     pub columns: usize,
+    tiles_across: usize,
     /// For each tile of the map, its place in `corners`.
     slots: Vec<u32>,
     /// The top left cell of each tile in use.
@@ -33,7 +34,7 @@ impl Tiling {
             let tile = self.tile(corner);
             self.slots[tile] = NO_SLOT;
         }
-        (self.rows, self.columns) = size;
+        ((self.rows, self.columns), self.tiles_across) = (size, size.1.div_ceil(SIDE));
         let missing = self.most().saturating_sub(self.slots.len());
         meter.reserve(&mut self.slots, missing, 0)?;
         self.slots.extend(std::iter::repeat_n(NO_SLOT, missing));
@@ -72,6 +73,6 @@ impl Tiling {
 
     #[inline(always)]
     fn tile(&self, at: Position) -> usize {
-        at.row / SIDE * self.columns.div_ceil(SIDE) + at.column / SIDE
+        at.row / SIDE * self.tiles_across + at.column / SIDE
     }
 }

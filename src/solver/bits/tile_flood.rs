@@ -2,24 +2,49 @@
 
 use super::ends::Ends;
 use super::region::{CHECKPOINT_VISITS, Region};
+use super::tile_buffers::TileBuffers;
 use super::tiled_grid::TiledGrid;
+use crate::solver::context::Context;
 use crate::solver::limits::{Limits, Stopped};
 use crate::solver::simd::{Block, Kernel, LargeBlock, LargeTile, Rows, Square, Tile, Vector};
 
 /// The visits that one end makes before the other may have a turn.
 const TURN: usize = 64;
 
-/// Finds the damage between the two ends, or `None` if there is no route.
-pub struct Search<'a, S> {
-    pub tiled: &'a TiledGrid<S>,
-    pub ends: Ends,
-    /// A damage that some walk is known to achieve. The search need not go beyond it.
-    pub ceiling: u32,
-    pub regions: [&'a mut Region<S>; 2],
-    pub limits: &'a mut dyn Limits,
+/// The damage between the two ends, or `None` if there is no route. It need not be counted beyond `ceiling`.
+pub fn on_small_tiles(
+    context: &mut Context<'_>,
+    buffers: &mut TileBuffers,
+    ends: Ends,
+    ceiling: u32,
+) -> Result<Option<u32>, Stopped> {
+    let (tiled, from_start, from_goal) = buffers.prepare(context)?;
+    let regions = [&mut *from_start, from_goal.get(tiled.tiles.len(), &mut context.meter)?];
+    let between = context.cpu.run(TileFlood { tiled, ends, ceiling, regions, limits: context.meter.limits })?;
+    context.map.shared().inspect(|shared| shared.count_avoidable_work(from_start.visits()));
+    Ok(between)
 }
 
-impl Kernel for Search<'_, Block> {
+/// Likewise, but faster where the front is broad.
+pub fn on_large_tiles(
+    context: &mut Context<'_>,
+    buffers: &mut TileBuffers<LargeBlock>,
+    ends: Ends,
+) -> Result<Option<u32>, Stopped> {
+    let (tiled, from_start, from_goal) = buffers.lay_out(context)?;
+    let regions = [from_start, from_goal.get(tiled.tiles.len(), &mut context.meter)?];
+    context.cpu.run(TileFlood { tiled, ends, ceiling: u32::MAX, regions, limits: context.meter.limits })
+}
+
+struct TileFlood<'a, S> {
+    tiled: &'a TiledGrid<S>,
+    ends: Ends,
+    ceiling: u32,
+    regions: [&'a mut Region<S>; 2],
+    limits: &'a mut dyn Limits,
+}
+
+impl Kernel for TileFlood<'_, Block> {
     type Output = Result<Option<u32>, Stopped>;
 
     #[inline(always)]
@@ -28,7 +53,7 @@ impl Kernel for Search<'_, Block> {
     }
 }
 
-impl Kernel for Search<'_, LargeBlock> {
+impl Kernel for TileFlood<'_, LargeBlock> {
     type Output = Result<Option<u32>, Stopped>;
 
     #[inline(always)]
@@ -37,7 +62,7 @@ impl Kernel for Search<'_, LargeBlock> {
     }
 }
 
-impl<S: Square> Search<'_, S> {
+impl<S: Square> TileFlood<'_, S> {
     #[inline(always)]
     fn grow<V: Tile<Square = S>>(self) -> Result<Option<u32>, Stopped> {
         let Self { tiled, ends, ceiling, regions: [mut mover, mut other], limits } = self;

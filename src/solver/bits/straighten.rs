@@ -1,4 +1,4 @@
-//! Takes the needless turns out of a path, which would otherwise show the tiles as a staircase.
+//! Takes the needless turns out of a path, which would otherwise show how it was found as a staircase.
 
 use super::tiled_grid::TiledGrid;
 use crate::grid::{Position, Step};
@@ -6,26 +6,35 @@ use crate::solver::simd::{Bits, Block, TILE};
 
 /// Steps in one direction.
 #[derive(Clone, Copy)]
-struct Run {
-    from: Position,
-    step: Step,
-    length: usize,
+pub struct Run {
+    pub from: Position,
+    pub step: Step,
+    pub length: usize,
+}
+
+/// What a path is drawn on.
+pub trait Ground {
+    /// Two runs that are both shorter than this are left alone. Among obstacles those are many, and mostly needed.
+    const SHORT: usize;
+
+    /// The damage of the cells that `run` steps onto, or `None` if it is not allowed.
+    fn damage(&mut self, run: Run) -> Option<u32>;
 }
 
 /// Writes a path's letters from its steps. Where it goes one way, turns, and goes the first way again, the last two
 /// runs are swapped if that costs no more.
-pub struct Straightener<'a> {
-    tiled: &'a TiledGrid,
+pub struct Straightener<G> {
+    ground: G,
     letters: String,
     /// The latest runs, which are not written yet.
     earlier: Run,
     latest: Run,
 }
 
-impl<'a> Straightener<'a> {
-    pub fn new(tiled: &'a TiledGrid, start: Position, steps: usize) -> Self {
+impl<G: Ground> Straightener<G> {
+    pub fn new(ground: G, start: Position, steps: usize) -> Self {
         let none = Run { from: start, step: Step::Up, length: 0 };
-        Self { tiled, letters: String::with_capacity(steps), earlier: none, latest: none }
+        Self { ground, letters: String::with_capacity(steps), earlier: none, latest: none }
     }
 
     #[inline(always)]
@@ -55,30 +64,32 @@ impl<'a> Straightener<'a> {
     }
 
     #[inline(always)]
-    fn is_as_safe_swapped(&self, first: Run, second: Run) -> bool {
-        // Among obstacles, short runs are mostly there for a reason, and many.
-        if !self.letters.is_empty() && first.length.max(second.length) < TILE / 2 {
+    fn is_as_safe_swapped(&mut self, first: Run, second: Run) -> bool {
+        if !self.letters.is_empty() && first.length.max(second.length) < G::SHORT {
             return false;
         }
+        let mut damage = |one, other| Some(self.ground.damage(one)? + self.ground.damage(other)?);
         let swapped = Run { from: first.from, ..second };
-        let new =
-            self.damage(swapped).and_then(|damage| Some(damage + self.damage(Run { from: swapped.end(), ..first })?));
-        new.is_some_and(|new| new == 0 || Some(new) <= self.damage(first).zip(self.damage(second)).map(|(a, b)| a + b))
+        damage(swapped, Run { from: swapped.end(), ..first })
+            .is_some_and(|new| new == 0 || Some(new) <= damage(first, second))
     }
+}
 
-    /// The damage of the cells that `run` steps onto, or `None` if one is a wall.
+impl Ground for &TiledGrid {
+    const SHORT: usize = TILE / 2;
+
     #[inline(always)]
-    fn damage(&self, run: Run) -> Option<u32> {
+    fn damage(&mut self, run: Run) -> Option<u32> {
         let (near, far) = (run.step.from(run.from), run.end());
         let (mut at, last) = if (near.row, near.column) <= (far.row, far.column) { (near, far) } else { (far, near) };
         let mut damage = 0;
         while at.row <= last.row && at.column <= last.column {
-            let cell = self.tiled.locate(at);
+            let cell = self.locate(at);
             let rows = (cell.row + last.row - at.row + 1).min(TILE);
             let columns = (cell.column + last.column - at.column + 1).min(TILE);
             let cells = Block::FIRST_ROWS[rows].without(Block::FIRST_ROWS[cell.row])
                 & Block::FIRST_COLUMNS[columns].without(Block::FIRST_COLUMNS[cell.column]);
-            let tile = &self.tiled.tiles[cell.tile];
+            let tile = &self.tiles[cell.tile];
             if !cells.without(tile.safe).is_empty() {
                 cells.without(tile.open).is_empty().then_some(())?;
                 damage += cells.without(tile.safe).0.iter().map(|lane| lane.count_ones()).sum::<u32>();
@@ -92,8 +103,6 @@ impl<'a> Straightener<'a> {
 impl Run {
     #[inline(always)]
     fn end(self) -> Position {
-        let (down, right) = self.step.offset();
-        let moved = |line: usize, by: isize| line.wrapping_add_signed(by * self.length as isize);
-        Position::new(moved(self.from.row, down), moved(self.from.column, right))
+        self.step.times(self.length, self.from)
     }
 }

@@ -11,10 +11,11 @@ const MAX_LANES: usize = 4;
 /// The cost of a wall: above any real damage, and small enough that a wall at every cell still sums in a `u64`.
 const BLOCKED: u64 = 1 << 31;
 
-pub fn is_narrow(grid: &Grid) -> bool {
+fn is_narrow(grid: &Grid) -> bool {
     grid.rows().min(grid.columns()) <= MAX_LANES
 }
 
+#[derive(Clone, Copy)]
 pub struct Strip<'a> {
     grid: &'a Grid,
     runs_down: bool,

@@ -3,13 +3,13 @@
 //! Both ends grow in the same plane, kept apart by a diagonal fence halfway between them, and each level counts twice.
 //! Once the fence is touched, the goal's region is frozen and the start's goes on alone.
 
-use super::board::{Plane, Region, slot, with_height};
+use super::board::{BoardPlane, BoardRegion, slot, with_height};
 use super::ends::Ends;
 use crate::grid::{Grid, Position, first_columns};
 use crate::solver::simd::{Kernel, Rows, Vector};
 
 /// Finds the damage between two ends that are not side by side, or `None` if there is no route.
-pub struct Search<'a> {
+pub struct BoardDamage<'a> {
     pub fence: &'a mut Fence,
     pub grid: &'a Grid,
     pub ends: Ends,
@@ -20,12 +20,12 @@ pub struct Search<'a> {
 pub struct Fence {
     /// The lanes, the vectors and the ends that it was drawn for.
     drawn_for: (usize, usize, Position, Position),
-    cells: Plane,
-    goal_side: Plane,
-    ends: Plane,
+    cells: BoardPlane,
+    goal_side: BoardPlane,
+    ends: BoardPlane,
 }
 
-impl Kernel for Search<'_> {
+impl Kernel for BoardDamage<'_> {
     type Output = Option<u32>;
 
     #[inline(always)]
@@ -35,13 +35,13 @@ impl Kernel for Search<'_> {
 }
 
 #[inline(always)]
-fn search<W: Rows, const N: usize>(Search { fence, grid, ends }: Search<'_>) -> Option<u32> {
+fn search<W: Rows, const N: usize>(BoardDamage { fence, grid, ends }: BoardDamage<'_>) -> Option<u32> {
     if fence.drawn_for != (W::LANES, N, ends.start, ends.goal) {
         *fence = Fence::draw::<W, N>(ends);
     }
-    let [open, safe] = Plane::of_grid::<W, N>(grid, false);
+    let [open, safe] = BoardPlane::of_grid::<W, N>(grid, false);
     let (levels_of_both, reached) = grow_to_barrier(fence.ends.load::<W, N>(), &fence.cells, &open, &safe)?;
-    let (mut of_start, mut of_goal, mut barrier) = (reached, reached, Plane::default());
+    let (mut of_start, mut of_goal, mut barrier) = (reached, reached, BoardPlane::default());
     for (index, &reached) in reached.iter().enumerate() {
         let goal_side = fence.goal_side.vector(index);
         (of_start[index], of_goal[index]) = (reached.without(goal_side), reached & goal_side);
@@ -54,15 +54,15 @@ fn search<W: Rows, const N: usize>(Search { fence, grid, ends }: Search<'_>) -> 
 #[inline(always)]
 fn grow_to_barrier<W: Rows, const N: usize>(
     origins: [W; N],
-    barrier: &Plane,
-    open: &Plane,
-    safe: &Plane,
+    barrier: &BoardPlane,
+    open: &BoardPlane,
+    safe: &BoardPlane,
 ) -> Option<(u32, [W; N])> {
     let mut safe = safe.load::<W, N>();
     for (index, safe) in safe.iter_mut().enumerate() {
         *safe = safe.without(barrier.vector(index));
     }
-    let (mut region, mut levels) = (Region::new(origins, safe), 0);
+    let (mut region, mut levels) = (BoardRegion::new(origins, safe), 0);
     loop {
         if region.flood(
             #[inline(always)]
@@ -77,8 +77,8 @@ fn grow_to_barrier<W: Rows, const N: usize>(
 impl Fence {
     /// Each step toward the goal crosses one diagonal, so no walk gets past the one halfway without standing on it.
     #[cold]
-    fn draw<W: Rows, const N: usize>(Ends { start, goal }: Ends) -> Self {
-        let (drawn_for, ends) = ((W::LANES, N, start, goal), Plane::of_cells::<W, N>(&[start, goal]));
+    fn draw<W: Rows, const N: usize>(Ends { start, goal, .. }: Ends) -> Self {
+        let (drawn_for, ends) = ((W::LANES, N, start, goal), BoardPlane::of_cells::<W, N>(&[start, goal]));
         let mut fence = Self { drawn_for, ends, ..Self::default() };
         let toward = |from: usize, to: usize| if to < from { -1 } else { 1 };
         let (down, right) = (toward(start.row, goal.row), toward(start.column, goal.column));

@@ -15,15 +15,15 @@ pub fn holds(grid: &Grid) -> bool {
 /// A bit for each cell, as it lies in memory. See [`slot`] for the order of the rows.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub struct Plane(pub [u64; SIDE]);
+pub struct BoardPlane(pub [u64; SIDE]);
 
-impl Default for Plane {
+impl Default for BoardPlane {
     fn default() -> Self {
         Self([0; SIDE])
     }
 }
 
-/// Where `row` is in a [`Plane`].
+/// Where `row` is in a [`BoardPlane`].
 #[inline(always)]
 pub fn slot<W: Rows, const N: usize>(row: usize) -> usize {
     let slots = &const {
@@ -50,9 +50,9 @@ macro_rules! with_height {
         }
     };
 }
-pub(super) use with_height;
+pub(crate) use with_height;
 
-impl Plane {
+impl BoardPlane {
     #[inline(always)]
     pub fn vector<W: Rows>(&self, index: usize) -> W {
         W::load_rows(&self.0[index * W::LANES..])
@@ -98,7 +98,9 @@ impl Plane {
     pub fn of_grid<W: Rows, const N: usize>(grid: &Grid, upside_down: bool) -> [Self; 2] {
         let [mut open, mut safe] = [Self::default(); 2];
         let slot = |row| slot::<W, N>(if upside_down { grid.rows() - 1 - row } else { row });
-        grid.for_each_first_span(
+        grid.for_each_span(
+            0..grid.rows(),
+            0,
             #[inline(always)]
             |row, span| (open.0[slot(row)], safe.0[slot(row)]) = (span.open, span.safe),
         );
@@ -106,7 +108,7 @@ impl Plane {
     }
 }
 
-pub struct Region<W, const N: usize> {
+pub struct BoardRegion<W, const N: usize> {
     /// The cells that are reached, and those beside them.
     pub rim: [W; N],
     /// The cells that are reached, and the safe ones that may yet be.
@@ -115,7 +117,7 @@ pub struct Region<W, const N: usize> {
     has_safe_cells: bool,
 }
 
-impl<W: Rows, const N: usize> Region<W, N> {
+impl<W: Rows, const N: usize> BoardRegion<W, N> {
     #[inline(always)]
     pub fn new(origins: [W; N], safe: [W; N]) -> Self {
         let (mut passable, mut any_safe) = (origins, W::empty());
@@ -224,7 +226,7 @@ impl<W: Rows, const N: usize> Region<W, N> {
 
     /// Pays 1 health to step onto the whole rim from `level`. Returns false, within a few levels, if there is none.
     #[inline(always)]
-    pub fn take_rim(&mut self, open: &Plane, level: u32) -> bool {
+    pub fn take_rim(&mut self, open: &BoardPlane, level: u32) -> bool {
         if level % 16 == 15 {
             let mut beyond = self.rim;
             beyond.iter_mut().zip(&self.passable).for_each(

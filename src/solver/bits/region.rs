@@ -3,6 +3,7 @@
 use super::tiled_grid::{TileCell, TiledGrid};
 use super::worklist::Worklist;
 use crate::grid::Position;
+use crate::solver::meter::PerTile;
 use crate::solver::simd::{Block, Square, Tile, Zeroed, each_direction};
 
 /// The visits between two checkpoints.
@@ -40,10 +41,10 @@ pub struct Region<S = Block> {
     depth_first_from: usize,
 }
 
-impl<S: Square> Region<S> {
-    pub const BYTES_PER_TILE: usize = size_of::<Marks<S>>() + 1 + 2 * size_of::<u32>() + Worklist::BYTES_PER_TILE;
+impl<S: Square> PerTile for Region<S> {
+    const BYTES_PER_TILE: usize = size_of::<Marks<S>>() + 1 + 2 * size_of::<u32>() + Worklist::BYTES_PER_TILE;
 
-    pub fn new(tiles: usize) -> Self {
+    fn new(tiles: usize) -> Self {
         Self {
             marks: Zeroed::new(tiles),
             states: vec![TileState::Untouched; tiles],
@@ -53,7 +54,9 @@ impl<S: Square> Region<S> {
             ..Self::default()
         }
     }
+}
 
+impl<S: Square> Region<S> {
     /// Starts again from the one cell `origin`, wiping only what the last search touched.
     #[inline(always)]
     pub fn restart(&mut self, tiled: &TiledGrid<S>, origin: Position, target: Position) {

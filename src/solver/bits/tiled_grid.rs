@@ -2,6 +2,7 @@
 
 use crate::grid::{Cell, Grid, Position, Span};
 use crate::solver::limits::{Limits, Stopped};
+use crate::solver::meter::PerTile;
 use crate::solver::simd::{Block, Direction, Square, TILE};
 
 #[derive(Clone, Copy, Default)]
@@ -40,13 +41,17 @@ impl TileCell {
     }
 }
 
+impl<S: Square> PerTile for TiledGrid<S> {
+    const BYTES_PER_TILE: usize = size_of::<Layers<S>>();
+
+    fn new(tiles: usize) -> Self {
+        Self { tiles: Vec::with_capacity(tiles), tiles_across: 0 }
+    }
+}
+
 impl<S: Square> TiledGrid<S> {
     pub fn tiles_for(grid: &Grid) -> usize {
         grid.rows().div_ceil(S::SIDE) * tiles_across(grid, S::SIDE) + 1
-    }
-
-    pub fn with_room(tiles: usize) -> Self {
-        Self { tiles: Vec::with_capacity(tiles), tiles_across: 0 }
     }
 
     pub fn lay_out(&mut self, grid: &Grid, limits: &mut dyn Limits) -> Result<(), Stopped> {
@@ -132,10 +137,6 @@ impl TiledGrid {
         let tiles = &self.tiles[row / TILE * self.tiles_across..][4 * word..self.tiles_across];
         let pieces = tiles.iter().zip([48, 32, 16, 0]).map(|(tile, shift)| plane(tile).row(row % TILE) << shift);
         pieces.fold(0, |word, piece| word | piece)
-    }
-
-    pub fn span(&self, row: usize, word: usize) -> Span {
-        Span { open: self.row_word(row, word, |tile| &tile.open), safe: self.row_word(row, word, |tile| &tile.safe) }
     }
 }
 

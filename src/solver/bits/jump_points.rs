@@ -1,0 +1,280 @@
+//! Jump point search: the shortest path across safe cells. It is A* over only those cells at which a path may have to turn.
+//!
+//! Of all equally short walks it keeps to those that *sweep* as early as they can: that go diagonally, or with four moves
+//! up or down. From each cell of a sweep it *jumps* straight on, in the two directions beside the sweep, and a jump is
+//! one look for the next set bit. Any other turn is needed only where an obstacle forces it.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::ends::Ends;
+use super::jump_planes::{Around, Floor, JumpTiles, bit, has};
+use super::straighten::Straightener;
+use crate::grid::{Position, Step};
+use crate::query::Moves;
+use crate::solution::Path;
+use crate::solver::context::Context;
+use crate::solver::limits::Stopped;
+use crate::solver::tiling::SIDE;
+
+/// A floor that takes more points than these bits can number is better left to another search.
+const POINT_BITS: u32 = 24;
+const MAX_POINTS: usize = 1 << POINT_BITS;
+/// A jump pauses after about this many cells, so that it does not lay out a whole open map.
+const MAX_JUMP: usize = 256;
+/// A sweep pauses once it has added this many steps to the estimate.
+const MAX_DETOUR: usize = 32;
+
+#[derive(Default)]
+pub struct JumpBuffers {
+    tiles: JumpTiles,
+    points: Vec<Point>,
+    /// A point's estimate of the whole length, above its number with the bits flipped. So the newest wins a tie.
+    waiting: BinaryHeap<Reverse<u64>>,
+}
+
+#[derive(Clone, Copy)]
+struct Point {
+    row: u32,
+    column: u32,
+    /// The last step to it. The start has none.
+    step: Option<Step>,
+    /// The point from which one sweep and one jump lead here.
+    parent: u32,
+}
+
+struct JumpPoints<'a, 'm, const DIAGONALS: bool> {
+    floor: Floor<'a, 'm>,
+    points: &'a mut Vec<Point>,
+    waiting: &'a mut BinaryHeap<Reverse<u64>>,
+    /// The point that is being followed.
+    parent: u32,
+    /// The cells after which a jump pauses.
+    reach: usize,
+    /// The estimate at which a sweep pauses.
+    limit: u64,
+    estimate: u64,
+}
+
+/// Finds none if no safe cells join the ends, or if that takes too many points.
+pub fn find(
+    context: &mut Context<'_>,
+    buffers: &mut JumpBuffers,
+    ends: Ends,
+    moves: Moves,
+) -> Result<Option<Path>, Stopped> {
+    let (JumpBuffers { tiles, points, waiting }, cpu) = (buffers, context.cpu);
+    let mut floor = Floor { tiles, meter: &mut context.meter, cpu, grid: context.map.grid(), ends, moves };
+    floor.reset()?;
+    points.clear();
+    waiting.clear();
+    let (parent, reach, limit, estimate) = Default::default();
+    cpu.run_plain(
+        #[inline(always)]
+        || match moves {
+            Moves::Four => JumpPoints::<false> { floor, points, waiting, parent, reach, limit, estimate }.search(),
+            _ => JumpPoints::<true> { floor, points, waiting, parent, reach, limit, estimate }.search(),
+        },
+    )
+}
+
+impl<const DIAGONALS: bool> JumpPoints<'_, '_, DIAGONALS> {
+    #[inline(always)]
+    fn search(mut self) -> Result<Option<Path>, Stopped> {
+        let Ends { start, goal, .. } = self.floor.ends;
+        self.push(start, None, 0)?;
+        for count in 1_usize.. {
+            let Some(Reverse(key)) = self.waiting.pop().filter(|_| self.points.len() < MAX_POINTS) else { break };
+            let (estimate, number) = (key >> POINT_BITS, !key as usize % MAX_POINTS);
+            let (at, step) = (self.points[number].position(), self.points[number].step);
+            if at == goal {
+                return self.trace(number).map(Some);
+            }
+            let Some(tile) = self.floor.tile(at)?.filter(|tile| !has(&tile.closed, at)) else { continue };
+            tile.closed[at.row % SIDE] |= bit(at);
+            // A short trip has no use for what lies far away.
+            self.reach = MAX_JUMP.min((estimate / Step::Up.length()) as usize);
+            self.limit = estimate + MAX_DETOUR.min(self.reach / 4) as u64 * Step::Up.length();
+            (self.parent, self.estimate) = (number as u32, estimate);
+            let (length, mut steps) =
+                (estimate - at.length_to(goal, DIAGONALS), Self::steps_after(step, self.floor.around(at)));
+            while steps != 0 {
+                self.go(at, Step::ALL[steps.trailing_zeros() as usize % 8], length)?;
+                steps &= steps - 1;
+            }
+            if count.is_multiple_of(256) {
+                self.floor.meter.limits.checkpoint()?;
+            }
+        }
+        Ok(None)
+    }
+
+    /// The set of steps that are worth trying from a cell, after the step `last`.
+    #[inline(always)]
+    fn steps_after(last: Option<Step>, around: Around) -> u8 {
+        let Some(last) = last else { return around.allowed & if DIAGONALS { 0xFF } else { 0xF } };
+        let mut steps = last.bit();
+        for side in beside(last) {
+            steps |= if Self::is_sweep(last) { side.bit() } else { Self::forced_on_jump(last, side, around) };
+        }
+        around.allowed & (steps | if last.is_diagonal() { forced_on_diagonal(last, around) } else { 0 })
+    }
+
+    /// A jump turns to a `side` only where the cell before could not have swept there.
+    #[inline(always)]
+    fn forced_on_jump(last: Step, side: Step, Around { safe, passable, .. }: Around) -> u8 {
+        let is_hidden = (if DIAGONALS { passable } else { safe }) & between(last.opposite(), side).bit() == 0;
+        let is_diagonal_needed = DIAGONALS && (is_hidden | (safe & side.bit() == 0));
+        u8::from(is_hidden) << side as u8 | u8::from(is_diagonal_needed) << between(last, side) as u8
+    }
+
+    /// Makes each direction a constant.
+    #[inline(always)]
+    fn go(&mut self, from: Position, step: Step, length: u64) -> Result<(), Stopped> {
+        macro_rules! one_of {
+            ($($step:ident)*) => {
+                match step {
+                    $(Step::$step if Self::is_sweep(Step::$step) => self.sweep(from, Step::$step, length),
+                    Step::$step if !Step::$step.is_diagonal() => self.jump(from, Step::$step, length),)*
+                    _ => Ok(()),
+                }
+            };
+        }
+        one_of!(Up Down Left Right UpLeft DownRight UpRight DownLeft)
+    }
+
+    #[inline(always)]
+    fn sweep(&mut self, mut at: Position, step: Step, mut length: u64) -> Result<(), Stopped> {
+        loop {
+            (at, length) = (step.from(at), length + step.length());
+            let goal = self.floor.ends.goal;
+            let Some(tile) = self.floor.tile(at)? else { return Ok(()) };
+            if has(&tile.closed, at) {
+                return Ok(());
+            }
+            let estimate = length + at.length_to(goal, DIAGONALS);
+            let mut must_stop = !has(&tile.clear, at);
+            // No waiting point can lead here sooner.
+            tile.closed[at.row % SIDE] |= if !must_stop && estimate == self.estimate { bit(at) } else { 0 };
+            if must_stop && !has(&tile.safe, at) {
+                return Ok(());
+            } else if must_stop && DIAGONALS {
+                let around = self.floor.around(at);
+                if Step::past_corners(!around.passable) & step.opposite().bit() == 0 {
+                    return Ok(());
+                }
+                must_stop = at == goal || forced_on_diagonal(step, around) != 0;
+            }
+            if must_stop || estimate > self.limit {
+                return self.push(at, Some(step), length);
+            }
+            self.jump(at, beside(step)[0], length)?;
+            self.jump(at, beside(step)[1], length)?;
+        }
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, from: Position, step: Step, length: u64) -> Result<(), Stopped> {
+        let mut steps = 1;
+        loop {
+            let (at, reach) = (step.times(steps, from), self.reach);
+            let Some(tile) = self.floor.tile(at)? else { return Ok(()) };
+            let (line, along) = if step <= Step::Down { (at.column, at.row) } else { (at.row, at.column) };
+            let (word, along) = (tile.stops[step as usize][line % SIDE], along % SIDE);
+            let (free, left) = match step {
+                Step::Down | Step::Right => ((word << along).leading_zeros() as usize, SIDE - along),
+                _ => ((word >> (SIDE - 1 - along)).trailing_zeros() as usize, along + 1),
+            };
+            if free < left || steps + left > reach {
+                steps += free.min(left - 1);
+                let end = step.times(steps, from);
+                if tile.safe[end.row % SIDE] & !tile.closed[end.row % SIDE] & bit(end) == 0 {
+                    return Ok(());
+                }
+                return self.push(end, Some(step), length + steps as u64 * step.length());
+            }
+            steps += left;
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, at: Position, step: Option<Step>, length: u64) -> Result<(), Stopped> {
+        let estimate = length + at.length_to(self.floor.ends.goal, DIAGONALS);
+        let key = estimate << POINT_BITS | (!self.points.len() % MAX_POINTS) as u64;
+        self.floor.meter.push_onto_heap(self.waiting, Reverse(key))?;
+        self.floor
+            .meter
+            .push(self.points, Point { row: at.row as u32, column: at.column as u32, step, parent: self.parent })
+    }
+
+    #[inline(always)]
+    fn trace(self, last: usize) -> Result<Path, Stopped> {
+        // The links are turned around, to lead from the start.
+        let (mut number, mut next, mut steps) = (last, last, 0);
+        while number != 0 {
+            let parent = std::mem::replace(&mut self.points[number].parent, next as u32) as usize;
+            steps += Self::runs(self.points[parent], self.points[number]).iter().map(|run| run.1).sum::<usize>();
+            (next, number) = (number, parent);
+        }
+        self.floor.meter.limits.hold_result(steps)?;
+        let Ends { start, goal, damage } = self.floor.ends;
+        let mut path = Straightener::new(&self.floor, start, steps);
+        while number != last {
+            let runs = Self::runs(self.points[number], self.points[next]);
+            for (step, length) in runs.into_iter().filter(|run| run.1 > 0) {
+                path.push(step, length);
+            }
+            (number, next) = (next, self.points[next].parent as usize);
+        }
+        Ok(Path { start, end: goal, damage, letters: path.finish() })
+    }
+
+    /// The sweep and the jump from one point to the next.
+    fn runs(from: Point, to: Point) -> [(Step, usize); 2] {
+        let (rows, columns) = (from.row.abs_diff(to.row) as usize, from.column.abs_diff(to.column) as usize);
+        let vertical = if to.row < from.row { Step::Up } else { Step::Down };
+        let horizontal = if to.column < from.column { Step::Left } else { Step::Right };
+        if !DIAGONALS {
+            return [(vertical, rows), (horizontal, columns)];
+        }
+        let straight = if rows > columns { vertical } else { horizontal };
+        [(between(vertical, horizontal), rows.min(columns)), (straight, rows.abs_diff(columns))]
+    }
+
+    #[inline(always)]
+    fn is_sweep(step: Step) -> bool {
+        if DIAGONALS { step.is_diagonal() } else { step <= Step::Down }
+    }
+}
+
+impl Point {
+    #[inline(always)]
+    fn position(self) -> Position {
+        Position::new(self.row as usize, self.column as usize)
+    }
+}
+
+/// A diagonal that has passed an obstacle may turn around it.
+#[inline(always)]
+fn forced_on_diagonal(last: Step, around: Around) -> u8 {
+    let ([vertical, horizontal], mut steps) = (beside(last), 0);
+    for (back, on) in [(vertical.opposite(), horizontal), (horizontal.opposite(), vertical)] {
+        steps |= u8::from(around.safe & back.bit() == 0) << between(back, on) as u8;
+    }
+    steps & around.allowed
+}
+
+/// The nearest straight steps on either side. Of a diagonal's, the vertical one is first.
+#[inline(always)]
+fn beside(step: Step) -> [Step; 2] {
+    use Step::{Down, Left, Right, Up};
+    [[Left, Right], [Left, Right], [Up, Down], [Up, Down], [Up, Left], [Down, Right], [Up, Right], [Down, Left]]
+        [step as usize]
+}
+
+/// The diagonal between a vertical step and a horizontal one, in either order.
+#[inline(always)]
+fn between(one: Step, other: Step) -> Step {
+    use Step::{DownLeft, DownRight, UpLeft, UpRight};
+    [[UpLeft, UpRight], [DownLeft, DownRight]][one.min(other) as usize % 2][one.max(other) as usize % 2]
+}

@@ -1,0 +1,145 @@
+//! Runs what `plan` picks.
+
+use super::bits::board_damage::{BoardDamage, Fence};
+use super::bits::board_path::BoardPath;
+use super::bits::ends::Ends;
+use super::bits::jump_points::{self, JumpBuffers};
+use super::bits::maze_bfs::{self, MazeBuffers};
+use super::bits::tile_buffers::TileBuffers;
+use super::bits::tile_flood;
+use super::bits::tile_path::{self, PathBuffers};
+use super::context::{Context, Failure};
+use super::general::{General, Method};
+use super::meter::Room;
+use super::plan::{self, Plan, Shortcut};
+use super::shared::index::Verdict;
+use super::simd::LargeBlock;
+use crate::query::{Moves, ResolvedQuery};
+use crate::solution::Solution;
+
+/// The cells in which Dial's algorithm may settle a trip of no length.
+const FIRST_EFFORT: usize = 256;
+/// How many times as much effort the planned search gets.
+const HEAD_START: usize = 16;
+
+/// Each search's buffers.
+#[derive(Default)]
+pub struct Searches {
+    fence: Fence,
+    small_tiles: TileBuffers,
+    large_tiles: TileBuffers<LargeBlock>,
+    tile_path: Room<PathBuffers>,
+    maze: MazeBuffers,
+    jumps: JumpBuffers,
+    general: General,
+}
+
+impl Searches {
+    pub fn solve(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<Solution, Failure> {
+        if !query.include_field {
+            return self.solve_walk(context, query);
+        }
+        let field = self.general.field(context, plan::plan_levels(context.map.grid(), query.goals()[0]), query)?;
+        let solution = match query.path {
+            Some(_) => self.solve_walk(context, query)?,
+            None => Solution::without_path(field.get(query.start).map(|least| least - 1)),
+        };
+        Ok(Solution { field: Some(field), ..solution })
+    }
+
+    fn solve_walk(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<Solution, Failure> {
+        if let Some(shortcut) = plan::shortcut(context.map.grid(), query)
+            && let Some(solution) = self.try_shortcut(context, shortcut, query)?
+        {
+            return Ok(solution);
+        }
+        match plan::plan(context.cpu, context.map, query) {
+            plan @ (Plan::TilePath { .. } | Plan::General(Method::Sweeps)) => self.race(context, plan, query),
+            plan => self.run(context, plan, query),
+        }
+    }
+
+    /// These searches grow from the start alone, and so flood the map if the goal is shut in. So they take turns with
+    /// Dial's algorithm, which grows from both ends, for ever longer. Between far ends the first turn is the only one.
+    fn race(
+        &mut self,
+        context: &mut Context<'_>,
+        plan: Plan<'_>,
+        query: &ResolvedQuery<'_>,
+    ) -> Result<Solution, Failure> {
+        let distance = query.goals().iter().map(|&goal| query.start.steps_to(goal)).min().unwrap_or(0);
+        let mut effort = FIRST_EFFORT + query.goals().len() + distance.saturating_mul(distance);
+        loop {
+            context.effort = effort.saturating_mul(HEAD_START);
+            match self.run(context, plan, query) {
+                Err(Failure::GaveUp) => context.effort = effort,
+                outcome => return outcome,
+            }
+            match self.general.solve(context, Method::Dial, query) {
+                // An index would have kept the tiles from giving up on this, and the path must be the same without one.
+                Ok(solution) if solution.damage == Some(0) && matches!(plan, Plan::TilePath { .. }) => {
+                    effort = usize::MAX;
+                }
+                Err(Failure::GaveUp) => effort = effort.saturating_mul(4),
+                outcome => return outcome,
+            }
+        }
+    }
+
+    pub fn try_shortcut(
+        &mut self,
+        context: &mut Context<'_>,
+        shortcut: Shortcut,
+        query: &ResolvedQuery<'_>,
+    ) -> Result<Option<Solution>, Failure> {
+        let path = match shortcut {
+            Shortcut::MazeBfs(ends) => maze_bfs::find(context, &mut self.maze, ends)?,
+            Shortcut::SafeFloor(ends) => match self.is_joined_safely(context, ends)? {
+                None if query.moves != Moves::EightCutting => return Ok(Some(Solution::without_path(None))),
+                Some(true) if query.path.is_none() => return Ok(Some(Solution::without_path(Some(ends.damage)))),
+                Some(true) => jump_points::find(context, &mut self.jumps, ends, query.moves)?,
+                _ => None,
+            },
+        };
+        Ok(path.map(|path| Solution::with_path(Some(path))))
+    }
+
+    /// By four moves. Gives `None` if it turns out that there is no route at all.
+    fn is_joined_safely(&mut self, context: &mut Context<'_>, ends: Ends) -> Result<Option<bool>, Failure> {
+        Ok(match context.map.shared().map(|shared| shared.verdict(ends)) {
+            Some(Verdict::NoRoute) => None,
+            Some(Verdict::Exactly(0)) => Some(true),
+            _ => tile_flood::on_small_tiles(context, &mut self.small_tiles, ends, 1)?.map(|between| between == 0),
+        })
+    }
+
+    pub fn run(
+        &mut self,
+        context: &mut Context<'_>,
+        plan: Plan<'_>,
+        query: &ResolvedQuery<'_>,
+    ) -> Result<Solution, Failure> {
+        let (cpu, grid) = (context.cpu, context.map.grid());
+        let with_ends = |ends: Ends, between: Option<u32>| Solution::without_path(between.map(|it| it + ends.damage));
+        Ok(match plan {
+            Plan::Known(damage) => Solution::without_path(damage),
+            Plan::BoardDamage(ends) => with_ends(ends, cpu.run(BoardDamage { fence: &mut self.fence, grid, ends })),
+            Plan::BoardPath(ends) => Solution::with_path(cpu.run(BoardPath { grid, ends })),
+            Plan::Strip(strip) => Solution::without_path(strip.damage(context.meter.limits)?),
+            Plan::SmallTileFlood { ends, at_most } => with_ends(
+                ends,
+                tile_flood::on_small_tiles(context, &mut self.small_tiles, ends, at_most - ends.damage)?,
+            ),
+            Plan::LargeTileFlood(ends) => {
+                with_ends(ends, tile_flood::on_large_tiles(context, &mut self.large_tiles, ends)?)
+            }
+            Plan::TilePath { ends, is_safe } => Solution::with_path(tile_path::find(
+                context,
+                (&mut self.small_tiles, &mut self.tile_path),
+                ends,
+                is_safe,
+            )?),
+            Plan::General(method) => self.general.solve(context, method, query)?,
+        })
+    }
+}
