@@ -12,6 +12,7 @@ mod problem;
 mod read;
 mod remote;
 mod render;
+mod report;
 mod save;
 mod serve;
 mod solve;

@@ -5,7 +5,7 @@
 //!
 //! ```
 //! use safewalk::client::{Client, Problem};
-//! use safewalk::{Position, Query};
+//! use safewalk::{Edit, Position, Query};
 //!
 //! let client = Client::local(); // or Client::connect(&["host:50051"], Options::default())?
 //! assert_eq!(client.solve(&Problem::new("01/00".parse()?, Query::new()))?.min_health(), Some(1));
@@ -14,10 +14,14 @@
 //! let trips = [0, 2].map(|column| Problem::on_shared_grid(Query::new().goal(Position::new(0, column))));
 //! let healths: Result<Vec<_>, _> = map.solve_all(&trips).into_iter().map(|trip| trip.map(|it| it.min_health())).collect();
 //! assert_eq!(healths?, [Some(1), Some(3)]);
+//!
+//! map.edit(&[Edit::wall(Position::new(0, 1))])?;
+//! assert_eq!(map.solve(&trips[1], &mut || true)?.min_health(), None);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod error;
+mod job;
 mod local;
 mod problem;
 mod remote;
@@ -29,11 +33,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub use error::{Error, Hint};
+use parking_lot::RwLock;
 pub use problem::Problem;
 pub use replicas::Options;
 pub use tonic::Code;
 
-use crate::grid::Grid;
+use crate::grid::{Edit, Grid};
 use crate::solution::Solution;
 use crate::solver::SharedGrid;
 use remote::{Remote, RemoteSession};
@@ -57,7 +62,7 @@ pub struct Session {
 }
 
 enum Backend {
-    Local(Option<Box<SharedGrid>>),
+    Local(Option<Box<RwLock<SharedGrid>>>),
     Remote(RemoteSession),
 }
 
@@ -103,7 +108,7 @@ impl Client {
     pub fn share(&self, grid: &Grid) -> Result<Session, Error> {
         let backend = match &self.remote {
             Some(remote) => Backend::Remote(RemoteSession::new(remote, Some(grid))),
-            None => Backend::Local(Some(Box::new(local::share(grid)?))),
+            None => Backend::Local(Some(Box::new(RwLock::new(local::share(grid)?)))),
         };
         Ok(self.session_on(backend, Some((grid.rows(), grid.columns()))))
     }
@@ -152,8 +157,25 @@ impl Session {
     pub fn solve_while(&self, problems: &[Problem], go_on: &mut dyn FnMut() -> bool) -> Vec<Result<Solution, Error>> {
         let go_on = &mut || !self.is_closed.load(Relaxed) && !self.is_client_closed.load(Relaxed) && go_on();
         match &self.backend {
-            Backend::Local(shared) => local::solve(problems, shared.as_deref(), go_on),
+            Backend::Local(shared) => local::solve(problems, shared.as_ref().map(|grid| grid.read()).as_deref(), go_on),
             Backend::Remote(session) => session.solve(problems, self.shared_size, go_on),
+        }
+    }
+
+    /// Changes the shared grid, for every problem that is asked once this has returned. It does not wait for a server, and
+    /// no edit is lost if the stream breaks.
+    ///
+    /// # Errors
+    ///
+    /// If the session has no grid or is closed, or an edit is outside the grid or has a bad damage. Then none is applied.
+    pub fn edit(&self, edits: &[Edit]) -> Result<(), Error> {
+        let size = self.shared_size.ok_or_else(problem::no_grid)?;
+        let checked = edits.iter().try_for_each(|edit| edit.check(size));
+        checked.map_err(|error| Error::new(Code::InvalidArgument, error.to_string()))?;
+        match &self.backend {
+            _ if self.is_closed.load(Relaxed) || self.is_client_closed.load(Relaxed) => Err(Error::closed()),
+            Backend::Local(shared) => shared.iter().try_for_each(|grid| local::edit(&mut grid.write(), edits)),
+            Backend::Remote(session) => session.edit(edits),
         }
     }
 

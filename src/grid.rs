@@ -2,6 +2,7 @@
 
 mod builder;
 mod cells;
+mod edit;
 mod error;
 #[cfg(any(all(test, feature = "cli"), feature = "__fuzz"))]
 pub mod fuzz;
@@ -13,6 +14,8 @@ mod text;
 pub use builder::GridBuilder;
 pub use cells::{Cell, Grid};
 pub(crate) use cells::{Span, check_size};
+pub use edit::Edit;
+pub(crate) use edit::LiveGrid;
 pub use error::{GridError, GridErrorKind};
 pub(crate) use plane::first_columns;
 pub use position::Position;

@@ -28,7 +28,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! For many queries on one map, make a [`SharedGrid`]. For the original puzzle, [`find_safe_walk`] is enough.
+//! For many queries on one map, make a [`SharedGrid`], which can be edited. For the original puzzle, [`find_safe_walk`] is enough.
 //!
 //! The feature `client` adds the module `client`, which calls a server. The default feature `cli` adds that and the
 //! binary, so a library user turns default features off.
@@ -82,8 +82,8 @@ pub use cli::main as __main;
 pub mod __fuzz {
     pub use crate::fuzz::*;
 }
-pub use grid::{Cell, Grid, GridBuilder, GridError, GridErrorKind, Position};
+pub use grid::{Cell, Edit, Grid, GridBuilder, GridError, GridErrorKind, Position};
 pub use leetcode::find_safe_walk;
 pub use query::{Moves, Query, QueryError, QueryErrorKind};
-pub use solution::{Field, Solution};
+pub use solution::{Field, Reach, Solution};
 pub use solver::{Limits, Map, Receipt, SharedGrid, Solver, Stopped};

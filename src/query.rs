@@ -1,6 +1,6 @@
 //! What is asked about a grid.
 
-use crate::grid::Position;
+use crate::grid::{Grid, Position};
 
 /// The steps that a walk may take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -24,6 +24,10 @@ pub struct Query {
     pub(crate) moves: Moves,
     pub(crate) path: Option<Objective>,
     pub(crate) include_field: bool,
+    pub(crate) closest: bool,
+    pub(crate) free_start: bool,
+    /// The health whose reach is asked for.
+    pub(crate) reach: Option<u32>,
 }
 
 /// Which path is wanted.
@@ -70,6 +74,22 @@ impl Query {
         Self { include_field: true, ..self }
     }
 
+    /// With no route, lets the path lead to the reachable cell that is nearest to the goal in a straight line. Of several,
+    /// it is one that takes the least damage. This does nothing unless a path is asked for.
+    pub fn closest(self) -> Self {
+        Self { closest: true, ..self }
+    }
+
+    /// Counts the start as a safe cell, even if it is a wall. A field is not changed by this.
+    pub fn free_start(self) -> Self {
+        Self { free_start: true, ..self }
+    }
+
+    /// Asks for the [reach](crate::Reach) too: where `health` can get to. With no goal given, the goal is then the start.
+    pub fn with_reach(self, health: u32) -> Self {
+        Self { reach: Some(health), ..self }
+    }
+
     /// Checks the ends without solving.
     ///
     /// # Errors
@@ -89,8 +109,15 @@ impl Query {
             let is_inside = found.row < rows && found.column < columns;
             if is_inside { Ok(found) } else { Err(QueryError(Fault::Outside { field, found, rows, columns })) }
         };
+        if let (Some(Objective::FewestSteps { health }), Some(_)) = (self.path, self.reach)
+            && health != self.reach
+        {
+            return Err(QueryError(Fault::TwoHealths));
+        }
         let start = inside("start", self.start.unwrap_or_default())?;
         let goals = match (self.goal, goals) {
+            (None, None) if self.reach.is_some() => Goals::One(start),
+            (_, Some(_)) if self.closest => return Err(QueryError(Fault::ClosestAndGoals)),
             (goal, None) => Goals::One(inside("goal", goal.unwrap_or_else(|| Position::new(rows - 1, columns - 1)))?),
             (Some(_), Some(_)) => return Err(QueryError(Fault::GoalAndGoals)),
             (None, Some([])) => return Err(QueryError(Fault::NoGoals)),
@@ -99,7 +126,8 @@ impl Query {
                 Goals::List(goals)
             }
         };
-        Ok(ResolvedQuery { start, goals, moves: self.moves, path: self.path, include_field: self.include_field })
+        let Self { moves, path, include_field, closest, free_start, reach, .. } = self;
+        Ok(ResolvedQuery { start, goals, moves, path, include_field, closest, free_start, reach })
     }
 }
 
@@ -111,6 +139,9 @@ pub(crate) struct ResolvedQuery<'a> {
     pub moves: Moves,
     pub path: Option<Objective>,
     pub include_field: bool,
+    pub closest: bool,
+    pub free_start: bool,
+    pub reach: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -120,6 +151,23 @@ enum Goals<'a> {
 }
 
 impl ResolvedQuery<'_> {
+    /// The same, with other `goals`.
+    pub fn with_goals<'g>(&self, goals: &'g [Position]) -> ResolvedQuery<'g> {
+        let Self { start, moves, path, include_field, closest, free_start, reach, .. } = *self;
+        ResolvedQuery { start, goals: Goals::List(goals), moves, path, include_field, closest, free_start, reach }
+    }
+
+    /// The cell that counts as safe, whatever it is.
+    pub fn free_cell(&self) -> Option<Position> {
+        self.free_start.then_some(self.start)
+    }
+
+    /// What it costs this walk to stand at `position`, or `None` on a wall.
+    #[inline]
+    pub fn damage_at(&self, grid: &Grid, position: Position) -> Option<u32> {
+        if self.free_cell() == Some(position) { Some(0) } else { grid.damage(position).map(u32::from) }
+    }
+
     /// At least one.
     pub fn goals(&self) -> &[Position] {
         match &self.goals {
@@ -140,12 +188,14 @@ pub struct QueryError(Fault);
 pub enum QueryErrorKind {
     /// The start or a goal is outside the grid.
     OutsideGrid,
-    /// The list of goals is empty, or the query has a goal of its own beside it.
+    /// The list of goals is empty, or the query has a goal of its own beside it, or asks for the closest cell.
     BadGoals,
     /// A least health in the answer would be over 2,147,483,646.
     TooMuchDamage,
     /// The search for the fewest steps had too many walks to compare.
     TooHard,
+    /// Two parts of the query do not go together.
+    Conflict,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -159,6 +209,10 @@ enum Fault {
     NoGoals,
     #[error("goals: found beside goal, expected only one of the two")]
     GoalAndGoals,
+    #[error("closest: found beside goals, expected it only with one goal")]
+    ClosestAndGoals,
+    #[error("health: found one for the reach and another for the fewest steps, expected the same")]
+    TwoHealths,
     #[error("the walk takes a health of over 2147483646, the most that an answer can hold: scale the damage down")]
     TooMuchDamage,
     #[error("there are too many walks to find the fewest steps that this health survives: ask for the least damage")]
@@ -174,8 +228,9 @@ impl QueryError {
     pub fn kind(&self) -> QueryErrorKind {
         match self.0 {
             Fault::Outside { .. } => QueryErrorKind::OutsideGrid,
-            Fault::NoGoals | Fault::GoalAndGoals => QueryErrorKind::BadGoals,
+            Fault::NoGoals | Fault::GoalAndGoals | Fault::ClosestAndGoals => QueryErrorKind::BadGoals,
             Fault::TooMuchDamage => QueryErrorKind::TooMuchDamage,
+            Fault::TwoHealths => QueryErrorKind::Conflict,
             Fault::TooHard => QueryErrorKind::TooHard,
         }
     }

@@ -26,6 +26,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod versions;
 
 use std::io;
 use std::sync::Arc;

@@ -8,6 +8,7 @@ pub struct Solution {
     pub(crate) damage: Option<u32>,
     pub(crate) path: Option<Path>,
     pub(crate) field: Option<Field>,
+    pub(crate) reach: Option<Box<Reach>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,12 +21,12 @@ pub struct Path {
 
 impl Solution {
     pub(crate) fn without_path(damage: Option<u32>) -> Self {
-        Self { damage, path: None, field: None }
+        Self { damage, path: None, field: None, reach: None }
     }
 
     /// For a path of least damage, or none if there is no route.
     pub(crate) fn with_path(path: Option<Path>) -> Self {
-        Self { damage: path.as_ref().map(|path| path.damage), path, field: None }
+        Self { damage: path.as_ref().map(|path| path.damage), path, field: None, reach: None }
     }
 
     /// The least health with which the walker arrives alive, or `None` if walls leave no route.
@@ -49,7 +50,8 @@ impl Solution {
     /// The path, a character a step: `U`, `D`, `L` and `R`, and as on a keypad `7` up-left, `9` up-right, `1`
     /// down-left and `3` down-right.
     ///
-    /// `None` if the query did not ask for it, if there is no route, or if the health that it gave survives none.
+    /// `None` if the query did not ask for it, if the health that it gave survives none, or if there is no route
+    /// and it did not ask for the [closest](crate::Query::closest) cell.
     #[must_use]
     pub fn path(&self) -> Option<&str> {
         self.path.as_ref().map(|path| &*path.letters)
@@ -66,13 +68,13 @@ impl Solution {
         })
     }
 
-    /// The goal at which the [path](Self::path) ends.
+    /// The cell at which the [path](Self::path) ends.
     #[must_use]
     pub fn path_end(&self) -> Option<Position> {
         self.path.as_ref().map(|path| path.end)
     }
 
-    /// The damage of the [path](Self::path). Only that of the fewest steps can be more than the least.
+    /// The damage of the [path](Self::path). It is the least, unless the path is of the fewest steps or only gets close.
     #[must_use]
     pub fn path_damage(&self) -> Option<u32> {
         self.path.as_ref().map(|path| path.damage)
@@ -82,6 +84,12 @@ impl Solution {
     #[must_use]
     pub fn field(&self) -> Option<&Field> {
         self.field.as_ref()
+    }
+
+    /// The reach, if the query asked for it.
+    #[must_use]
+    pub fn reach(&self) -> Option<&Reach> {
+        self.reach.as_deref()
     }
 }
 
@@ -109,5 +117,54 @@ impl Field {
     #[must_use]
     pub fn values(&self) -> &[u32] {
         &self.values
+    }
+}
+
+/// Where a health can get to from the start: the smallest rectangle that holds every such cell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reach {
+    pub(crate) origin: Position,
+    pub(crate) healths: Field,
+}
+
+impl Reach {
+    /// The top left cell.
+    #[must_use]
+    pub fn origin(&self) -> Position {
+        self.origin
+    }
+
+    /// The number of rows, which is 0 if the health does not survive the start.
+    #[must_use]
+    pub fn rows(&self) -> usize {
+        self.healths.values.len().checked_div(self.columns()).unwrap_or(0)
+    }
+
+    /// The number of columns.
+    #[must_use]
+    pub fn columns(&self) -> usize {
+        self.healths.columns
+    }
+
+    /// The least health of a walk from the start to `position` in the grid, or `None` if that is out of reach.
+    #[must_use]
+    pub fn get(&self, position: Position) -> Option<u32> {
+        let (row, column) =
+            (position.row.checked_sub(self.origin.row)?, position.column.checked_sub(self.origin.column)?);
+        (row < self.rows()).then(|| self.healths.get(Position::new(row, column)))?
+    }
+
+    /// That for each cell of the rectangle, row after row, with [`Field::NO_ROUTE`] for those out of reach.
+    #[must_use]
+    pub fn values(&self) -> &[u32] {
+        self.healths.values()
+    }
+
+    /// The cells that can be reached, row after row.
+    pub fn positions(&self) -> impl Iterator<Item = Position> {
+        let reached = self.values().iter().enumerate().filter(|&(_, &health)| health != Field::NO_ROUTE);
+        reached.map(|(index, _)| {
+            Position::new(self.origin.row + index / self.columns(), self.origin.column + index % self.columns())
+        })
     }
 }

@@ -1,6 +1,8 @@
 //! The searches, and the solver that runs them. `docs/solver.md` explains each, and why it is exact.
 
+mod answer;
 mod bits;
+mod closest;
 mod context;
 #[cfg(any(test, feature = "__fuzz"))]
 pub mod fuzz;
@@ -107,7 +109,7 @@ impl Solver {
         limits: &mut dyn Limits,
     ) -> Result<Result<Solution, QueryError>, Stopped> {
         let solve = |searches: &mut Searches, context: &mut Context<'_>| {
-            searches.solve(context, &query.resolve(goals, map.grid().size())?)
+            answer::answer(searches, context, &query.resolve(goals, map.grid().size())?)
         };
         match self.with_context(map, limits, solve) {
             Ok(solution) => Ok(Ok(solution)),

@@ -10,11 +10,15 @@ use crate::support::shared::{patterns, questions};
 
 pub type Case = (SolveRequest, SolveResponse);
 
+type Tick = (wire::Grid, Vec<wire::Edit>);
+
 pub struct Cases {
     small: Vec<Case>,
     large: Vec<Case>,
     /// One of 0s and 1s, and one of damage.
     shared: [(wire::Grid, Vec<Case>); 2],
+    /// A map that changes: a case for each tick, and the grid then with the edits that led to it.
+    live: (Vec<Case>, Vec<Tick>),
 }
 
 impl Cases {
@@ -40,8 +44,15 @@ impl Cases {
             shared[0].1.push(plain_case(rng, client, &plain, wire::bits(&plain)).await);
             shared[1].1.push(wider_case(rng, client, &damage).await);
         }
-        shared.iter_mut().flat_map(|(_, cases)| cases).for_each(|(request, _)| request.grid = None);
-        Self { small, large, shared }
+        let (mut map, mut live) = (patterns::random(rng, 70, 70, 0.1, 0.1).damage_map(), (Vec::new(), Vec::new()));
+        for _ in 0..500 {
+            let before = map.clone();
+            questions::any_edits(rng, &mut map);
+            live.0.push(wider_case(rng, client, &map).await);
+            live.1.push((wire::damage(&map), wire::edits_between(&before, &map)));
+        }
+        shared.iter_mut().flat_map(|(_, cases)| cases).chain(&mut live.0).for_each(|(request, _)| request.grid = None);
+        Self { small, large, shared, live }
     }
 
     pub fn one(&self, rng: &mut Rng) -> &Case {
@@ -51,12 +62,21 @@ impl Cases {
 
     pub fn batch(&self, rng: &mut Rng) -> Batch<'_> {
         let (shared_grid, on_shared_grid) = &self.shared[rng.usize(..2)];
-        let (pool, count, in_a_message) = match rng.u8(..4) {
+        let (pool, count, in_a_message) = match rng.u8(..5) {
+            4 => {
+                let (cases, ticks) = (self.live.0[..rng.usize(1..500)].iter().collect(), &self.live.1[..]);
+                return Batch { shared_grid, cases, in_a_message: 1, ticks };
+            }
             0 => (&self.large, rng.usize(1..8), 1),
             1 => (on_shared_grid, rng.usize(1..2000), 500),
             _ => (&self.small, rng.usize(1..1000), [1, 256][rng.usize(..2)]),
         };
-        Batch { shared_grid, cases: (0..count).map(|_| &pool[rng.usize(..pool.len())]).collect(), in_a_message }
+        Batch {
+            shared_grid,
+            cases: (0..count).map(|_| &pool[rng.usize(..pool.len())]).collect(),
+            in_a_message,
+            ticks: &[],
+        }
     }
 }
 
@@ -64,14 +84,20 @@ pub struct Batch<'a> {
     shared_grid: &'a wire::Grid,
     pub cases: Vec<&'a Case>,
     in_a_message: usize,
+    /// One for each case, unless the shared grid stays as it is.
+    ticks: &'a [Tick],
 }
 
 impl Batch<'_> {
     /// A stream's messages, for the cases from `first` on.
     pub fn messages(&self, first: usize) -> Vec<SolveBatchRequest> {
         let chunks = self.cases[first..].chunks(self.in_a_message);
-        let requests = chunks.map(|chunk| wire::message(chunk.iter().map(|(request, _)| request.clone())));
-        [wire::sharing(self.shared_grid.clone(), [])].into_iter().chain(requests).collect()
+        let edits =
+            |case: usize| self.ticks.get(case).map(|tick| tick.1.clone()).filter(|_| case > first).unwrap_or_default();
+        let message =
+            |(chunk, case): (&[&Case], _)| wire::editing(edits(case), chunk.iter().map(|(request, _)| request.clone()));
+        let grid = self.ticks.get(first).map_or(self.shared_grid, |tick| &tick.0);
+        [wire::sharing(grid.clone(), [])].into_iter().chain(chunks.zip(first..).map(message)).collect()
     }
 }
 

@@ -1,47 +1,39 @@
-"""A back end that answers concurrent requests about a map that changes now and then."""
+"""A game loop: a fire spreads through a town, and each tick some units plan their way to the gate."""
 
 import sys
-import threading
-from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 import safewalk
 
-
-class Routes:
-    def __init__(self, client: safewalk.Client, terrain: ArrayLike) -> None:
-        self._client, self._lock = client, threading.Lock()
-        self._map = client.share(terrain)
-
-    def find(self, start: tuple[int, int], goal: tuple[int, int]) -> Future[safewalk.Answer]:
-        # The lock covers only the asking, so any number of questions are on their way at once.
-        with self._lock:
-            return self._map.submit(start=start, goal=goal, path=True)
-
-    def update(self, terrain: ArrayLike) -> None:
-        new = self._client.share(terrain)
-        with self._lock:
-            old, self._map = self._map, new
-        with old:
-            # Answers come in order, so after this one nobody is waiting for the old map.
-            old.solve(goal=(0, 0))
+SIDE, FIRE, HEALTH = 200, 5, 20
+GATE = (SIDE // 2, SIDE - 1)
 
 
 def main() -> None:
-    terrain = np.zeros((200, 200), np.uint8)
-    with safewalk.connect(sys.argv[1]) if len(sys.argv) > 1 else safewalk.local() as client:
-        routes = Routes(client, terrain)
+    rows, columns = np.indices((SIDE, SIDE))
+    houses = (rows % 20 > 6) & (columns % 20 > 6)
+    units = [(row, 0) for row in range(0, SIDE, 4)]
+    burning = np.zeros((SIDE, SIDE), bool)
 
-        def handle(number: int) -> int | None:
-            if number == 500:
-                routes.update(terrain + 5 * (np.arange(200) == 100))
-            return routes.find((number % 200, 0), (0, 199)).result(timeout=10).min_health
+    client = safewalk.connect(sys.argv[1]) if len(sys.argv) > 1 else safewalk.local()
+    with client, client.share(burning, houses) as town:
+        for tick in range(1, 31):
+            # Only the cells that changed are sent.
+            caught = (np.hypot(rows - 100, columns - 100) < 3.5 * tick) & ~burning & ~houses
+            burning |= caught
+            town.update(caught, damage=FIRE)
+            if tick == 30:
+                town.update(GATE, walls=True)
 
-        with ThreadPoolExecutor(16) as handlers:
-            healths = list(handlers.map(handle, range(1000)))
-        print(f"{len(healths)} routes. Least health before the lava: {healths[0]}; after it: {handle(0)}")
+            # Any thread may ask at any time, and each question sees the updates that were made before it.
+            plans = [town.submit(start=unit, goal=GATE, moves=8, closest=True, free_start=True) for unit in units]
+            answers = [plan.result(timeout=10) for plan in plans]
+            if tick in (1, 29):
+                print(f"tick {tick}: the way out takes a health of {max(answer.min_health or 0 for answer in answers)}")
+        ends = {tuple(answer.path[-1].tolist()) for answer in answers if answer.path is not None}
+        print(f"tick 30: the gate is shut, and they head for {', '.join(map(str, sorted(ends)))}")
+        print(f"a unit in the fire can get to {len(town.reach(start=(100, 100), health=HEALTH).positions)} cells")
 
 
 if __name__ == "__main__":

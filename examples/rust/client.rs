@@ -27,7 +27,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     // tonic sends from a task of its own, so the loop reads while it sends.
     let messages = (0..10_000).step_by(500).map(|first| SolveBatchRequest {
         requests: (first..first + 500).map(numbered_request).collect(),
-        shared_grid: None,
+        ..SolveBatchRequest::default()
     });
     let mut replies = client.solve_batch(tokio_stream::iter(messages)).await?.into_inner();
     let (mut answered, mut survivable) = (0, 0);

@@ -29,7 +29,9 @@ impl<'a> Answer<'a> {
         let answer: Self = serde_json::from_slice(line).ok()?;
         let health = question.health.filter(|_| question.is_fewest_steps).unwrap_or(u32::MAX);
         let has_path = question.include_path && answer.min_health.is_some_and(|least| least <= health);
-        (answer.path.is_some() == has_path && answer.line(id, question).as_bytes() == line).then_some(answer)
+        let may_be_close = question.closest && answer.min_health.is_none();
+        ((answer.path.is_some() == has_path || may_be_close) && answer.line(id, question).as_bytes() == line)
+            .then_some(answer)
     }
 
     /// `id` is JSON already.
@@ -47,10 +49,10 @@ impl<'a> Answer<'a> {
             None => line.push_str(",\"path\":null"),
             Some(path) => {
                 line.extend([",\"path\":\"", path, "\""]);
-                if question.is_fewest_steps {
+                if question.is_fewest_steps || self.min_health.is_none() {
                     let _ = write!(line, ",\"path_damage\":{}", self.path_damage.unwrap_or_default());
                 }
-                if question.goals().is_some() {
+                if question.goals().is_some() || self.min_health.is_none() {
                     let [row, column] = self.path_end.unwrap_or_default();
                     let _ = write!(line, ",\"path_end\":[{row},{column}]");
                 }

@@ -41,8 +41,8 @@ use source::Source;
 const MAX_INPUT_BYTES: usize = 256 << 20;
 
 #[derive(clap::Args)]
-#[command(after_help = r#"A line has any of grid, walls, health, start, goal, goals, moves and id. The flags are
-its defaults.
+#[command(after_help = r#"A line has any of grid, walls, health, start, goal, goals, moves, closest,
+free_start and id. The flags are its defaults.
 
 Examples:
   echo '{"id":1,"grid":["010","000"],"health":1}' | safewalk batch - --path

@@ -41,6 +41,14 @@ pub struct Options {
     #[arg(long)]
     fewest_steps: bool,
 
+    /// With no route, print the path to the reachable cell that is nearest to the goal
+    #[arg(long)]
+    closest: bool,
+
+    /// Count the start as a safe cell, even if it is a wall
+    #[arg(long)]
+    free_start: bool,
+
     /// Read each number as a cell's damage, from 0 to 255, and inf as a wall. In a picture, darker is more
     #[arg(long, conflicts_with = "invert")]
     damage: bool,
@@ -99,7 +107,9 @@ impl Options {
     /// What the flags ask, and what `file` asks where they are silent.
     pub fn question(&self, file: &Asked) -> Question {
         let Self { health, start, moves, fewest_steps, .. } = *self;
-        let flags = Asked { health, start, goal: Goal::of(&self.goal), moves: moves.map(Into::into) };
+        let [closest, free_start] = [self.closest, self.free_start].map(|is_given| is_given.then_some(true));
+        let flags =
+            Asked { health, start, goal: Goal::of(&self.goal), moves: moves.map(Into::into), closest, free_start };
         let include_path = self.path || fewest_steps;
         flags.or(file).over(&Question { include_path, is_fewest_steps: fewest_steps, ..Question::default() })
     }

@@ -20,6 +20,8 @@ pub struct Asked {
     pub start: Option<Position>,
     pub goal: Option<Goal>,
     pub moves: Option<Moves>,
+    pub closest: Option<bool>,
+    pub free_start: Option<bool>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -42,9 +44,12 @@ pub struct Question {
     pub start: Option<Position>,
     pub goal: Option<Goal>,
     pub moves: Moves,
+    pub closest: bool,
+    pub free_start: bool,
     pub include_path: bool,
     pub is_fewest_steps: bool,
     pub include_field: bool,
+    pub include_reach: bool,
 }
 
 /// The answer says where the path ends only for a list, even a list of one.
@@ -59,12 +64,14 @@ impl Problem {
         let query = question.query();
         query.check(size.0, size.1)?;
         question.goals().unwrap_or_default().iter().try_for_each(|&goal| query.goal(goal).check(size.0, size.1))?;
+        query.resolve(question.goals(), size)?;
         Ok(Self { grid, size, question })
     }
 
     /// The goals, however they were given.
     pub fn all_goals(&self) -> Vec<Position> {
         match &self.question.goal {
+            None if self.question.include_reach => Vec::new(),
             None => vec![Position::new(self.size.0 - 1, self.size.1 - 1)],
             Some(Goal::One(goal)) => vec![*goal],
             Some(Goal::List(goals)) => goals.to_vec(),
@@ -80,6 +87,8 @@ impl Asked {
             start: self.start.or(other.start),
             goal: self.goal.as_ref().or(other.goal.as_ref()).cloned(),
             moves: self.moves.or(other.moves),
+            closest: self.closest.or(other.closest),
+            free_start: self.free_start.or(other.free_start),
         }
     }
 
@@ -87,7 +96,19 @@ impl Asked {
     pub fn over(&self, defaults: &Question) -> Question {
         let goal = self.goal.as_ref().or(defaults.goal.as_ref()).cloned();
         let (health, start) = (self.health.or(defaults.health), self.start.or(defaults.start));
-        Question { health, start, goal, moves: self.moves.unwrap_or(defaults.moves), ..*defaults }
+        let (moves, free_start) =
+            (self.moves.unwrap_or(defaults.moves), self.free_start.unwrap_or(defaults.free_start));
+        let closest = self.closest.unwrap_or(defaults.closest);
+        Question {
+            health,
+            start,
+            goal,
+            moves,
+            closest,
+            free_start,
+            include_path: defaults.include_path || closest,
+            ..*defaults
+        }
     }
 }
 
@@ -113,7 +134,9 @@ impl Question {
         } else if self.include_path {
             query = query.with_path();
         }
-        if self.include_field { query.with_field() } else { query }
+        let Self { closest, free_start, include_field, .. } = *self;
+        let reach = self.health.filter(|_| self.include_reach);
+        Query { include_field, closest, free_start, reach, ..query }
     }
 
     pub fn goals(&self) -> Option<&[Position]> {

@@ -7,7 +7,6 @@ use std::process::ExitCode;
 use anyhow::Context;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
-use super::answer::Answer;
 use super::engine::Engine;
 use super::field::FieldFile;
 use super::options::Options;
@@ -15,9 +14,10 @@ use super::problem::{Problem, Question};
 use super::read::problem_input::combine;
 use super::read::{self, Input};
 use super::render::{Scene, picture, sketch};
+use super::report::{in_words, json_of};
 use super::save::{save, write_png};
 use super::usage::{WrongUsage, check_files};
-use crate::grid::{Grid, Position};
+use crate::grid::Grid;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -47,16 +47,23 @@ pub struct Arguments {
     #[arg(long, value_name = "OUT", value_parser = PathBufValueParser::new().try_map(FieldFile::parse))]
     field: Option<FieldFile>,
 
+    /// Count the cells that the health can get to from the start, and show them in the sketch and the picture
+    #[arg(long)]
+    reach: bool,
+
     #[command(flatten)]
     options: Options,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { file, json, picture, field, options } = arguments;
+    let Arguments { file, json, picture, field, reach, options } = arguments;
     let field_path = field.as_ref().map(|field| &*field.path);
     check_files(file.iter().chain(options.files()), &[("--picture", picture.as_deref()), ("--field", field_path)])?;
     let (grid, asked) = read_problem(arguments)?;
-    let asked = Question { include_field: field.is_some(), ..asked };
+    if *reach && asked.health.is_none() {
+        return Err(WrongUsage("--reach needs a health: give --health".into()).into());
+    }
+    let asked = Question { include_field: field.is_some(), include_reach: *reach, ..asked };
     let is_sketched = !json && sketch::fits_terminal(&grid);
     let question = Question { include_path: asked.include_path || picture.is_some() || is_sketched, ..asked.clone() };
     let problem = Problem::new(Some(grid.clone()), (grid.rows(), grid.columns()), question)?;
@@ -69,11 +76,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let scene =
         Scene { grid: &grid, start: asked.start.unwrap_or_default(), goals: problem.all_goals(), solution: &solution };
     let mut output = if is_sketched { sketch::draw(&scene) } else { String::new() };
-    output += &if *json {
-        Answer::of(&solution).line(None, &asked)
-    } else {
-        verdict(&scene, &asked) + &path_in_words(&scene, &asked)
-    };
+    output += &if *json { json_of(&solution, &asked) } else { in_words(&scene, &asked) };
     let printed = io::stdout().write_all(output.as_bytes());
     if let Some(path) = picture {
         save("--picture", path, |out| write_png(out, &picture::draw(&scene)))?;
@@ -103,37 +106,4 @@ fn read_problem(Arguments { file, options, .. }: &Arguments) -> anyhow::Result<(
         return Err(WrongUsage(format!("{flag} reads the grid, and there are only walls: {cure}")).into());
     };
     Ok((grid, layer.marks.complete(question).with_context(|| names[0].clone())?))
-}
-
-fn verdict(Scene { grid, start, goals, solution }: &Scene<'_>, question: &Question) -> String {
-    let Some(least) = solution.min_health() else {
-        let is_wall = |&at: &Position| grid.damage(at).is_none();
-        let move_it = |end, at: Position| {
-            format!("No route: the {end} ({},{}) is a wall. Move it with --{end}.\n", at.row, at.column)
-        };
-        return match goals[..] {
-            _ if is_wall(start) => move_it("start", *start),
-            [goal] if is_wall(&goal) => move_it("goal", goal),
-            [_] => "No route: walls cut the goal off from the start.\n".into(),
-            _ => "No route: each goal is a wall, or walls cut it off from the start.\n".into(),
-        };
-    };
-    let verdict = match question.health {
-        Some(health) if solution.is_survivable(health) => format!("Survivable with health {health}. "),
-        Some(health) => format!("Not survivable with health {health}. "),
-        None => String::new(),
-    };
-    format!("{verdict}The least health that it takes is {least}.\n")
-}
-
-fn path_in_words(Scene { solution, .. }: &Scene<'_>, question: &Question) -> String {
-    let Some(path) = solution.path().filter(|_| question.include_path) else { return String::new() };
-    let mut words = format!("Path: {}\n", if path.is_empty() { "none, as the start is the goal" } else { path });
-    if let Some(damage) = solution.path_damage().filter(|_| question.is_fewest_steps) {
-        words.extend([format!("Steps: {}, with a damage of {damage}\n", path.len())]);
-    }
-    if let Some(Position { row, column }) = solution.path_end().filter(|_| question.goals().is_some()) {
-        words.extend([format!("Goal: {row},{column}\n")]);
-    }
-    words
 }

@@ -7,7 +7,7 @@ use tonic::Code;
 
 use super::error::{Error, Hint};
 use super::problem::{Problem, no_grid};
-use crate::grid::Grid;
+use crate::grid::{Edit, Grid};
 use crate::solution::Solution;
 use crate::solver::{Limits, Map, Receipt, SharedGrid, Solver, Stopped};
 
@@ -27,6 +27,14 @@ struct Headroom<'a> {
 pub fn share(grid: &Grid) -> Result<SharedGrid, Error> {
     try_for(SharedGrid::bytes_for(grid)).map_err(|Stopped| out_of_memory())?;
     Ok(SharedGrid::new(grid))
+}
+
+pub fn edit(grid: &mut SharedGrid, edits: &[Edit]) -> Result<(), Error> {
+    try_for(grid.bytes_to_add(edits.iter().copied())).map_err(|Stopped| out_of_memory())?;
+    for &edit in edits {
+        grid.set(edit);
+    }
+    Ok(())
 }
 
 pub fn solve(

@@ -12,10 +12,11 @@ use tokio_util::task::TaskTracker;
 use tonic::Code;
 
 use super::error::Error;
+use super::job::{Ended, Job};
 use super::problem::Problem;
 use super::replicas::{Options, Replicas};
-use super::stream::{self, GOODBYE, Job};
-use crate::grid::Grid;
+use super::stream::{self, GOODBYE};
+use crate::grid::{Edit, Grid, LiveGrid};
 use crate::proto::solve_result::Outcome;
 use crate::proto::{SolveRequest, SolveResult, ask};
 use crate::solution::Solution;
@@ -98,7 +99,7 @@ impl RemoteSession {
     pub fn new(remote: &Arc<Remote>, shared: Option<&Grid>) -> Self {
         let stream = remote.0.get().and_then(|Running { runtime, replicas, streams, closed }| {
             let ((jobs, receiver), closed) = (unbounded_channel(), closed.child_token());
-            let task = stream::run(Arc::clone(replicas), shared.map(ask::grid), receiver, closed.clone());
+            let task = stream::run(Arc::clone(replicas), shared.cloned().map(LiveGrid::new), receiver, closed.clone());
             streams.spawn_on(task, runtime.as_ref()?.handle());
             Some((jobs, closed))
         });
@@ -130,15 +131,25 @@ impl RemoteSession {
         problems.iter().zip(sizes).map(solution).collect()
     }
 
+    pub fn edit(&self, edits: &[Edit]) -> Result<(), Error> {
+        self.jobs()?.send(Job::of_edits(edits.to_vec())).map_err(|_| Error::closed())
+    }
+
     pub fn close(&self) {
         self.stream.get().into_iter().flatten().for_each(|(_, closed)| closed.cancel());
     }
 
+    fn jobs(&self) -> Result<&UnboundedSender<Job>, Error> {
+        let advice = "a client of a server cannot be used after a fork: connect again in the child";
+        let stream = self.stream.get().and_then(Option::as_ref);
+        stream.map(|(jobs, _)| jobs).ok_or_else(|| Error::new(Code::FailedPrecondition, advice))
+    }
+
     /// The results, and what kept the others from coming.
-    fn exchange(&self, requests: Vec<SolveRequest>, go_on: &mut dyn FnMut() -> bool) -> stream::Ended {
-        let Some(Some((jobs, _))) = self.stream.get() else {
-            let advice = "a client of a server cannot be used after a fork: connect again in the child";
-            return (Vec::new(), Some(Error::new(Code::FailedPrecondition, advice)));
+    fn exchange(&self, requests: Vec<SolveRequest>, go_on: &mut dyn FnMut() -> bool) -> Ended {
+        let jobs = match self.jobs() {
+            Ok(jobs) => jobs,
+            Err(error) => return (Vec::new(), Some(error)),
         };
         let ((done, ended), is_abandoned) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
         let mut is_waiting =

@@ -1,13 +1,11 @@
 //! One `SolveBatch` stream, which is opened again where it broke.
 
-use std::collections::VecDeque;
 use std::error::Error as _;
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use prost::Message;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{interval_at, sleep, timeout};
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -16,13 +14,12 @@ use tonic::transport::Channel;
 use tonic::{Code, Streaming};
 
 use super::error::{Error, Hint};
+use super::job::{Job, Pending};
 use super::replicas::{Replica, Replicas};
+use crate::grid::LiveGrid;
 use crate::proto::safe_walk_service_client::SafeWalkServiceClient;
-use crate::proto::{API_HEADER, Grid, SolveBatchRequest, SolveBatchResponse, SolveRequest, SolveResult};
+use crate::proto::{API_HEADER, SolveBatchRequest, SolveBatchResponse};
 
-const MESSAGE_BYTES: usize = 64 << 10;
-/// What a request counts as beside its bytes, which bounds the number of small ones in a message.
-const REQUEST_OVERHEAD: usize = 8;
 /// A proxy reports a lost replica with the same codes as a real fault has, so those get only this many tries.
 const DOUBTFUL_TRIES: u32 = 5;
 /// A server that is still at work that nobody waits for after this long is stopped, by breaking the stream.
@@ -31,23 +28,10 @@ const ABANDONED_WORK: Duration = Duration::from_millis(100);
 pub const GOODBYE: Duration = Duration::from_secs(1);
 const TOO_OLD: &str = "the server is too old, and may ignore part of a question: upgrade it";
 
-/// Some requests, never none, and who waits for their results.
-pub struct Job {
-    requests: Vec<SolveRequest>,
-    results: Vec<SolveResult>,
-    done: std::sync::mpsc::Sender<Ended>,
-    is_abandoned: Arc<AtomicBool>,
-}
-
-/// The results so far, and what kept the others from coming.
-pub type Ended = (Vec<SolveResult>, Option<Error>);
-
 struct Stream {
     replicas: Arc<Replicas>,
-    shared_grid: Option<Grid>,
     jobs: UnboundedReceiver<Job>,
-    /// Sent and not wholly answered, in order.
-    pending: VecDeque<Job>,
+    pending: Pending,
     /// Absent while the stream is broken.
     call: Option<Call>,
     /// Absent unless the stream has broken since the last result.
@@ -70,11 +54,11 @@ struct Outage {
 /// Answers `jobs` until there are no more, or the session is `closed`.
 pub async fn run(
     replicas: Arc<Replicas>,
-    shared_grid: Option<Grid>,
+    shared_grid: Option<LiveGrid>,
     jobs: UnboundedReceiver<Job>,
     closed: CancellationToken,
 ) {
-    let mut stream = Stream { replicas, shared_grid, jobs, pending: VecDeque::new(), call: None, outage: None };
+    let mut stream = Stream { replicas, jobs, pending: Pending::new(shared_grid), call: None, outage: None };
     closed.run_until_cancelled(stream.answer()).await;
     if let Some(Call { replica, channel, messages, mut replies }) = stream.call.filter(|_| stream.pending.is_empty()) {
         drop(messages);
@@ -87,10 +71,10 @@ pub async fn run(
 impl Stream {
     async fn answer(&mut self) {
         loop {
-            self.pending.retain(|job| !job.is_abandoned.load(Relaxed));
-            if self.pending.is_empty() {
+            self.pending.drop_abandoned();
+            while self.pending.is_empty() {
                 let Some(job) = self.jobs.recv().await else { return };
-                self.pending.push_back(job);
+                self.pending.push(job);
                 self.outage = None;
             }
             let Err(error) = self.exchange().await else { return };
@@ -100,12 +84,12 @@ impl Stream {
                 Some((Some(pause), _)) => sleep(pause).await,
                 // Results come in order, so a refusal belongs to the oldest job. An outage is everybody's.
                 Some((None, error)) if is_passing => {
-                    let waiting = std::iter::from_fn(|| self.jobs.try_recv().ok());
-                    self.pending.drain(..).chain(waiting).for_each(|job| job.end(Some(error.clone())));
+                    std::iter::from_fn(|| self.jobs.try_recv().ok()).for_each(|job| self.pending.push(job));
+                    while !self.pending.is_empty() {
+                        self.pending.end_first(Some(error.clone()));
+                    }
                 }
-                Some((None, error)) => {
-                    self.pending.pop_front().into_iter().for_each(|job| job.end(Some(error.clone())));
-                }
+                Some((None, error)) => self.pending.end_first(Some(error)),
                 None => {}
             }
         }
@@ -124,17 +108,17 @@ impl Stream {
                     let Some(job) = job else { return Ok(()) };
                     // If the call has ended, the replies say why.
                     job.messages().into_iter().for_each(|message| drop(messages.send(message)));
-                    self.pending.push_back(job);
+                    self.pending.push(job);
                 }
                 reply = replies.message() => {
                     let reply = reply.map_err(|status| Error::of_status(&status));
                     let reply = reply.and_then(|reply| reply.ok_or_else(|| Error::new(Code::Internal, "the stream ended early")));
                     let results = reply.inspect_err(|_| self.replicas.note_failure(*replica))?.results;
                     self.outage.take_if(|_| !results.is_empty());
-                    results.into_iter().try_for_each(|result| accept(&mut self.pending, result))?;
+                    results.into_iter().try_for_each(|result| self.pending.accept(result))?;
                 }
                 _ = looks.tick(), if !self.pending.is_empty() => {
-                    let is_abandoned = self.pending[0].is_abandoned.load(Relaxed);
+                    let is_abandoned = self.pending.is_first_abandoned();
                     if std::mem::replace(&mut was_abandoned, is_abandoned) && is_abandoned {
                         return Err(None);
                     }
@@ -163,12 +147,7 @@ impl Stream {
     /// Sends what has no result yet.
     async fn open(&self, replica: Replica) -> Result<Call, Error> {
         let (channel, (messages, receiver)) = (self.replicas.connect(replica).await?, unbounded_channel());
-        let shared =
-            self.shared_grid.clone().map(|grid| SolveBatchRequest { shared_grid: Some(grid), ..Default::default() });
-        shared
-            .into_iter()
-            .chain(self.pending.iter().flat_map(Job::messages))
-            .for_each(|message| drop(messages.send(message)));
+        self.pending.messages().for_each(|message| drop(messages.send(message)));
 
         let mut request = tonic::Request::new(UnboundedReceiverStream::new(receiver));
         if let Some(authorization) = &self.replicas.authorization {
@@ -203,42 +182,4 @@ impl Stream {
 
 fn is_passing(code: Code) -> bool {
     matches!(code, Code::Unavailable | Code::Cancelled | Code::Internal | Code::Unknown)
-}
-
-fn accept(pending: &mut VecDeque<Job>, result: SolveResult) -> Result<(), Error> {
-    let job = pending.front_mut().ok_or_else(|| Error::new(Code::Internal, "there are more results than requests"))?;
-    job.results.push(result);
-    pending.pop_front_if(|job| job.results.len() == job.requests.len()).into_iter().for_each(|job| job.end(None));
-    Ok(())
-}
-
-impl Job {
-    pub fn new(
-        requests: Vec<SolveRequest>,
-        done: std::sync::mpsc::Sender<Ended>,
-        is_abandoned: Arc<AtomicBool>,
-    ) -> Self {
-        Self { results: Vec::with_capacity(requests.len()), requests, done, is_abandoned }
-    }
-
-    fn end(self, error: Option<Error>) {
-        drop(self.done.send((self.results, error)));
-    }
-
-    /// The requests that have no result yet. A large one has a message to itself, and so is blamed for its own size.
-    fn messages(&self) -> Vec<SolveBatchRequest> {
-        let (mut messages, mut bytes) = (Vec::<SolveBatchRequest>::new(), 0);
-        for request in self.requests[self.results.len()..].iter().cloned() {
-            let length = request.encoded_len() + REQUEST_OVERHEAD;
-            bytes += length;
-            match messages.last_mut() {
-                Some(message) if bytes <= MESSAGE_BYTES => message.requests.push(request),
-                _ => {
-                    bytes = length;
-                    messages.push(SolveBatchRequest { requests: vec![request], ..Default::default() });
-                }
-            }
-        }
-        messages
-    }
 }

@@ -37,13 +37,14 @@ impl From<Cell> for Option<u8> {
 /// wall) with `/`, LF or CRLF between rows. It is displayed as characters too, or as numbers if any is over 9.
 #[derive(Clone, Debug)]
 pub struct Grid {
-    rows: usize,
-    columns: usize,
+    pub(super) rows: usize,
+    pub(super) columns: usize,
     /// The cells whose damage is above 0.
-    hazards: Plane,
-    walls: Option<Plane>,
-    /// A byte a cell. Present exactly if some cell that is no wall costs more than 1.
-    damage: Option<Bytes>,
+    pub(super) hazards: Plane,
+    pub(super) walls: Option<Plane>,
+    /// A byte a cell. Present if some cell that is no wall costs more than 1, or once did.
+    pub(super) damage: Option<Bytes>,
+    pub(super) is_binary: bool,
 }
 
 impl Grid {
@@ -65,7 +66,7 @@ impl Grid {
                     && cells.iter().enumerate().any(|(column, &cell)| cell > 1 && is_open(row, column))
             })
         });
-        Self { rows, columns, hazards, walls, damage }
+        Self { rows, columns, hazards, walls, is_binary: damage.is_none(), damage }
     }
 
     /// Reads one byte a cell, row after row. In `cells` 1 is unsafe, and in `walls` 1 is a wall.
@@ -78,7 +79,7 @@ impl Grid {
         let pack = |field, bytes| Plane::from_cells(field, rows, columns, bytes);
         let hazards = pack("cells", cells)?;
         let walls = walls.map(|walls| pack("walls", walls)).transpose()?;
-        Ok(Self { rows, columns, hazards, walls, damage: None })
+        Ok(Self { rows, columns, hazards, walls, damage: None, is_binary: true })
     }
 
     /// Reads one bit a cell: the first column in the high bit, and each row padded to a byte with zeros.
@@ -98,7 +99,7 @@ impl Grid {
         let adopt = |field, bytes| Plane::from_bits(field, rows, columns, bytes);
         let hazards = adopt("bits", bits)?;
         let walls = walls.map(|walls| adopt("walls", walls)).transpose()?;
-        Ok(Self { rows, columns, hazards, walls, damage: None })
+        Ok(Self { rows, columns, hazards, walls, damage: None, is_binary: true })
     }
 
     /// Reads one byte a cell, row after row: its damage in `damage`, and 1 for a wall in `walls`.
@@ -185,7 +186,12 @@ impl Grid {
 
     /// Each cell's damage, row after row, unless the grid is one of 0s and 1s.
     pub(crate) fn damage_bytes(&self) -> Option<&Bytes> {
-        self.damage.as_ref()
+        self.damage.as_ref().filter(|_| !self.is_binary)
+    }
+
+    /// A byte a cell, if there are walls.
+    pub(crate) fn wall_bytes(&self) -> Option<Vec<u8>> {
+        self.walls.as_ref().map(|walls| walls.unpack(self.columns))
     }
 
     /// The wire's `bits` and `walls`.
@@ -195,7 +201,7 @@ impl Grid {
 
     /// Whether no cell costs more than 1.
     pub(crate) fn is_binary(&self) -> bool {
-        self.damage.is_none()
+        self.is_binary
     }
 
     pub(crate) fn has_walls(&self) -> bool {

@@ -23,6 +23,8 @@ pub enum GridErrorKind {
     WrongLength,
     /// A cell's value is not allowed, or a padding bit is set.
     BadValue,
+    /// An edit is outside the grid.
+    OutsideGrid,
     /// Text is malformed, or holds something other than a cell.
     BadText,
     /// The system has no memory for it.
@@ -39,6 +41,7 @@ impl GridError {
             Fault::Length { .. } | Fault::Ragged { .. } | Fault::OtherSize { .. } => GridErrorKind::WrongLength,
             Fault::Value { .. } | Fault::NoDamage { .. } | Fault::Padding { .. } => GridErrorKind::BadValue,
             Fault::Syntax { .. } | Fault::Stopped => GridErrorKind::BadText,
+            Fault::Outside { .. } => GridErrorKind::OutsideGrid,
             Fault::OutOfMemory => GridErrorKind::OutOfMemory,
         }
     }
@@ -87,6 +90,8 @@ pub(crate) enum Fault {
     Ragged { row: usize, found: usize, expected: usize },
     #[error("found {found} at row {}, column {}, expected {expected}", at.row, at.column)]
     Syntax { at: Position, found: String, expected: &'static str },
+    #[error("found row {}, column {}, expected a row below {rows} and a column below {columns}", at.row, at.column)]
+    Outside { at: Position, rows: usize, columns: usize },
     #[error("reading was stopped")]
     Stopped,
     #[error("the grid takes more memory than there is")]

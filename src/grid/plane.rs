@@ -8,7 +8,7 @@ use super::position::Position;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Plane {
-    bytes: Bytes,
+    pub(super) bytes: Bytes,
     row_length: usize,
 }
 
@@ -87,7 +87,33 @@ impl Plane {
 
     #[inline]
     pub fn is_set(&self, at: Position) -> bool {
-        self.bytes[at.row * self.row_length + at.column / 8] & (0x80 >> (at.column % 8)) != 0
+        let (index, bit) = self.locate(at);
+        self.bytes[index] & bit != 0
+    }
+
+    /// A cell's byte, and its bit in that.
+    #[inline]
+    pub(super) fn locate(&self, at: Position) -> (usize, u8) {
+        (at.row * self.row_length + at.column / 8, 0x80 >> (at.column % 8))
+    }
+
+    /// The cells that are set.
+    pub(super) fn positions(&self) -> impl Iterator<Item = Position> {
+        self.bytes.iter().enumerate().filter(|&(_, &byte)| byte != 0).flat_map(|(index, &byte)| {
+            let (row, first) = (index / self.row_length, index % self.row_length * 8);
+            (0..8).filter(move |bit| byte << bit >= 0x80).map(move |bit| Position::new(row, first + bit))
+        })
+    }
+
+    /// A byte for each cell.
+    pub(super) fn unpack(&self, columns: usize) -> Vec<u8> {
+        let mut cells = Vec::with_capacity(self.bytes.len() / self.row_length * columns + 7);
+        for row in self.bytes.chunks(self.row_length) {
+            let end = cells.len() + columns;
+            cells.extend(row.iter().flat_map(|byte| [7, 6, 5, 4, 3, 2, 1, 0].map(|shift| byte >> shift & 1)));
+            cells.truncate(end);
+        }
+        cells
     }
 
     /// As [`Grid::block_around`](super::Grid::block_around), for a cell that is not at an edge.

@@ -1,11 +1,14 @@
 //! From requests to the library's types, and from a solution to a response. An error is the message for the client.
 
+use bytemuck::Pod;
+use bytes::Bytes;
+
 use super::fields::fields;
 use super::generated as proto;
 use super::generated::grid::Encoding;
-use crate::grid::{Digits, Grid, GridError, GridErrorKind, Position, check_size};
+use crate::grid::{Digits, Edit, Grid, GridError, GridErrorKind, Position, check_size};
 use crate::query::{Moves, Query};
-use crate::solution::Solution;
+use crate::solution::{Reach, Solution};
 
 pub const MAX_GOALS: usize = 1_000_000;
 const GOALS_FIELD: usize = 7;
@@ -80,10 +83,6 @@ fn describe(field: &str, error: &GridError) -> String {
 
 #[inline(always)]
 pub fn question(request: &proto::SolveRequest) -> Result<Question, String> {
-    let position = |field, at: proto::Position| {
-        let row = natural(format_args!("{field}.row"), at.row)?;
-        Ok::<_, String>(Position::new(row, natural(format_args!("{field}.column"), at.column)?))
-    };
     let start = request.start.map(|at| position("start", at)).transpose()?;
     let goal = request.goal.map(|at| position("goal", at)).transpose()?;
     let goals = (!request.goals.is_empty()).then(|| request.goals.iter().map(|&at| position("goals", at)).collect());
@@ -99,7 +98,12 @@ pub fn question(request: &proto::SolveRequest) -> Result<Question, String> {
         return Err(format!("objective: found {}, expected one of the enum's values, 0 to 2", request.objective));
     };
     let is_fewest_steps = objective == proto::Objective::FewestSteps;
-    let query = Query { start, goal, moves, path: None, include_field: request.include_field };
+    let proto::SolveRequest { include_field, closest, free_start, .. } = *request;
+    let reach = request
+        .include_reach
+        .then(|| health.ok_or("health: found none, expected one for include_reach"))
+        .transpose()?;
+    let query = Query { start, goal, moves, path: None, include_field, closest, free_start, reach };
     let query = match (request.include_path, is_fewest_steps) {
         (false, _) => query,
         (true, false) => query.with_path(),
@@ -108,20 +112,42 @@ pub fn question(request: &proto::SolveRequest) -> Result<Question, String> {
     Ok(Question { query, goals: goals.transpose()?, health, is_fewest_steps })
 }
 
+/// For a grid of this `size`.
+pub fn edit(edit: proto::Edit, size: (usize, usize)) -> Result<Edit, String> {
+    let at = position("edits.position", edit.position.ok_or("edits.position: found none, expected one")?)?;
+    let with_damage = Edit::new(at, edit.damage);
+    with_damage.check(size).map_err(|error| error.to_string())?;
+    Ok(if edit.wall { Edit::wall(at) } else { with_damage })
+}
+
+#[inline(always)]
+fn position(field: &str, at: proto::Position) -> Result<Position, String> {
+    let row = natural(format_args!("{field}.row"), at.row)?;
+    Ok(Position::new(row, natural(format_args!("{field}.column"), at.column)?))
+}
+
 #[inline(always)]
 pub fn response(solution: Solution, question: &Question) -> proto::SolveResponse {
+    let is_only_close = solution.min_health().is_none();
     proto::SolveResponse {
         survivable: question.health.map(|health| solution.is_survivable(health)),
         min_health: solution.min_health().map_or(i32::MAX, |least| least as i32),
         no_route: solution.min_health().is_none(),
-        path_damage: solution.path_damage().filter(|_| question.is_fewest_steps).map(|damage| damage as i32),
-        path_end: solution.path_end().filter(|_| question.goals.is_some()).map(wire_position),
+        path_damage: solution
+            .path_damage()
+            .filter(|_| question.is_fewest_steps || is_only_close)
+            .map(|damage| damage as i32),
+        path_end: solution.path_end().filter(|_| question.goals.is_some() || is_only_close).map(wire_position),
         path: solution.path.map(|path| path.letters).unwrap_or_default(),
-        field: solution
-            .field
-            .map(|field| bytes::Bytes::from_owner(LittleEndian::new(field.values)))
-            .unwrap_or_default(),
+        field: solution.field.map(|field| little_endian(field.values)).unwrap_or_default(),
+        reach: solution.reach.map(|reach| wire_reach(*reach)),
     }
+}
+
+fn wire_reach(reach: Reach) -> proto::Reach {
+    let (origin, row_count, column_count) =
+        (Some(wire_position(reach.origin)), reach.rows() as i32, reach.columns() as i32);
+    proto::Reach { origin, row_count, column_count, min_health: little_endian(reach.healths.values) }
 }
 
 pub fn wire_position(at: Position) -> proto::Position {
@@ -129,18 +155,19 @@ pub fn wire_position(at: Position) -> proto::Position {
 }
 
 /// Numbers as the wire's bytes, without a copy.
-struct LittleEndian(Vec<u32>);
+fn little_endian<T: Pod + Send>(mut numbers: Vec<T>) -> Bytes {
+    struct Numbers<T>(Vec<T>);
 
-impl LittleEndian {
-    fn new(numbers: Vec<u32>) -> Self {
-        Self(numbers.into_iter().map(u32::to_le).collect())
+    impl<T: Pod> AsRef<[u8]> for Numbers<T> {
+        fn as_ref(&self) -> &[u8] {
+            bytemuck::cast_slice(&self.0)
+        }
     }
-}
 
-impl AsRef<[u8]> for LittleEndian {
-    fn as_ref(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.0)
+    if cfg!(target_endian = "big") {
+        numbers.iter_mut().map(bytemuck::bytes_of_mut).for_each(<[u8]>::reverse);
     }
+    Bytes::from_owner(Numbers(numbers))
 }
 
 fn natural(field: std::fmt::Arguments<'_>, value: i32) -> Result<usize, String> {

@@ -5,7 +5,7 @@ use bytes::Bytes;
 
 use super::fields::{Field, fields};
 use super::generated::grid::Encoding;
-use super::generated::{Grid, Position, SolveRequest};
+use super::generated::{Edit, Grid, Position, SolveRequest};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
@@ -34,6 +34,9 @@ pub fn request(message: &Bytes, bytes: &[u8], request: &mut SolveRequest) -> Res
             7 => position(content()?, request.goals.push_mut(Position::default()))?,
             8 => request.objective = number()? as i32,
             9 => request.include_field = number()? != 0,
+            10 => request.closest = number()? != 0,
+            11 => request.free_start = number()? != 0,
+            12 => request.include_reach = number()? != 0,
             number => return Err(Fault::Unknown { message: NAME, number }),
         }
     }
@@ -60,6 +63,22 @@ pub fn grid(message: &Bytes, bytes: &[u8], grid: &mut Grid) -> Result<(), Fault>
         }
     }
     Ok(())
+}
+
+pub fn edit(bytes: &[u8]) -> Result<Edit, Fault> {
+    const NAME: &str = "Edit";
+    let mut edit = Edit::default();
+    for field in fields(bytes) {
+        let field = field.ok_or(Fault::Malformed(NAME))?;
+        let fixed = || bytes[field.content.clone()].try_into().ok().filter(|_| field.is_fixed);
+        match field.number {
+            1 => position(content(&field, bytes, NAME)?, edit.position.get_or_insert_default())?,
+            2 => edit.damage = f32::from_le_bytes(fixed().ok_or(Fault::Malformed(NAME))?),
+            3 => edit.wall = number(&field, NAME)? != 0,
+            number => return Err(Fault::Unknown { message: NAME, number }),
+        }
+    }
+    Ok(edit)
 }
 
 fn position(bytes: &[u8], position: &mut Position) -> Result<(), Fault> {

@@ -12,10 +12,11 @@ use tokio::sync::mpsc;
 
 use super::call::Call;
 use super::error::Error;
-use super::job::{self, LeasedGrid, TIME_SLICE, Turn};
+use super::job::{self, TIME_SLICE, Turn};
 use super::limits::{Halt, MAX_QUICK_JOB};
 use super::memory::Workspace;
 use super::requests::{Requests, shared_grid_parts};
+use super::versions::Versions;
 use crate::pool::{JobHandle, Lane};
 
 /// Handing over a job costs as much as several small problems, so jobs are as large as a time slice allows.
@@ -58,6 +59,8 @@ pub async fn run(
 /// Consecutive requests. They are kept until all before them are answered, in case they must be solved again.
 struct Part {
     requests: Requests,
+    /// That of the shared grid.
+    version: usize,
     stage: Stage,
 }
 
@@ -71,7 +74,7 @@ enum Stage {
 
 struct Batch {
     call: Arc<Call>,
-    shared: Option<Arc<LeasedGrid>>,
+    shared: Option<Versions>,
     /// In request order.
     parts: VecDeque<Part>,
     unsent: VecDeque<Bytes>,
@@ -86,11 +89,12 @@ struct Batch {
 
 impl Batch {
     async fn open(call: Arc<Call>, first: Bytes) -> Result<Self, Error> {
-        let requests = Requests::scan(first.clone(), true)?;
+        let (requests, has_edits) = Requests::scan(first.clone(), true)?;
         #[cfg(test)]
         assert_ne!(requests.iter().count(), super::faults::KILLS_ITS_STREAM, "on purpose");
         let has_shared_grid = shared_grid_parts(&first).next().is_some();
-        let shared = if has_shared_grid { Some(Arc::new(job::run(&call, first, job::share).await?)) } else { None };
+        let shared = if has_shared_grid { Some(job::run_first(&call, first.clone(), job::share).await?) } else { None };
+        let shared = shared.map(|grid| Versions::new(Arc::clone(&call), grid));
         // On a shared grid, a few bytes can be a lot of work.
         let pace = if has_shared_grid { 4 } else { 256 };
         let mut batch = Self {
@@ -103,30 +107,41 @@ impl Batch {
             was_idle: true,
             end: None,
         };
-        batch.append(requests);
+        batch.append(requests, has_edits.then_some(first))?;
         Ok(batch)
     }
 
     /// `None` is the end of the input.
     fn accept(&mut self, arrived: Vec<Option<Result<Bytes, Error>>>) {
-        let scan = |message| Requests::scan(message, false);
-        let mut requests = Requests::default();
-        self.end = arrived.into_iter().find_map(|message| match message {
-            Some(message) => message.and_then(scan).map(|more| requests.append(more)).err().map(Err),
-            None => Some(Ok(())),
+        self.end = arrived.into_iter().find_map(|message| {
+            let Some(message) = message else { return Some(Ok(())) };
+            let append = |message: Bytes| {
+                let (requests, has_edits) = Requests::scan(message.clone(), false)?;
+                self.append(requests, has_edits.then_some(message))
+            };
+            message.and_then(append).err().map(Err)
         });
-        self.append(requests);
     }
 
-    fn append(&mut self, requests: Requests) {
+    /// `edits` is the message of the `requests`, if it has any.
+    fn append(&mut self, requests: Requests, edits: Option<Bytes>) -> Result<(), Error> {
+        if let Some(message) = edits {
+            let no_grid =
+                || Error::Invalid("edits: found some, expected them only on a stream with a shared_grid".into());
+            self.shared.as_mut().ok_or_else(no_grid)?.add(message)?;
+        }
         if self.parts.is_empty() {
             (self.was_idle, self.is_slow) = (true, false);
         }
+        let version = self.shared.as_ref().map_or(0, |shared| shared.latest);
         match self.parts.back_mut() {
-            Some(Part { requests: waiting, stage: Stage::Waiting }) => waiting.append(requests),
+            Some(last) if matches!(last.stage, Stage::Waiting) && last.version == version => {
+                last.requests.append(requests);
+            }
             _ if requests.is_empty() => {}
-            _ => self.parts.push_back(Part { requests, stage: Stage::Waiting }),
+            _ => self.parts.push_back(Part { requests, version, stage: Stage::Waiting }),
         }
+        Ok(())
     }
 
     /// Passes on the answers that are next in order, and starts jobs.
@@ -137,9 +152,14 @@ impl Batch {
             self.call.count_problems(answers.tally.total());
             self.unsent.extend(answers.replies);
         }
+        let (lane, parts) =
+            (if self.was_idle && !self.parts.is_empty() { Lane::First } else { Lane::Quick }, &self.parts);
+        let next_needed = |from| parts.get(parts.partition_point(|part| part.version < from)).map(|part| part.version);
+        self.shared.iter_mut().for_each(|shared| shared.advance(next_needed, lane));
         while let Some(index) = self.next_to_start() {
             let requests = self.parts[index].requests.split_to(self.pace, MAX_JOB_BYTES);
-            let part = Part { stage: self.start(&requests, self.lane(index), None), requests };
+            let mut part = Part { requests, version: self.parts[index].version, stage: Stage::Waiting };
+            part.stage = self.start(&part, self.lane(index), None);
             if self.parts[index].requests.is_empty() {
                 self.parts[index] = part;
             } else {
@@ -151,8 +171,9 @@ impl Batch {
     fn next_to_start(&self) -> Option<usize> {
         let weigh = |reply: &Bytes| reply.len().max(MIN_REPLY_WEIGHT);
         let (mut next, mut running, mut unsent) = (None, 0, self.unsent.iter().map(weigh).sum::<usize>());
-        for (index, part) in self.parts.iter().enumerate() {
+        for (index, part) in self.parts.range(..self.parts_in_play()).enumerate() {
             match &part.stage {
+                Stage::Waiting if self.shared.as_ref().is_some_and(|shared| shared.get(part.version).is_none()) => {}
                 Stage::Waiting => next = next.or(Some(index)),
                 Stage::Running(_) => running += 1,
                 Stage::OutOfMemory(_) if next.is_none() => return None,
@@ -165,16 +186,24 @@ impl Batch {
         next.filter(|&index| has_room || (index == 0 && self.unsent.is_empty()))
     }
 
+    /// The later ones wait for a version of the shared grid that is not even on its way.
+    fn parts_in_play(&self) -> usize {
+        let newest = self.shared.as_ref().map_or(0, Versions::newest);
+        self.parts.partition_point(|part| part.version <= newest)
+    }
+
     /// A stream that was idle gets the benefit of the doubt, and goes ahead of those that are always busy.
     fn lane(&self, index: usize) -> Lane {
         let usual = if self.is_slow { Lane::Long } else { Lane::Quick };
         if index == 0 && self.was_idle { Lane::First } else { usual }
     }
 
-    fn start(&self, requests: &Requests, lane: Lane, workspace: Option<Workspace>) -> Stage {
-        let (requests, shared) = (requests.clone(), self.shared.clone());
+    fn start(&self, part: &Part, lane: Lane, workspace: Option<Workspace>) -> Stage {
+        let grid_of =
+            |shared: &Versions| Arc::clone(shared.get(part.version).expect("a version stays while it has parts"));
+        let (requests, shared) = (part.requests.clone(), self.shared.as_ref().map(grid_of));
         let job = job::queue(&self.call, job::lane_for(requests.bytes(), lane), workspace, move |worker| {
-            job::solve_batch(worker, &requests, shared.as_deref())
+            job::solve_batch(worker, &requests, shared.as_ref().map(|grid| grid.read()).as_deref())
         });
         self.call.state.pool.wake();
         Stage::Running(job)
@@ -182,7 +211,13 @@ impl Batch {
 
     /// Ready once some part has moved on.
     fn poll_parts(&mut self, context: &mut Context<'_>) -> Poll<()> {
-        for index in 0..self.parts.len() {
+        if let Some(Poll::Ready(moved)) = self.shared.as_mut().map(|shared| shared.poll(context)) {
+            if let Err((version, error)) = moved {
+                self.fail_at(self.parts.partition_point(|part| part.version < version), error);
+            }
+            return Poll::Ready(());
+        }
+        for index in 0..self.parts_in_play() {
             match &mut self.parts[index].stage {
                 Stage::Running(job) => match job.poll_unpin(context) {
                     Poll::Ready(Ok(turn)) => self.record(index, turn),
@@ -191,7 +226,7 @@ impl Batch {
                 },
                 Stage::OutOfMemory(wait) if index == 0 => match wait.poll_unpin(context) {
                     Poll::Ready(Ok(granted)) => {
-                        self.parts[0].stage = self.start(&self.parts[0].requests, self.lane(0), Some(granted));
+                        self.parts[0].stage = self.start(&self.parts[0], self.lane(0), Some(granted));
                     }
                     Poll::Ready(Err(error)) => self.fail_at(0, error),
                     Poll::Pending => {
@@ -211,11 +246,14 @@ impl Batch {
     fn record(&mut self, mut index: usize, Turn { answers, took, was_quick, halt }: Turn) {
         let answered = answers.tally.total();
         (self.was_idle, self.is_slow) = (false, !was_quick && took > MAX_QUICK_JOB);
+        let is_holding_up = self.parts_in_play() < self.parts.len();
+        self.shared.iter_mut().filter(|_| is_holding_up).for_each(|shared| shared.count_wait(took));
         if answered > 0 {
             let in_half_a_slice = answered as f64 * TIME_SLICE.div_duration_f64(took) / 2.0;
             self.pace = (in_half_a_slice as usize).clamp(1, MAX_JOB_REQUESTS.min(8 * self.pace));
             let requests = self.parts[index].requests.split_to(answered, usize::MAX);
-            self.parts.insert(index, Part { requests, stage: Stage::Answered(answers) });
+            let version = self.parts[index].version;
+            self.parts.insert(index, Part { requests, version, stage: Stage::Answered(answers) });
             index += 1;
         }
         match halt {
@@ -225,7 +263,7 @@ impl Batch {
                 self.parts[index].stage =
                     Stage::OutOfMemory(Arc::clone(&self.call.account).wait_for_workspace(needed).boxed());
             }
-            Some(Halt::NotQuick) => self.parts[index].stage = self.start(&self.parts[index].requests, Lane::Long, None),
+            Some(Halt::NotQuick) => self.parts[index].stage = self.start(&self.parts[index], Lane::Long, None),
             Some(Halt::Failed(error)) => self.fail_at(index, error),
         }
     }

@@ -17,9 +17,9 @@ pub enum Error {
     #[error("this takes more than the {} of memory that the server can give it: raise --memory-budget", size(*.limit))]
     NeverFits { limit: usize },
     #[error(
-        "the field takes {}, over the limit of {} for a message: raise --max-message-size", size(*.needed), size(*.limit)
+        "the {what} takes {}, over the limit of {} for a message: raise --max-message-size", size(*.needed), size(*.limit)
     )]
-    FieldTooLarge { needed: usize, limit: usize },
+    ResultTooLarge { what: &'static str, needed: usize, limit: usize },
     #[error(transparent)]
     Query(#[from] QueryError),
     #[error("a message took longer to arrive than --stall-timeout allows")]
@@ -71,7 +71,7 @@ impl Error {
             Self::Query(error) if error.kind() == QueryErrorKind::TooHard => Code::ResourceExhausted,
             Self::Invalid(_) | Self::Query(_) => Code::InvalidArgument,
             Self::MessageTooLarge { .. }
-            | Self::FieldTooLarge { .. }
+            | Self::ResultTooLarge { .. }
             | Self::TooMany { .. }
             | Self::NeverFits { .. }
             | Self::StalledSending
@@ -91,14 +91,14 @@ impl Error {
     pub fn is_about_one_request(&self) -> bool {
         matches!(
             self,
-            Self::Invalid(_) | Self::Query(_) | Self::FieldTooLarge { .. } | Self::NeverFits { .. } | Self::Bug
+            Self::Invalid(_) | Self::Query(_) | Self::ResultTooLarge { .. } | Self::NeverFits { .. } | Self::Bug
         )
     }
 
     /// The limit behind a refusal, as a metric label.
     pub fn refusal(&self) -> Option<&'static str> {
         Some(match self {
-            Self::MessageTooLarge { .. } | Self::FieldTooLarge { .. } => "message_size",
+            Self::MessageTooLarge { .. } | Self::ResultTooLarge { .. } => "message_size",
             Self::TooMany { .. } => "request_count",
             Self::NeverFits { .. } => "never_fits",
             Self::StalledSending | Self::StalledReading => "stall",

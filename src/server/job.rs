@@ -10,10 +10,10 @@ use prost::Message as _;
 use super::call::Call;
 use super::error::Error;
 use super::limits::{Halt, JobLimits, LARGE_RESULT, REPLY_BYTES};
-use super::memory::{Lease, QUICK_MESSAGE, Workspace};
+use super::memory::{Lease, QUICK_MESSAGE, Use, Workspace};
 use super::message::{extend_reply, finish_reply};
 use super::metrics::Tally;
-use super::requests::{Request, Requests, shared_grid_parts};
+use super::requests::{Request, Requests, edits, shared_grid_parts};
 use super::state::State;
 use crate::grid::Grid;
 use crate::pool::{JobHandle, Lane};
@@ -38,7 +38,20 @@ pub struct Worker<'a> {
 pub struct LeasedGrid {
     grid: SharedGrid,
     bytes: usize,
-    _lease: Lease,
+    /// One for the grid, and one for each time that edits made it grow.
+    leases: Vec<Lease>,
+    /// The number of messages whose edits it has had.
+    pub version: usize,
+}
+
+impl LeasedGrid {
+    pub fn size(&self) -> (usize, usize) {
+        self.grid.grid().size()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
 }
 
 /// What became of a job's requests.
@@ -81,16 +94,15 @@ pub fn queue<T: Send + 'static>(
     })
 }
 
-/// Runs `job` on `message`, again and again until it has had the memory and the lane that it needs.
+/// Runs `job`, again and again until it has had the memory and the lane that it needs.
 pub async fn run<T: Send + 'static>(
     call: &Call,
-    message: Bytes,
-    job: fn(&mut Worker<'_>, &Bytes) -> Result<T, Halt>,
+    mut lane: Lane,
+    job: impl Fn(&mut Worker<'_>) -> Result<T, Halt> + Clone + Send + 'static,
 ) -> Result<T, Error> {
-    let (mut lane, mut workspace) = (lane_for(message.len(), Lane::First), None);
+    let mut workspace = None;
     loop {
-        let message = message.clone();
-        let queued = queue(call, lane, workspace.take(), move |worker| job(worker, &message));
+        let queued = queue(call, lane, workspace.take(), job.clone());
         // Waking a worker costs more than a small problem, so calls that arrived together share one.
         if call.state.open_calls() > 1 {
             tokio::task::yield_now().await;
@@ -105,6 +117,15 @@ pub async fn run<T: Send + 'static>(
             }
         }
     }
+}
+
+/// [`run`] for a job about the first `message` of a call.
+pub async fn run_first<T: Send + 'static>(
+    call: &Call,
+    message: Bytes,
+    job: fn(&mut Worker<'_>, &Bytes) -> Result<T, Halt>,
+) -> Result<T, Error> {
+    run(call, lane_for(message.len(), Lane::First), move |worker| job(worker, &message)).await
 }
 
 /// Answers the one request of `Solve`.
@@ -133,7 +154,7 @@ pub fn solve_batch(worker: &mut Worker<'_>, requests: &Requests, shared: Option<
                 break;
             }
         };
-        let is_large = matches!(&outcome, Outcome::Response(response) if response.path.len() + response.field.len() > LARGE_RESULT);
+        let is_large = matches!(&outcome, Outcome::Response(response) if bulk_of(response) > LARGE_RESULT);
         let mut large = Vec::new();
         append_result(if is_large { &mut large } else { &mut small }, outcome);
         if is_large || small.len() + LARGE_RESULT > REPLY_BYTES {
@@ -163,8 +184,32 @@ pub fn share(worker: &mut Worker<'_>, message: &Bytes) -> Result<LeasedGrid, Hal
         let bytes = SharedGrid::bytes_for(&grid);
         let lease = worker.limits.lease_shared_grid(bytes)?;
         let grid = SharedGrid::within(&grid, &mut worker.limits).map_err(|stopped| worker.limits.reason(stopped))?;
-        Ok(LeasedGrid { grid, bytes, _lease: lease })
+        Ok(LeasedGrid { grid, bytes, leases: vec![lease], version: 0 })
     })
+}
+
+/// Applies the edits of `messages`, which have been checked. It never waits for memory.
+pub fn edit(worker: &mut Worker<'_>, shared: &mut LeasedGrid, messages: &[Bytes]) -> Result<(), Halt> {
+    let size = shared.size();
+    let all = || messages.iter().flat_map(|message| edits(message, size)).flatten();
+    let more = shared.grid.bytes_to_add(all());
+    if more > 0 {
+        shared.leases.push(worker.limits.lease_growth(shared.bytes, more)?);
+        shared.bytes += more;
+    }
+    all().for_each(|edit| shared.grid.set(edit));
+    shared.version += messages.len();
+    Ok(())
+}
+
+/// Like an index, a copy is done without if there is no room.
+pub fn copy(worker: &mut Worker<'_>, shared: &LeasedGrid) -> Option<LeasedGrid> {
+    let lease = worker.limits.lease.lease_to_keep(Use::Indexes, shared.bytes, 0)?;
+    Some(LeasedGrid { grid: shared.grid.copy(), bytes: shared.bytes, leases: vec![lease], version: shared.version })
+}
+
+fn bulk_of(response: &SolveResponse) -> usize {
+    response.path.len() + response.field.len() + response.reach.as_ref().map_or(0, |reach| reach.min_health.len())
 }
 
 fn append_result(reply: &mut Vec<u8>, outcome: Outcome) {
@@ -213,10 +258,14 @@ impl Worker<'_> {
         let (needed, limit) =
             (map.grid().rows() * map.grid().columns() * size_of::<i32>(), self.state.config.max_message_size);
         if request.include_field && needed > limit {
-            return Err(Error::FieldTooLarge { needed, limit }.into());
+            return Err(Error::ResultTooLarge { what: "field", needed, limit }.into());
         }
         let solution = self.solver.solve_within(map, question.query, question.goals.as_deref(), &mut self.limits);
         let solution = solution.map_err(|stopped| self.limits.reason(stopped))?.map_err(Error::Query)?;
+        if let Some(needed) = solution.reach().map(|reach| size_of_val(reach.values())).filter(|&needed| needed > limit)
+        {
+            return Err(Error::ResultTooLarge { what: "reach", needed, limit }.into());
+        }
         Ok(convert::response(solution, &question))
     }
 

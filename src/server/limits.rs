@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use cpu_time::ThreadTime;
 
 use super::error::Error;
-use super::memory::{Lease, QUICK_RESULTS, Use};
+use super::memory::{Lease, QUICK_MESSAGE, QUICK_RESULTS, Use};
 use crate::pool::Checkpoint;
 use crate::solver::{Limits, Receipt, Stopped};
 
@@ -87,6 +87,13 @@ impl<'a> JobLimits<'a> {
         self.needs.result = bytes;
         self.hold()?;
         Ok(self.lease.lease_to_keep(Use::SharedGrids, bytes, bytes).ok_or(Error::NoMemory)?)
+    }
+
+    /// For `more` bytes in a shared grid that `has` some. Filling a large layer is no quick job.
+    pub fn lease_growth(&mut self, has: usize, more: usize) -> Result<Lease, Halt> {
+        self.lease.budget().check_fits(Use::SharedGrids, has + more)?;
+        (more <= QUICK_MESSAGE || self.checkpoint.become_long()).then_some(()).ok_or(Halt::NotQuick)?;
+        Ok(self.lease.lease_to_keep(Use::SharedGrids, more, 0).ok_or(Error::NoMemory)?)
     }
 
     /// Fails once the call has ended.

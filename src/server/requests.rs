@@ -1,4 +1,4 @@
-//! Finds the requests in a `SolveBatchRequest` without decoding them.
+//! Finds the requests and the edits in a `SolveBatchRequest` without decoding them.
 //!
 //! Decoding is the workers' job. It must also wait until the requests are counted, because a few bytes of
 //! empty ones decode into a hundred times their size.
@@ -9,13 +9,16 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::error::Error;
-use crate::proto::decode::Fault;
+use crate::grid::Edit;
+use crate::proto::convert;
+use crate::proto::decode::{self, Fault};
 use crate::proto::fields::{Field, fields};
 
 const NAME: &str = "SolveBatchRequest";
 const MAX_REQUESTS: usize = 100_000;
 const REQUESTS_FIELD: usize = 1;
 const SHARED_GRID_FIELD: usize = 2;
+const EDITS_FIELD: usize = 3;
 
 /// Consecutive requests, from any number of messages.
 #[derive(Clone, Default)]
@@ -38,13 +41,15 @@ pub struct Request<'a> {
 }
 
 impl Requests {
-    pub fn scan(message: Bytes, is_first: bool) -> Result<Self, Error> {
-        let mut counts = [0; 2];
+    /// Also tells whether the message has edits.
+    pub fn scan(message: Bytes, is_first: bool) -> Result<(Self, bool), Error> {
+        let mut counts = [0; 3];
         for field in fields(&message) {
-            let field = field.filter(|field| field.is_delimited || field.number > SHARED_GRID_FIELD);
+            let field = field.filter(|field| field.is_delimited || field.number > EDITS_FIELD);
             let (count, what) = match field.ok_or(Fault::Malformed(NAME))?.number {
                 REQUESTS_FIELD => (&mut counts[0], "requests"),
                 SHARED_GRID_FIELD => (&mut counts[1], "parts of a shared_grid"),
+                EDITS_FIELD => (&mut counts[2], "edits"),
                 number => return Err(Fault::Unknown { message: NAME, number }.into()),
             };
             *count += 1;
@@ -57,7 +62,7 @@ impl Requests {
             return Err(Error::Invalid("shared_grid: found in a later message, expected only in the first".into()));
         }
         let run = Run { fields: 0..message.len(), message, requests };
-        Ok(Self((requests > 0).then_some(run).into_iter().collect()))
+        Ok((Self((requests > 0).then_some(run).into_iter().collect()), counts[2] > 0))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -109,6 +114,12 @@ impl Requests {
 /// Protobuf lets a message come in parts that are to be merged.
 pub fn shared_grid_parts(message: &Bytes) -> impl Iterator<Item = Bytes> {
     numbered(message, SHARED_GRID_FIELD).map(|field| message.slice(field.content))
+}
+
+/// The edits of a message that has been scanned, for a grid of this `size`.
+pub fn edits(message: &[u8], size: (usize, usize)) -> impl Iterator<Item = Result<Edit, Error>> {
+    let read = move |field: Field| convert::edit(decode::edit(&message[field.content])?, size).map_err(Error::Invalid);
+    numbered(message, EDITS_FIELD).map(read)
 }
 
 fn numbered(message: &[u8], number: usize) -> impl Iterator<Item = Field> {

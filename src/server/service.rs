@@ -60,7 +60,7 @@ impl tower::Service<Request<Body>> for Service {
 }
 
 async fn solve(call: &Call, receiver: Receiver) -> Result<Body, Error> {
-    let reply = job::run(call, receiver.only_message().await?, job::solve).await;
+    let reply = job::run_first(call, receiver.only_message().await?, job::solve).await;
     call.count_problems(reply.as_ref().err().is_none_or(Error::is_about_one_request).into());
     let ok = std::future::ready(Some(Ok(trailers(&Status::ok("")))));
     Ok(Body::new(Full::new(reply?).with_trailers(ok)))

@@ -63,7 +63,7 @@ async fn a_panic_fails_only_its_own_request() {
     let Running { mut client, stop: _stop, .. } = start().await;
     assert_eq!(client.solve(request(PANICS)).await.unwrap_err().code(), Code::Internal);
 
-    let message = SolveBatchRequest { requests: [1, PANICS, 2].map(request).into(), shared_grid: None };
+    let message = SolveBatchRequest { requests: [1, PANICS, 2].map(request).into(), ..Default::default() };
     let mut replies = client.solve_batch(tokio_stream::once(message)).await.unwrap().into_inner();
     let mut outcomes = Vec::new();
     while let Some(reply) = replies.message().await.unwrap() {
@@ -78,7 +78,7 @@ async fn a_panic_fails_only_its_own_request() {
 #[tokio::test]
 async fn a_stream_whose_task_dies_does_not_end_ok() {
     let Running { mut client, stop: _stop, .. } = start().await;
-    let message = SolveBatchRequest { requests: vec![request(1); KILLS_ITS_STREAM], shared_grid: None };
+    let message = SolveBatchRequest { requests: vec![request(1); KILLS_ITS_STREAM], ..Default::default() };
     let mut replies = client.solve_batch(tokio_stream::once(message)).await.unwrap().into_inner();
     assert_eq!(replies.message().await.unwrap_err().code(), Code::Internal);
 }
@@ -90,7 +90,7 @@ async fn an_easy_call_passes_an_endless_one_and_a_cancel_stops_that() {
         let mut other = client.clone();
         let endless = tokio::spawn(async move {
             if is_stream {
-                let message = SolveBatchRequest { requests: vec![endless_request()], shared_grid: None };
+                let message = SolveBatchRequest { requests: vec![endless_request()], ..Default::default() };
                 drop(other.solve_batch(tokio_stream::once(message)).await.unwrap().into_inner().message().await);
             } else {
                 drop(other.solve(endless_request()).await);
@@ -98,8 +98,11 @@ async fn an_easy_call_passes_an_endless_one_and_a_cancel_stops_that() {
         });
         until(|| state.pool.busy_workers() == 1).await;
         assert_eq!(client.solve(padded_request(2)).await.unwrap().into_inner().min_health, 1);
-        let trips =
-            SolveBatchRequest { requests: vec![SolveRequest::default(); 50], shared_grid: padded_request(2).grid };
+        let trips = SolveBatchRequest {
+            requests: vec![SolveRequest::default(); 50],
+            shared_grid: padded_request(2).grid,
+            edits: Vec::new(),
+        };
         let (mut replies, mut answered) =
             (client.solve_batch(tokio_stream::once(trips)).await.unwrap().into_inner(), 0);
         while let Some(reply) = replies.message().await.unwrap() {

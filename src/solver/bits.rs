@@ -1,7 +1,8 @@
 //! Searches that see only whether a cell is safe, unsafe or a wall, mostly on planes of one bit a cell. Each has one goal.
 //!
 //! `board_damage`, `strip` and `tile_flood` find the least damage by four moves, and `board_path`, `tile_path` and
-//! `maze_bfs` the path, each on the grids that suit it. `jump_points` finds a path across safe cells by any moves.
+//! `maze_bfs` the path, each on the grids that suit it. `jump_points` finds a path across safe cells by any moves,
+//! and `open_flood` all that can be reached.
 
 pub mod board;
 pub mod board_damage;
@@ -11,6 +12,7 @@ mod jump_planes;
 pub mod jump_points;
 pub mod maze_bfs;
 mod maze_cells;
+pub mod open_flood;
 pub mod region;
 mod straighten;
 pub mod strip;

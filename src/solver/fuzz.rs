@@ -7,7 +7,7 @@ use super::general::Method;
 use super::meter::PerTile;
 use super::plan::{Plan, Shortcut};
 use super::{Cpu, Map, SharedGrid, Solver, unlimited};
-use crate::grid::{Grid, Position};
+use crate::grid::{Edit, Grid, Position};
 use crate::query::{Moves, Query};
 use crate::solution::Solution;
 
@@ -35,7 +35,21 @@ pub fn kernels(bytes: &[u8]) {
     let goal = place(!ends[2], !ends[3]);
     let query = Query::new().start(start).goal(goal).moves(moves);
 
-    let (shared, indexed) = (SharedGrid::new(&grid), indexed(&grid, Cpu::fastest()));
+    // Editing the ends there and back must leave no trace.
+    let mut shared = SharedGrid::new(&grid);
+    let restore = |at| Edit::new(at, grid.damage(at).map_or(f32::INFINITY, f32::from));
+    shared.edit(&[Edit::wall(start), Edit::new(goal, 9.0), restore(start), restore(goal)]).unwrap();
+    let wider =
+        if flags & 4 == 0 { query } else { query.free_start() }.with_path().closest().with_reach((flags / 8).into());
+    let solution = Solver::new().solve(&grid, wider).unwrap();
+    assert_eq!(Solver::portable().solve_shared(&shared, wider).unwrap(), solution);
+    let least_at_end = solution.path_end().and_then(|end| solution.reach()?.get(end));
+    assert_eq!(
+        least_at_end,
+        solution.path_damage().map(|damage| damage + 1).filter(|&least| least <= (flags / 8).into())
+    );
+
+    let indexed = indexed(&grid, Cpu::fastest());
     for query in [query, query.with_path()] {
         let expected = every_search(&mut Solver::portable(), Map::Plain(&grid), query);
         let dial = expected.last().unwrap();
@@ -64,7 +78,7 @@ pub fn every_search(solver: &mut Solver, map: Map<'_>, query: Query) -> Vec<Solu
     let mut solutions = vec![unlimited(|limits| solver.solve_within(map, query, None, limits)).unwrap()];
     let (grid, query) = (map.grid(), query.resolve(None, map.grid().size()).unwrap());
     let (mut shortcuts, mut plans) = (Vec::new(), Vec::new());
-    if let Some(ends) = Ends::new(grid, query.start, query.goals()[0]) {
+    if let Some(ends) = Ends::new(grid, &query, query.goals()[0]) {
         shortcuts.push(Shortcut::SafeFloor(ends));
         match (query.moves, query.path) {
             _ if !grid.is_binary() || ends.start == ends.goal => {}

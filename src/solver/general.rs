@@ -10,6 +10,7 @@ mod dilation;
 mod fewest_steps;
 mod levels;
 mod nearest_first;
+mod reach;
 mod safest_path;
 mod sweeps;
 mod swept_tile;
@@ -19,7 +20,7 @@ mod tests;
 use super::context::{Context, Failure};
 use super::limits::reallocate;
 use crate::query::{Moves, Objective, QueryError, ResolvedQuery};
-use crate::solution::{Field, Solution};
+use crate::solution::{Field, Reach, Solution};
 use buckets::Buckets;
 use cells::{Cells, View};
 use dilation::Dilation;
@@ -72,12 +73,12 @@ impl General {
     ) -> Result<Field, Failure> {
         let ((rows, columns), mut values) = (context.map.grid().size(), Vec::new());
         context.meter.limits.hold_result(rows * columns * size_of::<u32>())?;
-        let task = Task { sources: query.goals(), goals: &[], cheapest_goal: 0 };
+        let task = Task::from(query.goals());
         let is_swept = self.sweep(context, method, query.moves, task)?.is_some();
         let Self { cells, sweeps, dial, .. } = self;
         if !is_swept {
             let find = if query.moves == Moves::Four { find_levels::<4> } else { find_levels::<8> };
-            find(&mut View::new(cells, query.moves, None, context)?, dial, method, task, usize::MAX)?;
+            find(&mut View::new(cells, (query.moves, None), None, context)?, dial, method, task, usize::MAX)?;
         }
 
         reallocate(&mut values, rows * columns, Field::NO_ROUTE, context.meter.limits)?;
@@ -95,32 +96,55 @@ impl General {
         if is_too_much { Err(QueryError::TOO_MUCH_DAMAGE.into()) } else { Ok(Field { columns, values }) }
     }
 
+    /// Where `health` can get to from the start.
+    pub fn reach(
+        &mut self,
+        context: &mut Context<'_>,
+        query: &ResolvedQuery<'_>,
+        health: u32,
+    ) -> Result<Reach, Failure> {
+        let (sources, ceiling) = ([query.start], health.min(TOO_MUCH));
+        let (task, cpu) = (Task { free: query.free_cell(), ceiling, ..Task::from(&sources) }, context.cpu);
+        let search = if query.moves == Moves::Four { dial::search::<4> } else { dial::search::<8> };
+        search(
+            &mut View::new(&mut self.cells, (query.moves, task.free), None, context)?,
+            &mut self.dial,
+            task,
+            usize::MAX,
+        )?;
+        Ok(cpu.run_plain(
+            #[inline(always)]
+            || reach::gather(&self.cells, query.start, ceiling, context.meter.limits),
+        )?)
+    }
+
     fn solve_by<const STEPS: usize>(
         &mut self,
         context: &mut Context<'_>,
         method: Method,
         query: &ResolvedQuery<'_>,
     ) -> Result<Solution, Failure> {
-        let damage_at = |at| context.map.grid().damage(at).map(u32::from);
+        let damage_at = |at| query.damage_at(context.map.grid(), at);
         let cheapest_goal = query.goals().iter().copied().filter_map(damage_at).min();
         let Some((at_start, cheapest_goal)) = damage_at(query.start).zip(cheapest_goal) else {
             return Ok(Solution::without_path(None));
         };
         if (method, query.path, at_start) == (Method::AStarFirst, Some(Objective::LeastDamage), 0) {
-            let view = &mut View::new(&mut self.cells, query.moves, None, context)?;
+            let view = &mut View::new(&mut self.cells, (query.moves, query.free_cell()), None, context)?;
             view.settle(Levels { damage: cheapest_goal, floor: 0 })?;
             if let Some(path) = safest_path::search::<STEPS>(view, &mut self.safest_path, query, cheapest_goal)? {
                 return Ok(Solution::with_path(Some(path)));
             }
         }
-        let task = Task { sources: &[query.start], goals: query.goals(), cheapest_goal };
+        let sources = [query.start];
+        let task = Task { goals: query.goals(), cheapest_goal, free: query.free_cell(), ..Task::from(&sources) };
         if (method, query.path) == (Method::Dilation, None) {
             let damage = context.cpu.run(Dilation { grid: context.map.grid(), moves: query.moves, task, cells: None });
             return Ok(Solution::without_path((damage != UNREACHED).then_some(damage)));
         }
         let (swept, effort) = (self.sweep(context, method, query.moves, task)?, context.effort);
         let Self { cells, sweeps, dial, safest_path, fewest_steps } = self;
-        let view = &mut View::new(cells, query.moves, swept.map(|_| &*sweeps), context)?;
+        let view = &mut View::new(cells, (query.moves, task.free), swept.map(|_| &*sweeps), context)?;
         let levels = swept.map_or_else(|| find_levels::<STEPS>(view, dial, method, task, effort), Ok)?;
         let damage = match levels.damage {
             UNREACHED => return Ok(Solution::without_path(None)),
@@ -141,7 +165,7 @@ impl General {
         if path.as_ref().is_some_and(|path| path.damage >= TOO_MUCH) {
             return Err(QueryError::TOO_MUCH_DAMAGE.into());
         }
-        Ok(Solution { damage: Some(damage), path, field: None })
+        Ok(Solution { path, ..Solution::without_path(Some(damage)) })
     }
 
     /// Gives nothing if Dial's algorithm is to find the levels.

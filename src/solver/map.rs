@@ -16,7 +16,7 @@ impl<'a> Map<'a> {
     pub(crate) fn grid(self) -> &'a Grid {
         match self {
             Self::Plain(grid) => grid,
-            Self::Shared(shared) => &shared.grid,
+            Self::Shared(shared) => shared.grid(),
         }
     }
 

@@ -48,11 +48,11 @@ pub enum Plan<'a> {
 
 pub fn shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut> {
     let (&[goal], None | Some(Objective::LeastDamage)) = (query.goals(), query.path) else { return None };
-    let suits_bits = query.moves == Moves::Four && grid.is_binary();
+    let suits_bits = query.moves == Moves::Four && grid.is_binary() && !query.free_start;
     if (suits_bits || fits_board(grid)) && query.path.is_none() {
         return None;
     }
-    let ends = Ends::new(grid, query.start, goal)?;
+    let ends = Ends::new(grid, query, goal)?;
     if has_corridors(grid, ends.start, |span| span.safe) {
         // That search first reads the whole grid, which near ends would not repay.
         let is_long_way =
@@ -69,13 +69,15 @@ pub fn shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut> {
     is_floor(grid, ends.start, most_corners).then_some(Shortcut::SafeFloor(ends))
 }
 
-/// Plans all of the answer but its field.
+/// Plans the walk. Its start is free only if that is a wall, which few of the searches allow.
 pub fn plan<'a>(cpu: Cpu, map: Map<'a>, query: &ResolvedQuery<'_>) -> Plan<'a> {
     let (grid, start) = (map.grid(), query.start);
     match (query.goals(), query.moves, query.path) {
-        (&[goal], Moves::Four, None | Some(Objective::LeastDamage)) if grid.is_binary() => Ends::new(grid, start, goal)
-            .map_or(Plan::Known(None), |ends| plan_on_bits(cpu, map, ends, query.path.is_some())),
-        _ if fits_board(grid) => Plan::General(Method::Dilation),
+        (&[goal], Moves::Four, None | Some(Objective::LeastDamage)) if grid.is_binary() && !query.free_start => {
+            Ends::new(grid, query, goal)
+                .map_or(Plan::Known(None), |ends| plan_on_bits(cpu, map, ends, query.path.is_some()))
+        }
+        _ if fits_board(grid) => Plan::General(if query.free_start { Method::Dial } else { Method::Dilation }),
         (goals, ..) if goals.iter().all(|&goal| start.steps_to(goal) < NEAR) => Plan::General(Method::Dial),
         _ => Plan::General(plan_levels(grid, start)),
     }
@@ -83,10 +85,9 @@ pub fn plan<'a>(cpu: Cpu, map: Map<'a>, query: &ResolvedQuery<'_>) -> Plan<'a> {
 
 /// How to find the levels of a wide area around `source`.
 pub fn plan_levels(grid: &Grid, source: Position) -> Method {
-    let is_walled_maze = || grid.has_walls() && has_corridors(grid, source, |span| span.open);
     if fits_board(grid) {
         Method::Dilation
-    } else if has_corridors(grid, source, |span| span.safe) || is_walled_maze() {
+    } else if has_corridors(grid, source, |span| span.safe) || has_corridors(grid, source, |span| span.open) {
         Method::AStarFirst
     } else if general::suits_sweeps(grid.size()) {
         Method::Sweeps

@@ -5,6 +5,7 @@ use super::bits::board_path::BoardPath;
 use super::bits::ends::Ends;
 use super::bits::jump_points::{self, JumpBuffers};
 use super::bits::maze_bfs::{self, MazeBuffers};
+use super::bits::open_flood::OpenFlood;
 use super::bits::tile_buffers::TileBuffers;
 use super::bits::tile_flood;
 use super::bits::tile_path::{self, PathBuffers};
@@ -14,7 +15,7 @@ use super::meter::Room;
 use super::plan::{self, Plan, Shortcut};
 use super::shared::index::Verdict;
 use super::simd::LargeBlock;
-use crate::query::{Moves, ResolvedQuery};
+use crate::query::{Moves, Objective, ResolvedQuery};
 use crate::solution::Solution;
 
 /// The cells in which Dial's algorithm may settle a trip of no length.
@@ -31,23 +32,30 @@ pub struct Searches {
     tile_path: Room<PathBuffers>,
     maze: MazeBuffers,
     jumps: JumpBuffers,
-    general: General,
+    pub general: General,
+    pub flood: OpenFlood,
 }
 
 impl Searches {
-    pub fn solve(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<Solution, Failure> {
-        if !query.include_field {
-            return self.solve_walk(context, query);
-        }
-        let field = self.general.field(context, plan::plan_levels(context.map.grid(), query.goals()[0]), query)?;
-        let solution = match query.path {
-            Some(_) => self.solve_walk(context, query)?,
-            None => Solution::without_path(field.get(query.start).map(|least| least - 1)),
+    /// The least damage from the start to a goal, and the path if that is asked for.
+    pub fn walk(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<Solution, Failure> {
+        let Some(own) = context.map.grid().damage(query.start).filter(|_| query.free_start).map(u32::from) else {
+            return self.search(context, query);
         };
-        Ok(Solution { field: Some(field), ..solution })
+        // Every walk pays the same for its start, so that can be taken off afterward.
+        let mut paying = *query;
+        paying.free_start = false;
+        if let Some(Objective::FewestSteps { health: Some(health) }) = &mut paying.path {
+            *health = health.saturating_add(own);
+        }
+        let mut solution = self.search(context, &paying)?;
+        for damage in solution.damage.iter_mut().chain(solution.path.as_mut().map(|path| &mut path.damage)) {
+            *damage -= own;
+        }
+        Ok(solution)
     }
 
-    fn solve_walk(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<Solution, Failure> {
+    fn search(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<Solution, Failure> {
         if let Some(shortcut) = plan::shortcut(context.map.grid(), query)
             && let Some(solution) = self.try_shortcut(context, shortcut, query)?
         {
@@ -62,6 +70,17 @@ impl Searches {
     /// These searches grow from the start alone, and so flood the map if the goal is shut in. So they take turns with
     /// Dial's algorithm, which grows from both ends, for ever longer. Between far ends the first turn is the only one.
     fn race(
+        &mut self,
+        context: &mut Context<'_>,
+        plan: Plan<'_>,
+        query: &ResolvedQuery<'_>,
+    ) -> Result<Solution, Failure> {
+        let outcome = self.take_turns(context, plan, query);
+        context.effort = usize::MAX;
+        outcome
+    }
+
+    fn take_turns(
         &mut self,
         context: &mut Context<'_>,
         plan: Plan<'_>,
@@ -105,12 +124,19 @@ impl Searches {
     }
 
     /// By four moves. Gives `None` if it turns out that there is no route at all.
-    fn is_joined_safely(&mut self, context: &mut Context<'_>, ends: Ends) -> Result<Option<bool>, Failure> {
-        Ok(match context.map.shared().map(|shared| shared.verdict(ends)) {
-            Some(Verdict::NoRoute) => None,
-            Some(Verdict::Exactly(0)) => Some(true),
-            _ => tile_flood::on_small_tiles(context, &mut self.small_tiles, ends, 1)?.map(|between| between == 0),
-        })
+    pub fn is_joined_safely(&mut self, context: &mut Context<'_>, ends: Ends) -> Result<Option<bool>, Failure> {
+        Ok(
+            match context
+                .map
+                .shared()
+                .filter(|shared| shared.grid().damage(ends.start).is_some())
+                .map(|shared| shared.verdict(ends))
+            {
+                Some(Verdict::NoRoute) => None,
+                Some(Verdict::Exactly(0)) => Some(true),
+                _ => tile_flood::on_small_tiles(context, &mut self.small_tiles, ends, 1)?.map(|between| between == 0),
+            },
+        )
     }
 
     pub fn run(

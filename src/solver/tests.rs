@@ -9,7 +9,7 @@ use super::*;
 use crate::query::Moves;
 use crate::testing::map::{Map, Place, WALL};
 use crate::testing::oracle::{Question, Wanted};
-use crate::testing::questions::ALL_MOVES;
+use crate::testing::questions::{ALL_MOVES, any_edits, any_map, any_question};
 use crate::testing::{patterns, seeding::seeded};
 
 fn solvers() -> Vec<Solver> {
@@ -332,7 +332,7 @@ fn a_short_trip_to_an_end_that_is_shut_in_takes_no_more_work_on_a_larger_map() {
                 let [small, large] = maps.each_ref().map(|map| {
                     let ((query, goals), mut limits) = (question.query(), Strict::stopping_at(usize::MAX));
                     let solution =
-                        Solver::new().solve_within(super::Map::Shared(map), query, Some(&goals), &mut limits);
+                        Solver::new().solve_within(super::Map::Shared(map), query, goals.as_deref(), &mut limits);
                     assert_eq!(solution.unwrap().unwrap().damage(), ring.map(|damage| u32::from(damage) * rings));
                     usize::MAX - limits.checkpoints
                 });
@@ -350,4 +350,60 @@ fn a_grid_that_only_begins_as_a_maze() {
     let map = Map::from_fn(1500, 1500, |row, column| if in_maze(row, column) { maze.at((row, column)) } else { 0 });
     let solution = Solver::new().solve(&map.grid(), query((0, 0), (1000, 1000)).with_path()).unwrap();
     assert!(map.confirms((0, 0), (1000, 1000), solution.min_health(), solution.path()));
+}
+
+proptest! {
+    #![proptest_config(seeded(120))]
+
+    #[test]
+    fn an_edited_grid_gives_what_a_fresh_one_does(rows in side(), columns in side(), seed: u64) {
+        let (mut solver, rng) = (Solver::new(), &mut Rng::with_seed(seed));
+        let shares = (rng.f64().powi(3), 0.3 * f64::from(rng.u8(..2)) * rng.f64());
+        let mut map = if rng.bool() { any_map(rng, rows, columns) } else { patterns::random(rng, rows, columns, shares.0, shares.1).damage_map() };
+        let mut shared = SharedGrid::new(&map.grid());
+        for _ in 0..8 {
+            shared.edit(&any_edits(rng, &mut map)).unwrap();
+            assert_eq!((shared.grid(), shared.grid().is_binary()), (&map.grid(), map.grid().is_binary()));
+            // An index is built, and must not outlast the next edit.
+            shared.count_avoidable_work(usize::MAX / 64);
+            for question in [(); 2].map(|()| any_question(rng, &map)) {
+                let solution = question.solve(&mut solver, super::Map::Shared(&shared));
+                assert_eq!(solution, question.solve(&mut solver, super::Map::Plain(&map.grid())));
+                assert_eq!(map.check_solution(&question, &solution), Ok(()), "{question:?} on\n{}", map.grid());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_map_that_changes_every_tick_soon_builds_no_index() {
+    let (mut solver, rng) = (Solver::new(), &mut Rng::with_seed(10));
+    let map = patterns::random(rng, 200, 200, 0.5, 0.0);
+    let mut shared = SharedGrid::new(&map.grid());
+    let built: Vec<_> = (0..40_u8)
+        .map(|tick| {
+            shared.edit(&[crate::Edit::new(Position::default(), (tick % 2).into())]).unwrap();
+            for _ in 0..300 {
+                solver
+                    .solve_shared(&shared, query(patterns::any_place(rng, &map), patterns::any_place(rng, &map)))
+                    .unwrap();
+            }
+            shared.index.get().is_some()
+        })
+        .collect();
+    assert!(built[0] && !built[20..].contains(&true), "{built:?}");
+}
+
+#[test]
+fn the_closest_cell_to_a_far_goal_in_a_courtyard() {
+    let (mut solver, rng) = (Solver::new(), &mut Rng::with_seed(11));
+    let map = patterns::city(rng, 330, WALL).damage_map();
+    let (grid, from_corner) = (map.grid(), map.best_from(&[(0, 0)], Moves::Four));
+    let shut_in: Vec<_> =
+        (0..map.cells.len()).filter(|&cell| map.cells[cell].is_some() && from_corner[cell].is_none()).collect();
+    for moves in ALL_MOVES.repeat(4) {
+        let goal = rng.choice(&shut_in).map(|cell| (cell / 330, cell % 330)).unwrap();
+        let question = Question { moves, closest: true, path: Wanted::LeastDamage, ..Question::between((0, 0), goal) };
+        assert_eq!(map.check_solution(&question, &question.solve(&mut solver, super::Map::Plain(&grid))), Ok(()));
+    }
 }

@@ -1,4 +1,4 @@
-//! `--damage`, `--moves`, several goals, `--fewest-steps` and `--field`.
+//! `--damage`, `--moves`, several goals, `--fewest-steps`, `--closest`, `--free-start`, `--reach` and `--field`.
 
 use crate::Folder;
 use crate::support::server::Server;
@@ -32,6 +32,24 @@ fn each_question_is_answered_in_json_and_in_words() {
             "--goal 0,2 --goal 2,2 --fewest-steps",
             "The least health that it takes is 1.\nPath: RR\nSteps: 2, with a damage of 1\nGoal: 0,2",
         ),
+        (
+            "00#0",
+            "--closest --json",
+            r#"{"min_health":null,"no_route":true,"path":"R","path_damage":0,"path_end":[0,1]}"#,
+        ),
+        (
+            r#"{"grid":"01#","closest":true}"#,
+            "",
+            "No route: the goal (0,2) is a wall.\nPath: R\nClosest: 0,1, with a damage of 1",
+        ),
+        ("00", "--closest --json", r#"{"min_health":1,"no_route":false,"path":"R"}"#),
+        ("#12", "--damage --free-start", "The least health that it takes is 4."),
+        ("111/191/111", "--damage --start 0,1 --health 3 --reach", "Health 3 reaches 3 cells."),
+        (
+            "111/191/111",
+            "--damage --start 0,1 --health 3 --reach --json",
+            r#"{"survivable":true,"min_health":2,"no_route":false,"reach":{"cells":3,"origin":[0,0],"rows":1,"columns":3}}"#,
+        ),
     ];
     for (file, flags, expected) in cases {
         assert_eq!(Folder::new().pipe(file, &format!("solve - {flags}")).quiet().trim_end(), expected);
@@ -49,9 +67,42 @@ fn what_is_no_damage_or_no_goal_is_refused() {
     folder.pipe("0,2", "solve -").assert_fails(1, "--damage");
     folder.pipe(r#"{"grid":"02"}"#, "solve -").assert_fails(1, "--damage reads costs");
     folder.pipe(r#"{"grid":"0","goal":[]}"#, "solve -").assert_fails(1, "goal: found an empty list");
-    for flags in ["--damage --invert", "--moves 6", "--field out.txt", "--field a.png --picture a.png"] {
+    for flags in ["--damage --invert", "--moves 6", "--reach", "--field out.txt", "--field a.png --picture a.png"] {
         folder.pipe("0", &format!("solve - {flags}")).assert_fails(2, "(see --help)");
     }
+}
+
+#[test]
+fn a_line_may_ask_for_the_closest_cell_or_a_free_start_and_resumes() {
+    let lines = [
+        r#"{"grid":"00/0#","closest":true}"#,
+        r##"{"grid":"#1","free_start":1,"closest":"False"}"##,
+        r#"{"grid":"00","closest":true,"goals":[[0,1]]}"#,
+        r#"{"grid":"00","free_start":"yes"}"#,
+    ];
+    let folder = Folder::new();
+    folder.pipe(lines.join("\n"), "batch - --output out").assert_fails(1, "2 of 4");
+    let output = String::from_utf8(folder.read("out")).unwrap();
+    let expected =
+        [r#""path":"R","path_damage":0,"path_end":[0,1]}"#, r#"2,"no_route":false}"#, "beside goals", "true or false"];
+    assert!(output.lines().zip(expected).all(|(line, part)| line.contains(part)), "{output}");
+    // The other cell beside the goal is as close, and the start is not.
+    for (path, cause) in [
+        (r#""D","path_damage":0,"path_end":[1,0]"#, "2 of 4"),
+        (r#""","path_damage":0,"path_end":[0,0]"#, "not one of the best"),
+    ] {
+        folder.write("out", output.replace(r#""R","path_damage":0,"path_end":[0,1]"#, path));
+        folder.pipe(lines.join("\n"), "batch - --output out --resume").assert_fails(1, cause);
+    }
+}
+
+#[test]
+fn a_picture_tints_the_reach() {
+    let folder = Folder::new();
+    folder.pipe("00100", "solve - --health 1 --reach --picture out.png").quiet();
+    let picture = image::load_from_memory(&folder.read("out.png")).unwrap().into_rgb8();
+    let [first, second, fourth, fifth] = [0, 1, 3, 4].map(|column| picture[(64 * column + 4, 4)]);
+    assert!(first == second && second != fourth && fourth == fifth);
 }
 
 #[test]

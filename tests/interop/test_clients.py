@@ -29,7 +29,9 @@ def test_example_prints_the_right_answers(serve, language):
 
 def test_the_back_end_example_follows_its_map(serve):
     output = run("python", "examples/python/backend.py", serve().address)
-    assert output == "1000 routes. Least health before the lava: 1; after it: 6\n"
+    assert output == run("python", "examples/python/backend.py")
+    assert output.splitlines()[0] == "tick 1: the way out takes a health of 1"
+    assert "the gate is shut, and they head for (100, 198)" in output
 
 
 def test_the_example_of_bare_stubs_packs_only_booleans():

@@ -124,6 +124,56 @@ def test_each_grid_of_a_stack_may_have_its_own_ends_and_walls(client):
     assert client.min_health(stack[:0]).shape == (0,) and client.field(stack[:0]).shape == (0, 4, 6)
 
 
+def test_closest_a_free_start_and_a_reach(client):
+    answer = client.solve([[0, 0, np.inf, 0]], closest=True)
+    assert (answer.min_health, answer.damage, answer.directions, answer.path_damage) == (None, None, "R", 0)
+    assert client.solve([[np.inf, 1, 2]], free_start=True).min_health == 4
+    assert client.min_health([[[np.inf, 1, 2]]], free_start=True, closest=True).tolist() == [4]
+    hill = [[1, 1, 1], [1, 9, 1], [1, 1, 1]]
+    for reach in client.reach(hill, start=(2, 1), health=4), client.share(hill).reach(start=(2, 1), health=4):
+        assert (reach.origin, reach.min_health.tolist()) == ((1, 0), [[4, safewalk.NO_ROUTE, 4], [3, 2, 3]])
+        assert reach.positions.tolist() == [[1, 0], [1, 2], [2, 0], [2, 1], [2, 2]]
+    assert client.reach(hill, health=1).positions.shape == (0, 2)
+    with pytest.raises(TypeError, match="health"):
+        client.reach(hill)
+
+
+def test_each_question_sees_just_the_updates_before_it(client):
+    random = np.random.default_rng(3)
+    grid, walls, asked = np.zeros((9, 70), int), np.zeros((9, 70), bool), []
+    with client.share(grid) as shared:
+        for _ in range(200):
+            cells = random.random(grid.shape) < 0.01
+            grid[cells], walls[cells] = random.integers(3, size=cells.sum()), random.random(cells.sum()) < 0.3
+            shared.update(cells if random.random() < 0.5 else np.argwhere(cells), grid[cells], walls[cells])
+            asked.append((shared.submit(closest=True), safewalk.solve(grid, walls, closest=True)))
+        assert all(future.result() == expected for future, expected in asked)
+
+
+def test_an_update_takes_one_cell_or_none_and_names_a_mistake(client):
+    with client.share([[0, 0, 0]]) as shared:
+        for values, least in (
+            ({"walls": True}, None),
+            ({"walls": False}, 1),
+            ({"damage": np.inf}, None),
+            ({"damage": 7}, 8),
+        ):
+            shared.update((0, 1), **values)
+            shared.update([], damage=9)
+            assert shared.solve().min_health == least
+        mistakes = {
+            "neither": lambda: shared.update((0, 1)),
+            "found -1 for row 0, column 2": lambda: shared.update([(0, 1), (0, 2)], damage=[0, -1]),
+            "each of 1 positions": lambda: shared.update((0, 1), damage=[1, 2]),
+            "found row 5": lambda: shared.update([(0, 1), (5, 0)], damage=0),
+            "argwhere": lambda: shared.update(np.where([[1, 1, 0]]), damage=0),
+        }
+        for cause, mistake in mistakes.items():
+            with pytest.raises((TypeError, ValueError, safewalk.Error), match=cause):
+                mistake()
+        assert shared.solve().min_health == 8
+
+
 def test_a_masked_or_infinite_cell_is_a_wall(client):
     masked = np.ma.masked_equal([[0, -9999, 0], [1, 2, 0]], -9999)
     hidden = np.ma.array([[0, 0, 0], [1, 2, 0]], np.uint8, mask=masked.mask)

@@ -2,13 +2,20 @@
 
 use fastrand::Rng;
 use safewalk::client::{Client, Code, Hint, Options, Problem};
-use safewalk::{Position, Query};
+use safewalk::{Edit, Position, Query};
 
-use crate::support::questions::{any_map, any_question};
+use crate::support::oracle::{DamageMap, Question};
+use crate::support::questions::{any_edits, any_map, any_question};
 use crate::support::server::Server;
 
 fn connect(servers: &[Server]) -> Client {
     Client::connect(&servers.iter().map(Server::url).collect::<Vec<_>>(), Options::default()).unwrap()
+}
+
+fn ask(question: &Question, map: Option<&DamageMap>) -> Problem {
+    let (query, goals) = question.query();
+    let problem = map.map_or(Problem::on_shared_grid(query), |map| Problem::new(map.grid(), query));
+    goals.map_or(problem.clone(), |goals| problem.goals(goals))
 }
 
 #[test]
@@ -18,17 +25,63 @@ fn a_server_and_this_process_give_the_same_right_solutions() {
     for side in 1..60 {
         let map = any_map(rng, side, 9);
         let question = any_question(rng, &map);
-        let (query, goals) = question.query();
-        let expected = clients[0].solve(&Problem::new(map.grid(), query).goals(&*goals)).unwrap();
+        let expected = clients[0].solve(&ask(&question, Some(&map))).unwrap();
         assert_eq!(map.check_solution(&question, &expected), Ok(()));
-        assert_eq!(clients[1].solve(&Problem::new(map.grid(), query).goals(&*goals)).unwrap(), expected);
+        assert_eq!(clients[1].solve(&ask(&question, Some(&map))).unwrap(), expected);
         for client in &clients {
-            let problems = [Query::new().goal(Position::new(side, 0)), query].map(Problem::on_shared_grid);
-            let [outside, inside] = problems;
-            let outcomes = client.share(&map.grid()).unwrap().solve_all(&[outside, inside.goals(&*goals)]);
+            let outside = Problem::on_shared_grid(Query::new().goal(Position::new(side, 0)));
+            let outcomes = client.share(&map.grid()).unwrap().solve_all(&[outside, ask(&question, None)]);
             assert_eq!(outcomes[0].as_ref().unwrap_err().code(), Code::InvalidArgument);
             assert_eq!(outcomes[1].as_ref().unwrap(), &expected);
         }
+    }
+}
+
+#[test]
+fn edits_questions_cancels_and_lost_replicas_mixed_give_what_a_fresh_upload_does() {
+    for seed in 0..4 {
+        let rng = &mut Rng::with_seed(seed);
+        let (mut servers, mut map) = ([(); 4].map(|()| Some(Server::start(&[]))), any_map(rng, 12, 70));
+        let urls = servers.each_ref().map(|server| server.as_ref().unwrap().url());
+        let sessions = [Client::connect(&urls, Options::default()).unwrap(), Client::local()]
+            .map(|client| client.share(&map.grid()).unwrap());
+        for tick in 1..200 {
+            let (edits, questions) = (any_edits(rng, &mut map), [(); 3].map(|()| any_question(rng, &map)));
+            let problems = questions.each_ref().map(|question| ask(question, None));
+            for session in &sessions {
+                session.edit(&edits).unwrap();
+            }
+            if tick % 50 == 0 {
+                let is_in_use =
+                    |server: &&mut Option<Server>| server.as_ref().is_some_and(|it| it.metric("open_calls") > 0);
+                servers.iter_mut().find(is_in_use).map(Option::take);
+            }
+            if tick % 40 == 0 {
+                // This is abandoned once it has been sent.
+                let mut turns = 0..1;
+                drop(
+                    sessions[0].solve_while(&vec![problems.as_slice(); 3000].concat(), &mut || turns.next().is_some()),
+                );
+            }
+            for session in sessions.iter().filter(|_| tick % 7 > 1) {
+                for (question, solution) in questions.iter().zip(session.solve_all(&problems)) {
+                    assert_eq!(solution.unwrap(), Client::local().solve(&ask(question, Some(&map))).unwrap());
+                }
+            }
+        }
+        assert!(servers.iter().any(Option::is_none));
+    }
+}
+
+#[test]
+fn a_bad_edit_changes_nothing() {
+    let servers = [Server::start(&[])];
+    for client in [Client::local(), connect(&servers)] {
+        let map = client.share(&"000".parse().unwrap()).unwrap();
+        for bad in [Edit::wall(Position::new(1, 0)), Edit::new(Position::default(), -1.0)] {
+            assert_eq!(map.edit(&[Edit::wall(Position::new(0, 1)), bad]).unwrap_err().code(), Code::InvalidArgument);
+        }
+        assert_eq!(map.solve(&Problem::on_shared_grid(Query::new()), &mut || true).unwrap().min_health(), Some(1));
     }
 }
 

@@ -8,6 +8,7 @@ mod client;
 mod connections;
 mod deadlines;
 mod discovery;
+mod edits;
 mod logs;
 mod memory;
 mod memory_mixes;

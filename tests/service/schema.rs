@@ -28,7 +28,9 @@ fn nested(path: &[u8], number: i32, kind: Type) -> Vec<u8> {
     encode_key(number as u32, wire_type, &mut field);
     field.extend(vec![0; length]);
     let message = path.iter().rfold(field, |inner, number| [vec![number << 3 | 2, inner.len() as u8], inner].concat());
-    [prefix(false, message.len()), message].concat()
+    // Edits are read only if there is a grid for them.
+    let grid = if path.first() == Some(&3) { sharing(text("0"), []).encode_to_vec() } else { Vec::new() };
+    [prefix(false, grid.len() + message.len()), grid, message].concat()
 }
 
 #[tokio::test]
@@ -50,9 +52,11 @@ async fn every_field_is_known_and_any_other_is_refused() {
     let (server, schema) = (Server::start(&[]), schema());
     let connection = Connection::open(&server).await;
     // Each message, where it lies in a `SolveBatchRequest`, and whether it is part of one request.
-    let places: [(&str, &[u8], bool); 6] = [
+    let places: [(&str, &[u8], bool); 8] = [
         ("SolveBatchRequest", &[], false),
         ("Grid", &[2], false),
+        ("Edit", &[3], false),
+        ("Position", &[3, 1], false),
         ("SolveRequest", &[1], true),
         ("Grid", &[1, 1], true),
         ("Position", &[1, 3], true),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use safewalk::{Moves, Position, Query, Solution};
+use safewalk::{Edit, Map, Moves, Position, Query, Solution, Solver};
 
 /// A row and a column.
 pub type Place = (usize, usize);
@@ -30,6 +30,10 @@ pub struct Question {
     pub moves: Moves,
     pub path: Wanted,
     pub include_field: bool,
+    pub closest: bool,
+    pub free_start: bool,
+    /// The health whose reach is asked for.
+    pub reach: Option<u32>,
 }
 
 /// A path, replayed.
@@ -47,21 +51,31 @@ pub fn position((row, column): Place) -> Position {
 
 impl Question {
     pub fn between(start: Place, goal: Place) -> Self {
-        Self { start, goals: vec![goal], moves: Moves::Four, path: Wanted::NoPath, include_field: false }
+        let (moves, include_field, closest, free_start, reach) = Default::default();
+        Self { start, goals: vec![goal], moves, path: Wanted::NoPath, include_field, closest, free_start, reach }
     }
 
-    /// The query, and the goals to go with it.
-    pub fn query(&self) -> (Query, Vec<Position>) {
-        let query = Query::new().start(position(self.start)).moves(self.moves);
-        let query = match self.path {
+    /// The query, and the goals to go with it. `closest` allows no list.
+    pub fn query(&self) -> (Query, Option<Vec<Position>>) {
+        let mut query = Query::new().start(position(self.start)).moves(self.moves);
+        query = match self.path {
             Wanted::NoPath => query,
             Wanted::LeastDamage => query.with_path(),
             Wanted::FewestSteps { health } => query.with_fewest_steps(health),
         };
-        (
-            if self.include_field { query.with_field() } else { query },
-            self.goals.iter().copied().map(position).collect(),
-        )
+        query = if self.include_field { query.with_field() } else { query };
+        query = if self.free_start { query.free_start() } else { query };
+        query = self.reach.map_or(query, |health| query.with_reach(health));
+        let goals = self.goals.iter().copied().map(position).collect::<Vec<_>>();
+        if self.closest { (query.closest().goal(goals[0]), None) } else { (query, Some(goals)) }
+    }
+
+    pub fn solve(&self, solver: &mut Solver, map: Map<'_>) -> Solution {
+        struct NoLimits;
+        impl safewalk::Limits for NoLimits {}
+
+        let (query, goals) = self.query();
+        solver.solve_within(map, query, goals.as_deref(), &mut NoLimits).unwrap().unwrap()
     }
 }
 
@@ -111,11 +125,21 @@ impl DamageMap {
         min_health: Option<u32>,
         path: Option<&str>,
     ) -> Result<Option<Walk>, String> {
+        if question.free_start {
+            return self.freed(question).check(&Question { free_start: false, ..question.clone() }, min_health, path);
+        }
         let from_start = self.best_from(&[question.start], question.moves);
         let best = question.goals.iter().filter_map(|&goal| from_start[self.index(goal)]).min();
         same("min_health", min_health, best.map(|(damage, _)| damage + 1))?;
         let walk = path.map(|path| self.replay(question.start, path, question.moves).ok_or("a step is not allowed"));
         let walk = walk.transpose()?;
+        if let Some(nearest) = self.nearest(question, &from_start).filter(|_| question.closest && best.is_none()) {
+            // A health may survive the way to none of them.
+            let end = walk.map_or(nearest[0], |walk| walk.end);
+            same("the path ends at a closest cell", nearest.contains(&end), true)?;
+            let least = from_start[self.index(end)].map(|(damage, _)| damage + 1);
+            return self.check(&Question { goals: vec![end], ..question.clone() }, least, path);
+        }
         same("the path ends at a goal", walk.is_none_or(|walk| question.goals.contains(&walk.end)), true)?;
         match question.path {
             Wanted::NoPath => same("path", path, None),
@@ -126,6 +150,47 @@ impl DamageMap {
             }
         }?;
         Ok(walk)
+    }
+
+    /// The origin, the size and the healths of the reach, as the wire and the library have them.
+    pub fn reach(&self, question: &Question) -> Option<(Place, Place, Vec<u32>)> {
+        let (health, from_start) = (question.reach?, self.freed(question).best_from(&[question.start], question.moves));
+        let least =
+            |at: Place| from_start[self.index(at)].map(|(damage, _)| damage + 1).filter(|&least| least <= health);
+        let (rows, columns): (Vec<_>, Vec<_>) = self.places().filter(|&at| least(at).is_some()).unzip();
+        let span = |lines: Vec<usize>, otherwise| {
+            lines.iter().min().zip(lines.iter().max()).map_or(otherwise..otherwise, |(&first, &last)| first..last + 1)
+        };
+        let (rows, columns) = (span(rows, question.start.0), span(columns, question.start.1));
+        let inside = self.places().filter(|(row, column)| rows.contains(row) && columns.contains(column));
+        let healths = inside.map(|at| least(at).unwrap_or(i32::MAX as u32)).collect();
+        Some(((rows.start, columns.start), (rows.len(), columns.len()), healths))
+    }
+
+    pub fn set(&mut self, at: Place, cell: Option<u8>) -> Edit {
+        let index = self.index(at);
+        self.cells[index] = cell;
+        Edit::new(position(at), cell.map_or(f32::INFINITY, f32::from))
+    }
+
+    /// This map as the question's walk sees it.
+    fn freed(&self, question: &Question) -> Self {
+        let mut map = self.clone();
+        question.free_start.then(|| map.set(question.start, Some(0)));
+        map
+    }
+
+    /// The reached cells that are nearest to the goal, and of those the safest.
+    fn nearest(&self, question: &Question, from_start: &[Option<(u32, u64)>]) -> Option<Vec<Place>> {
+        let (row, column) = question.goals[0];
+        let rank =
+            |at: Place| Some((at.0.abs_diff(row).pow(2) + at.1.abs_diff(column).pow(2), from_start[self.index(at)]?.0));
+        let best = self.places().filter_map(rank).min()?;
+        Some(self.places().filter(|&at| rank(at) == Some(best)).collect())
+    }
+
+    fn places(&self) -> impl Iterator<Item = Place> {
+        (0..self.cells.len()).map(|index| (index / self.columns, index % self.columns))
     }
 
     /// The field as the wire and the library have it.
@@ -139,6 +204,10 @@ impl DamageMap {
         same("path_damage", solution.path_damage(), walk.map(|walk| walk.damage))?;
         same("path_end", solution.path_end(), walk.map(|walk| position(walk.end)))?;
         same("the last position", solution.positions().last(), solution.path_end())?;
+        let reach = solution.reach().map(|reach| {
+            ((reach.origin().row, reach.origin().column), (reach.rows(), reach.columns()), reach.values().to_vec())
+        });
+        same("reach", reach, self.reach(question))?;
         let field = question.include_field.then(|| self.field(question));
         same("field", solution.field().map(safewalk::Field::values), field.as_deref())
     }

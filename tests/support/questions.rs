@@ -1,7 +1,7 @@
 //! Random problems, in which every kind of grid meets every kind of question.
 
 use fastrand::Rng;
-use safewalk::Moves;
+use safewalk::{Edit, Moves};
 
 use super::oracle::{DamageMap, Question, Wanted};
 
@@ -39,5 +39,28 @@ pub fn any_question(rng: &mut Rng, map: &DamageMap) -> Question {
             Wanted::FewestSteps { health: Some(least + rng.u32(..3) + rng.u32(..=least / 3) * rng.u32(..2)) }
         }
     };
-    Question { start, goals, moves, path, include_field: rng.u8(..3) == 0 }
+    let health =
+        if let Wanted::FewestSteps { health } = path { health } else { Some(rng.u32(..4) * rng.u32(..40).pow(2) / 8) };
+    let [include_field, closest, free_start, has_reach] = [3, 2, 3, 3].map(|odds| rng.u8(..odds) == 0);
+    Question {
+        start,
+        closest: closest && count == 1,
+        goals,
+        moves,
+        path,
+        include_field,
+        free_start,
+        reach: health.filter(|_| has_reach),
+    }
+}
+
+/// A few cells of any kind, some of them twice. Mostly they keep a map of 0s and 1s one, or make it one again.
+pub fn any_edits(rng: &mut Rng, map: &mut DamageMap) -> Vec<Edit> {
+    let edit = |rng: &mut Rng, map: &mut DamageMap| {
+        let costly = map.cells.iter().position(|&cell| cell > Some(1)).filter(|_| rng.bool());
+        let index = costly.unwrap_or_else(|| rng.usize(..map.cells.len()));
+        let cell = [None, None, Some(0), Some(0), Some(0), Some(1), Some(1), Some(rng.u8(..))][rng.usize(..8)];
+        map.set((index / map.columns, index % map.columns), cell)
+    };
+    (0..rng.usize(..6)).map(|_| edit(rng, map)).collect()
 }

@@ -73,16 +73,20 @@ pub fn at((row, column): Place) -> Position {
     Position { row: row as i32, column: column as i32 }
 }
 
-/// A request for the stream's shared grid, with `goals` even if there is only one.
+/// A request for the stream's shared grid, with `goals` even if there is only one, unless it is for the closest cell.
 pub fn asking(question: &Question) -> SolveRequest {
     let (objective, health) = match question.path {
         Wanted::FewestSteps { health } => (Objective::FewestSteps, health.map(|health| health as i32)),
-        _ => (Objective::LeastDamage, None),
+        _ => (Objective::LeastDamage, question.reach.map(|health| health as i32)),
     };
     SolveRequest {
         health,
         start: Some(at(question.start)),
-        goals: question.goals.iter().copied().map(at).collect(),
+        goal: question.closest.then(|| at(question.goals[0])),
+        goals: question.goals.iter().copied().map(at).filter(|_| !question.closest).collect(),
+        closest: question.closest,
+        free_start: question.free_start,
+        include_reach: question.reach.is_some(),
         moves: question.moves as i32 + 1,
         include_path: question.path != Wanted::NoPath,
         objective: objective.into(),
@@ -94,10 +98,19 @@ pub fn asking(question: &Question) -> SolveRequest {
 /// Says what is wrong with the response to [`asking`] a question.
 pub fn check(map: &DamageMap, question: &Question, response: &SolveResponse) -> Result<(), String> {
     let min_health = (!response.no_route).then_some(response.min_health as u32);
-    let walk = map.check(question, min_health, response.path_end.map(|_| &*response.path))?;
     let is_fewest_steps = matches!(question.path, Wanted::FewestSteps { .. });
-    same("path_end", response.path_end, walk.map(|walk| at(walk.end)))?;
-    same("path_damage", response.path_damage, walk.filter(|_| is_fewest_steps).map(|walk| walk.damage as i32))?;
+    let (has_end, has_damage) = (!question.closest || response.no_route, is_fewest_steps || response.no_route);
+    let has_path = if has_damage { response.path_damage.is_some() } else { question.path != Wanted::NoPath };
+    let walk = map.check(question, min_health, has_path.then_some(&*response.path))?;
+    same("path_end", response.path_end, walk.filter(|_| has_end).map(|walk| at(walk.end)))?;
+    same("path_damage", response.path_damage, walk.filter(|_| has_damage).map(|walk| walk.damage as i32))?;
+    let reach = map.reach(question).map(|(origin, (rows, columns), healths)| Reach {
+        origin: Some(at(origin)),
+        row_count: rows as i32,
+        column_count: columns as i32,
+        min_health: healths.into_iter().flat_map(u32::to_le_bytes).collect(),
+    });
+    same("reach", &response.reach, &reach)?;
     let field = if question.include_field { map.field(question) } else { Vec::new() };
     same("field", response.field.to_vec(), field.into_iter().flat_map(u32::to_le_bytes).collect())
 }
@@ -107,11 +120,25 @@ pub fn with_path(request: SolveRequest) -> SolveRequest {
 }
 
 pub fn message(requests: impl IntoIterator<Item = SolveRequest>) -> SolveBatchRequest {
-    SolveBatchRequest { requests: requests.into_iter().collect(), shared_grid: None }
+    SolveBatchRequest { requests: requests.into_iter().collect(), ..SolveBatchRequest::default() }
 }
 
 pub fn sharing(grid: Grid, requests: impl IntoIterator<Item = SolveRequest>) -> SolveBatchRequest {
     SolveBatchRequest { shared_grid: Some(grid), ..message(requests) }
+}
+
+pub fn edit(place: Place, cell: Option<u8>) -> Edit {
+    Edit { position: Some(at(place)), damage: cell.unwrap_or(0).into(), wall: cell.is_none() }
+}
+
+/// The edits that make one map the other.
+pub fn edits_between(old: &DamageMap, new: &DamageMap) -> Vec<Edit> {
+    let changed = (0..new.cells.len()).filter(|&index| old.cells[index] != new.cells[index]);
+    changed.map(|index| edit((index / new.columns, index % new.columns), new.cells[index])).collect()
+}
+
+pub fn editing(edits: impl Into<Vec<Edit>>, requests: impl IntoIterator<Item = SolveRequest>) -> SolveBatchRequest {
+    SolveBatchRequest { edits: edits.into(), ..message(requests) }
 }
 
 pub fn outcomes(reply: SolveBatchResponse) -> impl Iterator<Item = Outcome> {

@@ -25,7 +25,7 @@ impl Answer {
     pub fn of(solution: &Solution, question: &Question) -> Self {
         let start = solution.positions().next().map(|start| (start.row as isize, start.column as isize));
         let survivable = question.health.map(|health| solution.is_survivable(health));
-        let path_damage = solution.path_damage().filter(|_| question.fewest_steps);
+        let path_damage = solution.path_damage().filter(|_| question.fewest_steps || solution.min_health().is_none());
         Self::new((solution.min_health(), survivable, start, solution.path().map(str::to_owned), path_damage))
     }
 }
@@ -80,7 +80,7 @@ impl Answer {
         self.parts.3.as_deref()
     }
 
-    /// The damage of the path of `fewest_steps`. That of any other path is `damage`.
+    /// The damage of the path of `fewest_steps`, or of one that only gets close. That of any other path is `damage`.
     #[getter]
     fn path_damage(&self) -> Option<u32> {
         self.parts.4

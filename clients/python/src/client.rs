@@ -3,15 +3,16 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use numpy::PyArrayDyn;
+use numpy::{PyArray1, PyArray2, PyArrayDyn, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use safewalk::client::{self, Code, Options, Problem, Session};
-use safewalk::{Position, Query};
+use safewalk::{Position, Query, Solution};
 
 use crate::answer::Answer;
+use crate::edits::edits;
 use crate::fault::{Fault, with_advice};
 use crate::grids::Grids;
 use crate::question::{Question, deadline};
@@ -19,6 +20,7 @@ use crate::rounds::{self, Asked, Pace, Rounds};
 use crate::spread::Watch;
 use crate::stacks;
 
+type Place = (usize, usize);
 type Any<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
 /// Its methods take a grid and its walls, or None for both if it holds a shared grid.
@@ -34,6 +36,19 @@ impl Client {
         let Some(shared) = &self.shared else { return Ok(Arc::new(self.client.session())) };
         let session = shared.lock().unwrap_or_else(PoisonError::into_inner).clone();
         session.ok_or_else(|| client::Error::new(Code::Cancelled, "the shared grid is closed").into())
+    }
+
+    fn solution(
+        &self,
+        grid: &Bound<'_, PyAny>,
+        walls: Any<'_, '_>,
+        question: Question,
+    ) -> PyResult<(Solution, Question)> {
+        let (grids, session) = (self.grids(grid, walls, &[2])?, self.session()?);
+        Watch::new(question.deadline, None).run(grid.py(), |go_on| {
+            let Asked { problem, question, .. } = Asked::new(&session, grids.as_ref(), question, go_on)?;
+            Ok((session.solve(&problem, go_on).map_err(Fault::from)?, question))
+        })?
     }
 
     fn grids(&self, grid: &Bound<'_, PyAny>, walls: Any<'_, '_>, dimensions: &[usize]) -> PyResult<Option<Grids>> {
@@ -80,11 +95,30 @@ impl Client {
     }
 
     fn solve(&self, grid: &Bound<'_, PyAny>, walls: Any<'_, '_>, question: &Bound<'_, PyDict>) -> PyResult<Answer> {
-        let (question, grids, session) = (Question::of(question)?, self.grids(grid, walls, &[2])?, self.session()?);
-        Watch::new(question.deadline, None).run(grid.py(), |go_on| {
-            let Asked { problem, question, .. } = Asked::new(&session, grids.as_ref(), question, go_on)?;
-            Ok(Answer::of(&session.solve(&problem, go_on).map_err(Fault::from)?, &question))
-        })?
+        let (solution, question) = self.solution(grid, walls, Question::of(question)?)?;
+        Ok(Answer::of(&solution, &question))
+    }
+
+    /// Its origin, and its least healths.
+    fn reach<'py>(
+        &self,
+        grid: &Bound<'py, PyAny>,
+        walls: Any<'_, '_>,
+        question: &Bound<'_, PyDict>,
+    ) -> PyResult<(Place, Bound<'py, PyArray2<i32>>)> {
+        let mut question = Question::of(question)?.without_path();
+        question.reach = true;
+        question.health.ok_or_else(|| PyTypeError::new_err("a reach needs a `health`"))?;
+        let solution = self.solution(grid, walls, question)?.0;
+        let reach = solution.reach().expect("it was asked for");
+        let healths = PyArray1::from_iter(grid.py(), reach.values().iter().map(|&health| health as i32));
+        Ok(((reach.origin().row, reach.origin().column), healths.reshape([reach.rows(), reach.columns()])?))
+    }
+
+    fn update(&self, positions: &Bound<'_, PyAny>, damage: Any<'_, '_>, walls: Any<'_, '_>) -> PyResult<()> {
+        let session = self.session()?;
+        let edits = edits(positions, damage, walls, session.shared_size().unwrap_or_default())?;
+        Ok(positions.py().detach(|| session.edit(&edits)).map_err(Fault::from)?)
     }
 
     /// The least healths, or the fields.
@@ -96,7 +130,7 @@ impl Client {
         field: bool,
         tick: Option<Py<PyAny>>,
     ) -> PyResult<Bound<'py, PyArrayDyn<i32>>> {
-        let mut question = Question::of(question)?;
+        let mut question = Question::of(question)?.without_path();
         if field && question.start.is_some() {
             return Err(PyTypeError::new_err(
                 "a field has no `start`. A walk costs the same both ways, so give it as `goal`",
@@ -104,7 +138,7 @@ impl Client {
         } else if field && question.health.is_some() {
             return Err(PyTypeError::new_err("a field has no `health`. For where a health can get to, use `reach`"));
         }
-        (question.path, question.fewest_steps, question.field) = (false, false, field);
+        question.field = field;
         let (grids, session) = (self.grids(grid, walls, if field { &[2, 3] } else { &[3] })?, self.session()?);
         let is_many = grids.as_ref().map_or(question.count(), Grids::count).is_some();
         // Counting the cores takes longer than a small field.

@@ -5,6 +5,7 @@
 mod answer;
 mod array;
 mod client;
+mod edits;
 mod fault;
 mod grids;
 mod question;

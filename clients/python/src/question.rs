@@ -14,7 +14,7 @@ use crate::array::Array;
 use crate::fault::Fault;
 use crate::grids::{check_fits, numbers};
 
-const KEYWORDS: &str = "health, start, goal, goals, moves, path, fewest_steps, timeout";
+const KEYWORDS: &str = "health, start, goal, goals, moves, path, fewest_steps, closest, free_start, timeout";
 
 #[derive(Clone, Default)]
 pub struct Question {
@@ -23,9 +23,12 @@ pub struct Question {
     goal: Option<End>,
     goals: Option<Goals>,
     moves: Moves,
-    pub path: bool,
+    path: bool,
     pub fewest_steps: bool,
+    closest: bool,
+    free_start: bool,
     pub field: bool,
+    pub reach: bool,
     pub deadline: Option<Instant>,
 }
 
@@ -59,6 +62,8 @@ impl Question {
             "moves" => self.moves = moves(value)?,
             "path" => self.path = value.is_truthy()?,
             "fewest_steps" => self.fewest_steps = value.is_truthy()?,
+            "closest" => self.closest = value.is_truthy()?,
+            "free_start" => self.free_start = value.is_truthy()?,
             "timeout" => self.deadline = deadline(value.extract()?)?,
             _ => {
                 return Err(PyTypeError::new_err(format!(
@@ -68,6 +73,15 @@ impl Question {
             }
         }
         Ok(())
+    }
+
+    pub fn has_path(&self) -> bool {
+        self.path || self.fewest_steps || self.closest
+    }
+
+    /// For an answer that has no path.
+    pub fn without_path(self) -> Self {
+        Self { path: false, fewest_steps: false, closest: false, ..self }
     }
 
     /// The number of problems that the ends are for, if they are for many.
@@ -91,8 +105,11 @@ impl Question {
         let mut query = Query::new().moves(self.moves);
         query = self.start.as_ref().map_or(query, |start| query.start(start.get(index)));
         query = self.goal.as_ref().map_or(query, |goal| query.goal(goal.get(index)));
-        query = if self.path { query.with_path() } else { query };
+        query = if self.has_path() { query.with_path() } else { query };
         query = if self.fewest_steps { query.with_fewest_steps(self.health) } else { query };
+        query = if self.closest { query.closest() } else { query };
+        query = if self.free_start { query.free_start() } else { query };
+        query = self.health.filter(|_| self.reach).map_or(query, |health| query.with_reach(health));
         query = if self.field { query.with_field() } else { query };
         let problem = grid.map_or_else(|| Problem::on_shared_grid(query), |grid| Problem::new(grid, query));
         match &self.goals {
@@ -159,13 +176,7 @@ fn end(name: &str, value: &Bound<'_, PyAny>) -> PyResult<End> {
 }
 
 fn goals(value: &Bound<'_, PyAny>) -> PyResult<Goals> {
-    let is_from_where = |parts: &Bound<'_, PyTuple>| {
-        matches!(parts.len(), 2 | 3) && parts.iter().all(|part| part.is_instance_of::<PyUntypedArray>())
-    };
-    if value.cast().is_ok_and(is_from_where) {
-        let advice = "use numpy.argwhere, the mask itself, or a list of positions";
-        return Err(PyValueError::new_err(format!("goals: found a tuple of arrays, as numpy.where gives ({advice})")));
-    }
+    refuse_where("goals", value)?;
     match Array::of(value, "goals")? {
         mask if mask.is_bool() => Ok(Goals::Mask(mask.into())),
         list if list.is_integer() && list.dimensions == 2 && list.shape[1] > 0 && list.shape[2] == 2 => {
@@ -176,6 +187,32 @@ fn goals(value: &Bound<'_, PyAny>) -> PyResult<Goals> {
             other.shown_shape()
         ))),
     }
+}
+
+/// The cells of an edit: one, N x 2, or a mask of the grid's `size`.
+pub fn cells(value: &Bound<'_, PyAny>, size: (usize, usize)) -> PyResult<Arc<[Position]>> {
+    refuse_where("positions", value)?;
+    match Array::of(value, "positions")? {
+        mask if mask.is_bool() => check_fits(&mask, "positions", None, size).map(|()| marked(&mask, 0).into()),
+        none if none.shape.contains(&0) => Ok([].into()),
+        list if list.is_integer() && list.dimensions <= 2 && list.shape[2] == 2 => positions("positions", &list),
+        other => Err(PyValueError::new_err(format!(
+            "positions: found the shape {}, expected (row, column) as two integers, N x 2 of those, or a mask of booleans",
+            other.shown_shape()
+        ))),
+    }
+}
+
+/// Two of its hits would read as two other positions.
+fn refuse_where(name: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
+    let is_from_where = |parts: &Bound<'_, PyTuple>| {
+        matches!(parts.len(), 2 | 3) && parts.iter().all(|part| part.is_instance_of::<PyUntypedArray>())
+    };
+    if value.cast().is_ok_and(is_from_where) {
+        let advice = "use numpy.argwhere, the mask itself, or a list of positions";
+        return Err(PyValueError::new_err(format!("{name}: found a tuple of arrays, as numpy.where gives ({advice})")));
+    }
+    Ok(())
 }
 
 /// From an N x 2 array.

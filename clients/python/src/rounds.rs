@@ -92,7 +92,7 @@ pub fn answer(
     let cells = |asked: &Asked| match session.shared_size() {
         None => asked.cells,
         // A path can have a step for each cell, though most have a small fraction of that.
-        Some(_) if asked.question.path || asked.question.fewest_steps => TRIP_CELLS.max(asked.cells / 32),
+        Some(_) if asked.question.has_path() => TRIP_CELLS.max(asked.cells / 32),
         Some(_) => TRIP_CELLS,
     };
     let size = part_size(session, asked.len(), asked.iter().map(cells).max().unwrap_or(1), threads);

@@ -9,8 +9,6 @@ use crate::cli::problem::Problem;
 use crate::grid::{Grid, Position, Step};
 use crate::query::Moves;
 
-/// The lengths of a straight step and a diagonal one, as the solver has them.
-const LENGTHS: [u64; 2] = [70, 99];
 const PATH_OPENING: &str = "\"path\":\"";
 
 pub fn check_agrees(old: &[u8], new: &Answer<'_>, entry: &Entry, problem: &Problem, grid: &Grid) -> anyhow::Result<()> {
@@ -24,27 +22,37 @@ pub fn check_agrees(old: &[u8], new: &Answer<'_>, entry: &Entry, problem: &Probl
         let (end, damage, length) = walk(answer.path?, problem, grid)?;
         let is_told_rightly = answer.path_end.is_none_or(|told| told == [end.row, end.column])
             && answer.path_damage.is_none_or(|told| u64::from(told) == damage);
-        (is_told_rightly && problem.all_goals().contains(&end)).then_some((damage, length))
+        // Another of the closest cells is as good, however long the way to it.
+        let squared = |goal: Position| goal.row.abs_diff(end.row).pow(2) + goal.column.abs_diff(end.column).pow(2);
+        let off = problem.all_goals().into_iter().map(squared).min()?;
+        let is_same_end = off == 0 || new.path_end == Some([end.row, end.column]);
+        is_told_rightly.then_some((off, damage, if is_same_end { length } else { walk(new.path?, problem, grid)?.2 }))
     };
-    ensure!(cost(&old) == cost(new), mismatch(format_args!("its path for line {line} is not one of the best")));
+    ensure!(
+        cost(&old) == cost(new) && old.path.is_some() == new.path.is_some(),
+        mismatch(format_args!("its path for line {line} is not one of the best"))
+    );
     Ok(())
 }
 
 /// The end, the damage and the length of a path, if it can be walked.
 fn walk(path: &str, Problem { question, .. }: &Problem, grid: &Grid) -> Option<(Position, u64, u64)> {
     let start = question.start.unwrap_or_default();
-    path.chars().try_fold((start, grid.damage(start)?.into(), 0), |(at, damage, length), letter| {
-        let step = Step::of_letter(letter)?;
-        let next = step.from(at);
-        let corners = [Position::new(at.row, next.column), Position::new(next.row, at.column)];
-        let is_allowed = match question.moves {
-            Moves::Four => !step.is_diagonal(),
-            Moves::Eight => corners.into_iter().all(|corner| grid.damage(corner).is_some()),
-            Moves::EightCutting => true,
-        };
-        let step_length = if question.is_fewest_steps { 1 } else { LENGTHS[usize::from(step.is_diagonal())] };
-        is_allowed.then_some((next, damage + u64::from(grid.damage(next)?), length + step_length))
-    })
+    path.chars().try_fold(
+        (start, if question.free_start { 0 } else { grid.damage(start)?.into() }, 0),
+        |(at, damage, length), letter| {
+            let step = Step::of_letter(letter)?;
+            let next = step.from(at);
+            let corners = [Position::new(at.row, next.column), Position::new(next.row, at.column)];
+            let is_allowed = match question.moves {
+                Moves::Four => !step.is_diagonal(),
+                Moves::Eight => corners.into_iter().all(|corner| corner == start || grid.damage(corner).is_some()),
+                Moves::EightCutting => true,
+            };
+            let step_length = if question.is_fewest_steps { 1 } else { step.length() };
+            is_allowed.then_some((next, damage + u64::from(grid.damage(next)?), length + step_length))
+        },
+    )
 }
 
 /// Whether an `unfinished` line could be the start of `line`, or of one that differs only in its path or its message.

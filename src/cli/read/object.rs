@@ -103,11 +103,7 @@ impl<'a> Object<'a> {
             }
         }
         self.field("id", |_, _| Ok(()))?;
-        for (key, default) in [("metric", "\"cells\""), ("closest", "false"), ("free_start", "false")] {
-            self.field(key, |value, _| {
-                (value == default).then_some(()).with_context(|| format!("only {default} is supported"))
-            })?;
-        }
+        self.field("metric", |value, _| (value == "\"cells\"").then_some(()).context("only \"cells\" is supported"))?;
         let one = self.field("goal", |value, _| goal(value))?;
         let several = self.field("goals", |value, _| match (goal(value)?, &one) {
             (_, Some(_)) => bail!("found beside goal, expected only one of the two"),
@@ -122,6 +118,8 @@ impl<'a> Object<'a> {
                 start: self.field("start", |value, _| position(value))?,
                 goal: one.or(several),
                 moves: self.field("moves", |value, _| moves(value))?,
+                closest: self.field("closest", |value, _| switch(value))?,
+                free_start: self.field("free_start", |value, _| switch(value))?,
             },
             notes,
         })
@@ -156,14 +154,11 @@ fn check_other_key(key: &str, value: &str, rules: &LayerRules) -> anyhow::Result
     }
     let word =
         || value[..value.floor_char_boundary(40)].trim_matches('"').to_ascii_lowercase().replace(['-', ' '], "_");
-    let switch = || match &*word() {
-        "true" | "1" => Some(true),
-        "false" | "0" => Some(false),
-        _ => None,
-    };
     let (flag, is_on, asked) = match &*name {
-        "damage" => ("--damage", rules.grid.is_damage(), switch()),
-        "fewest_steps" | "fewest-steps" | "feweststeps" => ("--fewest-steps", rules.is_fewest_steps, switch()),
+        "damage" => ("--damage", rules.grid.is_damage(), switch(value).ok()),
+        "fewest_steps" | "fewest-steps" | "feweststeps" => {
+            ("--fewest-steps", rules.is_fewest_steps, switch(value).ok())
+        }
         "objective" => {
             let asked = match word().trim_start_matches("objective_") {
                 "fewest_steps" | "2" => Some(true),
@@ -193,6 +188,13 @@ fn split_digit_array(text: &str) -> Option<(&str, &str)> {
 fn health(value: &str) -> anyhow::Result<u32> {
     let health = value.parse().ok().and_then(whole).map(|health| u32::try_from(health).unwrap_or(u32::MAX));
     health.with_context(|| format!("found {}, expected a whole number, 0 or more", quoted(value)))
+}
+
+/// Tables have many ways to write these.
+fn switch(value: &str) -> anyhow::Result<bool> {
+    let is_among = |words: [&str; 3]| words.iter().any(|word| word.eq_ignore_ascii_case(value.trim_matches('"')));
+    let switch = is_among(["true", "1", "1.0"]).then_some(true).or(is_among(["false", "0", "0.0"]).then_some(false));
+    switch.with_context(|| format!("found {}, expected true or false", quoted(value)))
 }
 
 fn moves(value: &str) -> anyhow::Result<Moves> {

@@ -16,6 +16,10 @@ impl Scene<'_> {
         self.solution.positions().zip(self.solution.positions().skip(1))
     }
 
+    pub fn is_in_reach(&self, at: Position) -> bool {
+        self.solution.reach().is_some_and(|reach| reach.get(at).is_some())
+    }
+
     /// The most that any cell costs.
     pub fn most_damage(&self) -> u8 {
         let row = |row| (0..self.grid.columns()).filter_map(move |column| self.grid.damage(Position::new(row, column)));

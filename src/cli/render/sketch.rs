@@ -37,6 +37,8 @@ pub fn draw(scene: &Scene<'_>) -> String {
             let (text, style) = match (marks.get(&at), scene.grid.damage(at)) {
                 (Some(mark), Some(1..)) => (format!("{mark}!"), AnsiColor::Red.on_default().bold()),
                 (Some(mark), _) => (format!("{mark} "), AnsiColor::Cyan.on_default().bold()),
+                (None, Some(1..)) if scene.is_in_reach(at) => ("o!".into(), AnsiColor::Green.on_default()),
+                (None, Some(0)) if scene.is_in_reach(at) => ("o ".into(), AnsiColor::Green.on_default()),
                 (None, Some(1)) if is_binary => ("x ".into(), AnsiColor::Yellow.on_default()),
                 (None, Some(100..)) => ("++".into(), AnsiColor::Yellow.on_default()),
                 (None, Some(damage @ 1..)) => (format!("{damage:<2}"), AnsiColor::Yellow.on_default()),
@@ -49,5 +51,6 @@ pub fn draw(scene: &Scene<'_>) -> String {
         sketch.push('\n');
     }
     let hazards = if is_binary { "x unsafe" } else { "numbers damage (++ over 99)" };
-    format!("{sketch}S start, G goal, arrows path, ! costs health, {hazards}, # wall\n")
+    let reach = if scene.solution.reach().is_some() { "o in reach, " } else { "" };
+    format!("{sketch}S start, G goal, arrows path, {reach}! costs health, {hazards}, # wall\n")
 }

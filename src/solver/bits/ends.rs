@@ -1,8 +1,9 @@
 //! All that these searches are asked.
 
 use crate::grid::{Grid, Position};
+use crate::query::ResolvedQuery;
 
-/// Both lie in the grid, and neither is a wall.
+/// Both lie in the grid. Neither is a wall, unless the start is free.
 #[derive(Clone, Copy, Debug)]
 pub struct Ends {
     pub start: Position,
@@ -14,8 +15,9 @@ pub struct Ends {
 impl Ends {
     /// There are none if either is a wall.
     #[inline]
-    pub fn new(grid: &Grid, start: Position, goal: Position) -> Option<Self> {
-        let (at_start, at_goal) = (u32::from(grid.damage(start)?), u32::from(grid.damage(goal)?));
-        Some(Self { start, goal, damage: if start == goal { at_start } else { at_start + at_goal } })
+    pub fn new(grid: &Grid, query: &ResolvedQuery<'_>, goal: Position) -> Option<Self> {
+        let (start, at_start) = (query.start, query.damage_at(grid, query.start)?);
+        let at_goal = if start == goal { 0 } else { query.damage_at(grid, goal)? };
+        Some(Self { start, goal, damage: at_start + at_goal })
     }
 }

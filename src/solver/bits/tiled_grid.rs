@@ -3,7 +3,7 @@
 use crate::grid::{Cell, Grid, Position, Span};
 use crate::solver::limits::{Limits, Stopped};
 use crate::solver::meter::PerTile;
-use crate::solver::simd::{Block, Direction, Square, TILE};
+use crate::solver::simd::{Bits, Block, Direction, Square, TILE};
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
@@ -16,7 +16,7 @@ pub struct Layers<S = Block> {
 
 /// Tiles lie row after row, and need no border. Each row of tiles ends in at least one closed column, which
 /// stops a step off either side, and a step off the top or bottom lands on one last, closed tile.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TiledGrid<S = Block> {
     pub tiles: Vec<Layers<S>>,
     tiles_across: usize,
@@ -132,6 +132,14 @@ impl<S: Square> TiledGrid<S> {
 }
 
 impl TiledGrid {
+    pub fn set(&mut self, at: Position, to: Option<Cell>) {
+        let cell = self.locate(at);
+        let (Layers { open, safe }, bit) = (&mut self.tiles[cell.tile], cell.block::<Block>());
+        for (plane, is_set) in [(open, to != Some(Cell::Wall)), (safe, to == Some(Cell::Safe))] {
+            *plane = if is_set { *plane | bit } else { plane.without(bit) };
+        }
+    }
+
     /// Columns `64 * word..` of `row` in `plane`, the first in the high bit.
     pub fn row_word(&self, row: usize, word: usize, plane: impl Fn(&Layers) -> &Block) -> u64 {
         let tiles = &self.tiles[row / TILE * self.tiles_across..][4 * word..self.tiles_across];

@@ -42,6 +42,8 @@ pub struct View<'a, 'm> {
     /// Where the levels come from, if they are known.
     swept: Option<&'a Sweeps>,
     floor: Option<u32>,
+    /// A cell that counts as safe.
+    free: Option<Position>,
     until_checkpoint: u32,
 }
 
@@ -64,10 +66,12 @@ impl<const STEPS: usize> Iterator for Steps<STEPS> {
 
 impl Cells {
     /// Calls `each` with the number and the levels of each row of the tile in `slot`.
+    #[inline(always)]
     pub fn for_each_row(&self, slot: usize, mut each: impl FnMut(usize, &[u32])) {
         let (rows, columns) = self.tiling.extent(self.tiling.corners[slot]);
-        (0..rows)
-            .for_each(|row| each(row, &self.levels[(slot << self.row_bits | row) << self.column_bits..][..columns]));
+        for row in 0..rows {
+            each(row, &self.levels[(slot << self.row_bits | row) << self.column_bits..][..columns]);
+        }
     }
 
     /// The levels of a row of the first tile.
@@ -97,7 +101,7 @@ impl Cells {
 impl<'a, 'm> View<'a, 'm> {
     pub fn new(
         cells: &'a mut Cells,
-        moves: Moves,
+        (moves, free): (Moves, Option<Position>),
         swept: Option<&'a Sweeps>,
         Context { cpu, map, meter, .. }: &'a mut Context<'m>,
     ) -> Result<Self, Stopped> {
@@ -107,7 +111,7 @@ impl<'a, 'm> View<'a, 'm> {
         cells.levels.clear();
         cells.costs.clear();
         cells.tiling.reset(grid.size(), meter)?;
-        Ok(Self { cells, meter, moves, cpu, grid, swept, floor: None, until_checkpoint: STRETCH })
+        Ok(Self { cells, meter, moves, cpu, grid, swept, floor: None, free, until_checkpoint: STRETCH })
     }
 
     #[inline(always)]
@@ -208,6 +212,10 @@ impl<'a, 'm> View<'a, 'm> {
         }
         costs.resize((slot + 1) * area, 0);
         levels.resize((slot + 1) * area, WALL);
+        if let Some(at) = self.free.filter(|&at| corner_of(at) == corner) {
+            let cell = slot * area + at.row % SIDE * width + at.column % SIDE;
+            (costs[cell], levels[cell]) = (0, UNREACHED);
+        }
         if let Some((sweeps, swept)) = self.swept.and_then(|sweeps| Some((sweeps, sweeps.tiling.slot(corner)?))) {
             sweeps.for_each_row(
                 self.cpu,

@@ -34,7 +34,7 @@ pub fn search<const STEPS: usize>(
     for queue in &mut *queues {
         queue.clear(view.meter);
     }
-    let mut dial = Dial { view, queues, best: UNREACHED.into(), last: 0 };
+    let mut dial = Dial { view, queues, best: task.ceiling.into(), last: 0 };
     for (ends, is_back) in [(task.goals, true), (task.sources, false)] {
         for &end in ends {
             let cell = dial.view.cell(end)?;

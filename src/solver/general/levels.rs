@@ -16,9 +16,18 @@ pub struct Task<'a> {
     pub goals: &'a [Position],
     /// The least that a goal itself costs.
     pub cheapest_goal: u32,
+    /// A source that costs nothing, whatever it is.
+    pub free: Option<Position>,
+    /// No level from this one up is of interest.
+    pub ceiling: u32,
 }
 
-impl Task<'_> {
+impl<'a> Task<'a> {
+    /// To find all levels.
+    pub fn from(sources: &'a [Position]) -> Self {
+        Self { sources, goals: &[], cheapest_goal: 0, free: None, ceiling: UNREACHED }
+    }
+
     /// Whether no walk on from a cell at `level` can get to a goal with less than `best`.
     #[inline(always)]
     pub fn is_settled(&self, level: u32, best: u32) -> bool {

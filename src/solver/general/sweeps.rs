@@ -112,7 +112,7 @@ impl Sweeping<'_, '_> {
             if known.is_none() {
                 let (extent, tile) = (self.sweeps.tiling.extent(corner), &mut self.sweeps.tiles[slot]);
                 tile.lay_out::<V>(self.grid, self.moves, corner, extent, level);
-                sources.within(corner).for_each(|(row, column)| tile.start_at(row, column));
+                sources.within(corner).for_each(|(row, column)| tile.start_at(row, column, task.free.is_some()));
             }
             if self.sweeps.tiles[slot].has_news == [false; 4] {
                 continue;

@@ -111,9 +111,10 @@ impl SweptTile {
 
     /// Makes the cell at `row` and `column` a source.
     #[inline(always)]
-    pub fn start_at(&mut self, row: usize, column: usize) {
+    pub fn start_at(&mut self, row: usize, column: usize, is_free: bool) {
         let offset = self.offset(row, column);
-        words_mut(&mut self.health)[offset] = FULL_HEALTH.saturating_sub(words(&self.costs)[offset]);
+        words_mut(&mut self.health)[offset] =
+            FULL_HEALTH.saturating_sub(if is_free { 0 } else { words(&self.costs)[offset] });
     }
 
     #[inline(always)]

@@ -15,7 +15,7 @@ use crate::testing::{patterns, seeding::seeded};
 
 fn solve(solver: &mut Solver, grid: &Grid, method: Method, question: &Question) -> Solution {
     let (query, goals) = question.query();
-    let query = query.resolve(Some(&goals), grid.size()).unwrap();
+    let query = query.resolve(goals.as_deref(), grid.size()).unwrap();
     unlimited(|limits| {
         Ok(solver.with_context(Map::Plain(grid), limits, |searches, context| {
             let solution = searches.run(context, Plan::General(method), &query).unwrap();
@@ -27,19 +27,20 @@ fn solve(solver: &mut Solver, grid: &Grid, method: Method, question: &Question) 
 
 fn check(solver: &mut Solver, map: &DamageMap, question: &Question) -> Solution {
     let grid = map.grid();
+    let planned = question.solve(solver, Map::Plain(&grid));
+    assert_eq!(map.check_solution(question, &planned), Ok(()), "{question:?} on\n{grid}");
+    assert_eq!(question.solve(&mut Solver::portable(), Map::Shared(&crate::SharedGrid::new(&grid))), planned);
+
+    let question = &Question { closest: false, reach: None, ..question.clone() };
     let expected = solve(solver, &grid, Method::Dial, question);
     assert_eq!(map.check_solution(question, &expected), Ok(()), "{question:?} on\n{grid}");
-    let dilation = (grid.is_binary() && board::holds(&grid)).then_some(Method::Dilation);
+    let dilation = (grid.is_binary() && board::holds(&grid) && !question.free_start).then_some(Method::Dilation);
     for method in [Method::Sweeps, Method::AStarFirst].into_iter().chain(dilation) {
         for cpu in Cpu::available() {
             solver.cpu = cpu;
             assert!(solve(solver, &grid, method, question) == expected, "{cpu:?}, {method:?}, {question:?} on\n{grid}");
         }
     }
-    let (query, goals) = question.query();
-    let planned = Solver::new().solve_nearest(&grid, query, &goals).unwrap();
-    assert_eq!(map.check_solution(question, &planned), Ok(()));
-    assert_eq!(solver.solve_shared_nearest(&crate::SharedGrid::new(&grid), query, &goals).unwrap(), planned);
     expected
 }
 

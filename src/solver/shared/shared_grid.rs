@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use super::index::{Index, Verdict};
-use crate::grid::Grid;
+use crate::grid::{Edit, Grid, GridError, LiveGrid};
 use crate::solver::bits::ends::Ends;
 use crate::solver::bits::region::Region;
 use crate::solver::bits::tiled_grid::{Layers, TiledGrid};
@@ -23,21 +23,25 @@ const INDEX_COST: usize = 24;
 /// 3 bytes a cell, which on most real maps answers the least health without a search. No solution changes.
 ///
 /// ```
-/// use safewalk::{Position, Query, SharedGrid, Solver};
+/// use safewalk::{Edit, Position, Query, SharedGrid, Solver};
 ///
-/// let map = SharedGrid::new(&"010/010/000".parse()?);
+/// let mut map = SharedGrid::new(&"010/010/000".parse()?);
 /// let mut solver = Solver::new();
 /// for column in 0..3 {
 ///     let solution = solver.solve_shared(&map, Query::new().goal(Position::new(0, column)))?;
 ///     assert_eq!(solution.is_survivable(1), column != 1);
 /// }
+/// map.edit(&[Edit::wall(Position::new(2, 1))])?;
+/// assert_eq!(solver.solve_shared(&map, Query::new())?.min_health(), Some(2));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct SharedGrid {
-    pub(in crate::solver) grid: Grid,
+    live: LiveGrid,
     pub(in crate::solver) tiled: TiledGrid,
     pub(in crate::solver) index: OnceLock<Index>,
     avoidable_work: AtomicUsize,
+    /// The work at which the index is due.
+    index_cost: usize,
     builder: Mutex<()>,
 }
 
@@ -51,8 +55,53 @@ impl SharedGrid {
     pub(crate) fn within(grid: &Grid, limits: &mut dyn Limits) -> Result<Self, Stopped> {
         let mut tiled = TiledGrid::new(<TiledGrid>::tiles_for(grid));
         tiled.lay_out(grid, limits)?;
+        Ok(Self::of(LiveGrid::new(grid.detached()), tiled))
+    }
+
+    fn of(live: LiveGrid, tiled: TiledGrid) -> Self {
         let (index, avoidable_work, builder) = Default::default();
-        Ok(Self { grid: grid.detached(), tiled, index, avoidable_work, builder })
+        Self { live, index_cost: INDEX_COST * tiled.tiles.len(), tiled, index, avoidable_work, builder }
+    }
+
+    /// The grid as it stands. While a clone of that lives, the next edit has to copy it.
+    #[must_use]
+    #[inline]
+    pub fn grid(&self) -> &Grid {
+        self.live.grid()
+    }
+
+    /// Applies `edits` in order, at a cost that goes with their number. Each later solution is the one that the edited
+    /// grid gives.
+    ///
+    /// # Errors
+    ///
+    /// If one is outside the grid or has a bad damage. Then none is applied.
+    pub fn edit(&mut self, edits: &[Edit]) -> Result<(), GridError> {
+        edits.iter().try_for_each(|edit| edit.check(self.grid().size()))?;
+        for &edit in edits {
+            self.set(edit);
+        }
+        Ok(())
+    }
+
+    /// Applies an edit that has been checked.
+    pub(crate) fn set(&mut self, edit: Edit) {
+        if self.live.set(edit) {
+            self.tiled.set(edit.position, self.live.grid().get(edit.position));
+            *self.avoidable_work.get_mut() = 0;
+            // Each index that is lost makes the next wait twice as long, so a map that keeps changing soon builds none.
+            self.index_cost = self.index_cost.saturating_mul(if self.index.take().is_some() { 2 } else { 1 });
+        }
+    }
+
+    /// The memory that `edits` would add.
+    pub(crate) fn bytes_to_add(&self, edits: impl IntoIterator<Item = Edit>) -> usize {
+        self.live.bytes_to_add(edits)
+    }
+
+    /// A copy that shares nothing, and has no index yet.
+    pub(crate) fn copy(&self) -> Self {
+        Self { index_cost: self.index_cost, ..Self::of(self.live.detached(), self.tiled.clone()) }
     }
 
     /// The memory that sharing `grid` takes.
@@ -77,11 +126,11 @@ impl SharedGrid {
         region: &mut Region,
         limits: &mut dyn Limits,
     ) -> Result<(), Stopped> {
-        if self.avoidable_work.load(Relaxed) >= INDEX_COST * self.tiled.tiles.len()
+        if self.avoidable_work.load(Relaxed) >= self.index_cost
             && let Ok(_alone) = self.builder.try_lock()
         {
             if self.index.get().is_none()
-                && let Some(index) = Index::new(cpu, &self.tiled, self.grid.size(), region, limits)?
+                && let Some(index) = Index::new(cpu, &self.tiled, self.grid().size(), region, limits)?
             {
                 self.index.get_or_init(|| index);
             }
@@ -94,6 +143,6 @@ impl SharedGrid {
 impl fmt::Debug for SharedGrid {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("SharedGrid");
-        fields.field("rows", &self.grid.rows()).field("columns", &self.grid.columns()).finish_non_exhaustive()
+        fields.field("rows", &self.grid().rows()).field("columns", &self.grid().columns()).finish_non_exhaustive()
     }
 }

@@ -9,22 +9,19 @@ A grid holds each cell's damage: booleans, or whole numbers from 0 to 255. A wal
 start and goal included, and must arrive with a health of at least 1. Positions are `(row, column)`.
 """
 
-from typing import Final
-
 from ._client import Client, connect, local
 from ._errors import Error, StatusCode
 from ._native import Answer
 from ._question import Question
+from ._reach import NO_ROUTE, Reach
 from ._shared import SharedGrid
-
-NO_ROUTE: Final = 2**31 - 1
-"""In an array of least healths: a wall, or no route. It is above any real health."""
 
 _here = local()
 solve = _here.solve
 min_health = _here.min_health
 solve_many = _here.solve_many
 field = _here.field
+reach = _here.reach
 share = _here.share
 
 __all__ = [
@@ -33,12 +30,14 @@ __all__ = [
     "Client",
     "Error",
     "Question",
+    "Reach",
     "SharedGrid",
     "StatusCode",
     "connect",
     "field",
     "local",
     "min_health",
+    "reach",
     "share",
     "solve",
     "solve_many",

@@ -35,11 +35,18 @@ class Backlog:
         # An entry stays until its future is settled.
         self._waiting: deque[Entry] = deque()
         self._deadlines: list[tuple[float, int, Future[Answer]]] = []
+        self._answered = 0
         self._thread: threading.Thread | None = None
 
     def is_ahead(self) -> bool:
         """Whether a question that is asked now has to wait its turn. One from a callback cannot."""
         return bool(self._waiting) and threading.current_thread() is not self._thread
+
+    def wait(self) -> None:
+        """Waits until the questions so far have been answered."""
+        with self._changed:
+            last = self._answered + len(self._waiting)
+            self._changed.wait_for(lambda: self._answered >= last or not self.is_ahead())
 
     def add(self, question: Question) -> Future[Answer]:
         asked, timeout, now = self._native.ask(question), question.get("timeout"), time.monotonic()
@@ -69,6 +76,7 @@ class Backlog:
             with self._changed:
                 while self._waiting and self._waiting[0][1].done():
                     self._waiting.popleft()
+                    self._answered += 1
                 if len(self._deadlines) > 2 * len(self._waiting):
                     self._deadlines = sorted(entry for entry in self._deadlines if not entry[2].done())
                 self._changed.notify_all()

@@ -11,6 +11,7 @@ from . import _native
 from ._native import Answer
 from ._progress import answers_of, with_ticks
 from ._question import Question
+from ._reach import Reach
 from ._shared import SharedGrid
 
 # The command has no use for numpy, and starts sooner without it.
@@ -52,6 +53,10 @@ class Client:
         `grid` may be a stack, as in `min_health`. The result has its shape.
         """
         return self._native.array(grid, walls, question, True, None)
+
+    def reach(self, grid: ArrayLike, walls: ArrayLike | None = None, **question: Unpack[Question]) -> Reach:
+        """Where `health` can get to from `start`. Its cost goes with the area reached."""
+        return Reach(*self._native.reach(grid, walls, question))
 
     def solve_many(
         self, problems: Iterable[ArrayLike | Mapping[str, Any]], *, progress: bool = False, **question: Unpack[Question]

@@ -12,7 +12,7 @@ class Question(TypedDict, total=False):
     """The keywords that every way of asking takes.
 
     Attributes:
-        health: The health to start with. It decides `survivable`, and the path of `fewest_steps`.
+        health: The health to start with. It decides `survivable`, a reach, and the path of `fewest_steps`.
         start: `(row, column)`, by default the top left. Where the answer is an array, it may be N x 2, one for each.
         goal: Likewise, by default the bottom right.
         goals: Instead of `goal`, N x 2 positions or a mask of booleans. The walk ends at the safest, and of those at
@@ -20,6 +20,8 @@ class Question(TypedDict, total=False):
         moves: 4 by default. 8 adds diagonals, but not past the corner of a wall; "8-cutting" allows those too.
         path: Asks for the path of least damage, and of those the shortest.
         fewest_steps: Asks instead for the path with the fewest steps that `health` survives.
+        closest: Asks for the path too. With no route, that leads to the reachable cell nearest to the goal.
+        free_start: Counts the start as a safe cell, even if it is a wall.
         timeout: The seconds that the whole call may take.
     """
 
@@ -30,4 +32,6 @@ class Question(TypedDict, total=False):
     moves: Literal[4, 8, "8-cutting"]
     path: bool
     fewest_steps: bool
+    closest: bool
+    free_start: bool
     timeout: float | None

@@ -11,10 +11,11 @@ from ._backlog import Backlog
 from ._native import Answer
 from ._progress import answers_of, with_ticks
 from ._question import Question
+from ._reach import Reach
 
 if TYPE_CHECKING:
     import numpy as np
-    from numpy.typing import NDArray
+    from numpy.typing import ArrayLike, NDArray
 
 
 class SharedGrid:
@@ -35,7 +36,8 @@ class SharedGrid:
     def submit(self, **question: Unpack[Question]) -> Future[Answer]:
         """Asks without waiting for the answer, unless 100,000 questions are waiting already. Answers come in order.
 
-        The future's callbacks run on the thread that gets the answers, so they must not wait for another future.
+        The future's callbacks run on the thread that gets the answers, so they must not wait for another future,
+        and an `update` that they make does not wait its turn.
         """
         return self._backlog.add(question)
 
@@ -44,7 +46,8 @@ class SharedGrid:
     ) -> Generator[Answer, None, None]:
         """Answers dicts of `solve`'s keywords in order, lazily. It reads ahead about a tenth of a second's work.
 
-        The other keywords hold for each question that does not override them. `progress` shows a bar.
+        The other keywords hold for each question that does not override them. `progress` shows a bar. An `update`
+        that is made meanwhile does not reach the answers that are ready.
         """
         return answers_of(self._native.rounds(questions, defaults), questions, progress)
 
@@ -56,6 +59,21 @@ class SharedGrid:
     def field(self, **question: Unpack[Question]) -> NDArray[np.int32]:
         """The least health that it takes to reach a goal from each cell, or `NO_ROUTE`. N x 2 as `goal` gives N."""
         return self._native.array(None, None, question, True, None)
+
+    def reach(self, **question: Unpack[Question]) -> Reach:
+        """Where `health` can get to from `start`. Its cost goes with the area reached."""
+        return Reach(*self._native.reach(None, None, question))
+
+    def update(self, positions: ArrayLike, damage: ArrayLike | None = None, walls: ArrayLike | None = None) -> None:
+        """Changes some cells, after the questions that have been submitted and before all later ones.
+
+        Args:
+            positions: One `(row, column)`, N x 2 of those, or a mask of booleans.
+            damage: One value, or one for each position. By default it is 0.
+            walls: Likewise, whether the cell becomes a wall instead. By default it does not, even if it was one.
+        """
+        self._backlog.wait()
+        self._native.update(positions, damage, walls)
 
     def close(self) -> None:
         """Frees the map. Questions that are still unanswered fail."""
