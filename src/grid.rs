@@ -9,6 +9,7 @@ pub mod fuzz;
 mod packing;
 mod plane;
 mod position;
+mod real;
 mod text;
 
 pub use builder::GridBuilder;

@@ -1,7 +1,7 @@
 //! Finds the least health that a walk across a grid of safe and unsafe cells takes, and the path.
 //!
 //! A walk never stands on a wall. Each cell on it, start and goal included, costs its damage in health: 0 if it is
-//! safe, and 1 to 255 if it is not. The walker must arrive with at least 1.
+//! safe, and more if it is not. The walker must arrive with at least 1.
 //!
 //! ```
 //! use safewalk::{Grid, Query, Solver};
@@ -25,6 +25,17 @@
 //! let solution = Solver::new().solve_nearest(&lava, query, &exits)?;
 //! assert_eq!((solution.damage(), solution.path_end()), (Some(2), Some(exits[1])));
 //! assert_eq!(solution.field().unwrap().get(Position::new(1, 0)), Some(4));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Terrain has real costs, and a diagonal step across it is longer than a straight one:
+//!
+//! ```
+//! use safewalk::{Grid, Metric, Moves, Query, Solver};
+//!
+//! let terrain = Grid::from_real_damage(2, 2, &[0.5, 300.0, 300.0, 1.5], None)?;
+//! let solution = Solver::new().solve(&terrain, Query::new().moves(Moves::Eight).metric(Metric::Distance))?;
+//! assert_eq!(solution.real_damage(), Some(2_f64.sqrt()));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -84,6 +95,6 @@ pub mod __fuzz {
 }
 pub use grid::{Cell, Edit, Grid, GridBuilder, GridError, GridErrorKind, Position};
 pub use leetcode::find_safe_walk;
-pub use query::{Moves, Query, QueryError, QueryErrorKind};
-pub use solution::{Field, Reach, Solution};
+pub use query::{Metric, Moves, Query, QueryError, QueryErrorKind};
+pub use solution::{DamageField, Field, Reach, Solution};
 pub use solver::{Limits, Map, Receipt, SharedGrid, Solver, Stopped};

@@ -1,6 +1,8 @@
 //! What is asked about a grid.
 
-use crate::grid::{Grid, Position};
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use crate::grid::{Grid, Position, Step};
 
 /// The steps that a walk may take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -15,15 +17,49 @@ pub enum Moves {
     EightCutting,
 }
 
+/// What a walk pays for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Metric {
+    /// Each cell that it stands on, the start and the goal included.
+    #[default]
+    Cells,
+    /// Each step: its length, 1 or √2, times the mean damage of the two cells that it joins.
+    Distance,
+}
+
+impl Metric {
+    /// Whether damage on `grid` is summed in real numbers.
+    #[inline]
+    pub(crate) fn is_real_valued(self, grid: &Grid) -> bool {
+        self == Self::Distance || grid.is_real_valued()
+    }
+
+    /// What a walk pays for a step, given the damages of the cell that it leaves and of the one that it enters.
+    #[inline(always)]
+    pub(crate) fn cost_of_step(self, step: Step, left: f32, entered: f32) -> f64 {
+        let half_length = if step.is_diagonal() { FRAC_1_SQRT_2 } else { 0.5 };
+        if self == Self::Cells { left.into() } else { half_length * (f64::from(left) + f64::from(entered)) }
+    }
+
+    /// What it pays beside its steps, given the damage of its last cell.
+    pub(crate) fn cost_of_ending(self, damage: f32) -> f64 {
+        if self == Self::Cells { damage.into() } else { 0.0 }
+    }
+}
+
 /// A walk to solve. By default it runs from the top left to the bottom right by four moves, and no path is traced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
+#[allow(clippy::struct_excessive_bools, reason = "each is a question of its own")]
 pub struct Query {
     pub(crate) start: Option<Position>,
     pub(crate) goal: Option<Position>,
     pub(crate) moves: Moves,
+    pub(crate) metric: Metric,
     pub(crate) path: Option<Objective>,
     pub(crate) include_field: bool,
+    pub(crate) include_damage_field: bool,
     pub(crate) closest: bool,
     pub(crate) free_start: bool,
     /// The health whose reach is asked for.
@@ -58,13 +94,19 @@ impl Query {
         Self { moves, ..self }
     }
 
+    /// Pays by this `metric` instead.
+    pub fn metric(self, metric: Metric) -> Self {
+        Self { metric, ..self }
+    }
+
     /// Asks for the path too, which takes a few times longer. Of those with the least damage, it is the shortest.
     pub fn with_path(self) -> Self {
         Self { path: self.path.or(Some(Objective::LeastDamage)), ..self }
     }
 
     /// Asks for another path: the one with the fewest steps that `health` survives, and of those one with the least
-    /// damage. With no health, any damage is allowed. The least health is not changed by this.
+    /// damage. With no health, any damage is allowed. The least health is not changed by this. It takes whole
+    /// damages and [`Metric::Cells`].
     pub fn with_fewest_steps(self, health: Option<u32>) -> Self {
         Self { path: Some(Objective::FewestSteps { health }), ..self }
     }
@@ -72,6 +114,11 @@ impl Query {
     /// Asks for the [field](crate::Field) too: the least health that it takes to reach a goal from each cell.
     pub fn with_field(self) -> Self {
         Self { include_field: true, ..self }
+    }
+
+    /// Asks for the [damage field](crate::DamageField) too: the least damage on the way to a goal from each cell.
+    pub fn with_damage_field(self) -> Self {
+        Self { include_damage_field: true, ..self }
     }
 
     /// With no route, lets the path lead to the reachable cell that is nearest to the goal in a straight line. Of several,
@@ -126,19 +173,33 @@ impl Query {
                 Goals::List(goals)
             }
         };
-        let Self { moves, path, include_field, closest, free_start, reach, .. } = self;
-        Ok(ResolvedQuery { start, goals, moves, path, include_field, closest, free_start, reach })
+        let Self { moves, metric, path, include_field, include_damage_field, closest, free_start, reach, .. } = self;
+        Ok(ResolvedQuery {
+            start,
+            goals,
+            moves,
+            metric,
+            path,
+            include_field,
+            include_damage_field,
+            closest,
+            free_start,
+            reach,
+        })
     }
 }
 
 /// A query whose ends are known to lie in the grid.
 #[derive(Clone, Copy, Debug)]
+#[allow(clippy::struct_excessive_bools, reason = "as above")]
 pub(crate) struct ResolvedQuery<'a> {
     pub start: Position,
     goals: Goals<'a>,
     pub moves: Moves,
+    pub metric: Metric,
     pub path: Option<Objective>,
     pub include_field: bool,
+    pub include_damage_field: bool,
     pub closest: bool,
     pub free_start: bool,
     pub reach: Option<u32>,
@@ -153,8 +214,21 @@ enum Goals<'a> {
 impl ResolvedQuery<'_> {
     /// The same, with other `goals`.
     pub fn with_goals<'g>(&self, goals: &'g [Position]) -> ResolvedQuery<'g> {
-        let Self { start, moves, path, include_field, closest, free_start, reach, .. } = *self;
-        ResolvedQuery { start, goals: Goals::List(goals), moves, path, include_field, closest, free_start, reach }
+        let Self {
+            start, moves, metric, path, include_field, include_damage_field, closest, free_start, reach, ..
+        } = *self;
+        ResolvedQuery {
+            start,
+            goals: Goals::List(goals),
+            moves,
+            metric,
+            path,
+            include_field,
+            include_damage_field,
+            closest,
+            free_start,
+            reach,
+        }
     }
 
     /// The cell that counts as safe, whatever it is.
@@ -166,6 +240,12 @@ impl ResolvedQuery<'_> {
     #[inline]
     pub fn damage_at(&self, grid: &Grid, position: Position) -> Option<u32> {
         if self.free_cell() == Some(position) { Some(0) } else { grid.damage(position).map(u32::from) }
+    }
+
+    /// What a walk pays for ending at `position`, beside its steps, or `None` on a wall.
+    pub fn cost_of_ending(&self, grid: &Grid, position: Position) -> Option<f64> {
+        let damage = if self.free_cell() == Some(position) { 0.0 } else { grid.real_damage(position)? };
+        Some(self.metric.cost_of_ending(damage))
     }
 
     /// At least one.
@@ -194,7 +274,7 @@ pub enum QueryErrorKind {
     TooMuchDamage,
     /// The search for the fewest steps had too many walks to compare.
     TooHard,
-    /// Two parts of the query do not go together.
+    /// Two parts of the query do not go together, or the fewest steps do not go with the grid.
     Conflict,
 }
 
@@ -213,6 +293,8 @@ enum Fault {
     ClosestAndGoals,
     #[error("health: found one for the reach and another for the fewest steps, expected the same")]
     TwoHealths,
+    #[error("the fewest steps need whole damages from 0 to 255 and the metric of cells: ask for the least damage")]
+    FewestStepsOfReal,
     #[error("the walk takes a health of over 2147483646, the most that an answer can hold: scale the damage down")]
     TooMuchDamage,
     #[error("there are too many walks to find the fewest steps that this health survives: ask for the least damage")]
@@ -221,6 +303,7 @@ enum Fault {
 
 impl QueryError {
     pub(crate) const TOO_MUCH_DAMAGE: Self = Self(Fault::TooMuchDamage);
+    pub(crate) const FEWEST_STEPS_OF_REAL: Self = Self(Fault::FewestStepsOfReal);
     pub(crate) const TOO_HARD: Self = Self(Fault::TooHard);
 
     /// Why there is no answer.
@@ -230,7 +313,7 @@ impl QueryError {
             Fault::Outside { .. } => QueryErrorKind::OutsideGrid,
             Fault::NoGoals | Fault::GoalAndGoals | Fault::ClosestAndGoals => QueryErrorKind::BadGoals,
             Fault::TooMuchDamage => QueryErrorKind::TooMuchDamage,
-            Fault::TwoHealths => QueryErrorKind::Conflict,
+            Fault::TwoHealths | Fault::FewestStepsOfReal => QueryErrorKind::Conflict,
             Fault::TooHard => QueryErrorKind::TooHard,
         }
     }

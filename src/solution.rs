@@ -1,13 +1,19 @@
 //! The answer to a query.
 
+use std::num::NonZeroU64;
+
 use crate::grid::{Position, Step};
 
 /// The answer to a [`Query`](crate::Query).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Solution {
+    /// Rounded down, as is the path's.
     pub(crate) damage: Option<u32>,
+    /// The bits of the exact damage, if rounding changed it. With no route it is the path's.
+    pub(crate) exact: Option<NonZeroU64>,
     pub(crate) path: Option<Path>,
     pub(crate) field: Option<Field>,
+    pub(crate) damage_field: Option<Box<DamageField>>,
     pub(crate) reach: Option<Box<Reach>>,
 }
 
@@ -20,13 +26,28 @@ pub struct Path {
 }
 
 impl Solution {
+    /// One more than the most damage that an answer can hold.
+    pub(crate) const TOO_MUCH: u32 = i32::MAX as u32 - 1;
+
     pub(crate) fn without_path(damage: Option<u32>) -> Self {
-        Self { damage, path: None, field: None, reach: None }
+        Self { damage, exact: None, path: None, field: None, damage_field: None, reach: None }
     }
 
     /// For a path of least damage, or none if there is no route.
     pub(crate) fn with_path(path: Option<Path>) -> Self {
-        Self { damage: path.as_ref().map(|path| path.damage), path, field: None, reach: None }
+        let damage = path.as_ref().map(|path| path.damage);
+        Self { path, ..Self::without_path(damage) }
+    }
+
+    /// For the `exact` least damage, which becomes the path's too.
+    pub(crate) fn of_real(exact: f64, path: Option<Path>) -> Self {
+        let damage = exact as u32;
+        let exact = NonZeroU64::new(exact.to_bits()).filter(|_| exact > damage.into());
+        Self { exact, path: path.map(|path| Path { damage, ..path }), ..Self::without_path(Some(damage)) }
+    }
+
+    fn exactly(&self, rounded: u32) -> f64 {
+        self.exact.map_or(rounded.into(), |bits| f64::from_bits(bits.get()))
     }
 
     /// The least health with which the walker arrives alive, or `None` if walls leave no route.
@@ -35,10 +56,16 @@ impl Solution {
         self.damage.map(|damage| damage + 1)
     }
 
-    /// The least damage of any walk, or `None` if walls leave no route.
+    /// The least damage of any walk, rounded down, or `None` if walls leave no route.
     #[must_use]
     pub fn damage(&self) -> Option<u32> {
         self.damage
+    }
+
+    /// That [damage](Self::damage) with its fraction.
+    #[must_use]
+    pub fn real_damage(&self) -> Option<f64> {
+        self.damage.map(|damage| self.exactly(damage))
     }
 
     /// Whether a walker who starts with `health` can arrive alive.
@@ -74,10 +101,23 @@ impl Solution {
         self.path.as_ref().map(|path| path.end)
     }
 
-    /// The damage of the [path](Self::path). It is the least, unless the path is of the fewest steps or only gets close.
+    /// The damage of the [path](Self::path), rounded down. It is the least, unless the path is of the fewest steps or
+    /// only gets close.
     #[must_use]
     pub fn path_damage(&self) -> Option<u32> {
         self.path.as_ref().map(|path| path.damage)
+    }
+
+    /// That [damage](Self::path_damage) with its fraction.
+    #[must_use]
+    pub fn real_path_damage(&self) -> Option<f64> {
+        self.path_damage().map(|damage| self.exactly(damage))
+    }
+
+    /// The damage field, if the query asked for it.
+    #[must_use]
+    pub fn damage_field(&self) -> Option<&DamageField> {
+        self.damage_field.as_deref()
     }
 
     /// The field, if the query asked for it.
@@ -116,6 +156,30 @@ impl Field {
     /// The least health from each cell, row after row.
     #[must_use]
     pub fn values(&self) -> &[u32] {
+        &self.values
+    }
+}
+
+/// For each cell of a grid, the least damage of a walk that starts there. Unlike a health, it has no upper limit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DamageField {
+    pub(crate) columns: usize,
+    pub(crate) values: Vec<f64>,
+}
+
+// No value is NaN.
+impl Eq for DamageField {}
+
+impl DamageField {
+    /// The least damage from `position`, or `None` on a wall, with no route, and outside the grid.
+    #[must_use]
+    pub fn get(&self, position: Position) -> Option<f64> {
+        self.values.chunks(self.columns).nth(position.row)?.get(position.column).copied().filter(|it| it.is_finite())
+    }
+
+    /// The least damage from each cell, row after row, with infinity where there is none.
+    #[must_use]
+    pub fn values(&self) -> &[f64] {
         &self.values
     }
 }

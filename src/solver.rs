@@ -11,6 +11,7 @@ mod limits;
 mod map;
 mod meter;
 mod plan;
+mod real;
 mod searches;
 mod shared;
 mod simd;

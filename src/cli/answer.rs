@@ -7,26 +7,38 @@ use std::fmt::Write;
 use serde::Deserialize;
 
 use super::problem::Question;
+use crate::grid::Grid;
 use crate::solution::Solution;
 
 /// What a line says of a solution.
 #[derive(Deserialize)]
 pub struct Answer<'a> {
+    /// Only the answer to a real-valued problem has `damage`, and it has no `path_damage`.
+    #[serde(skip)]
+    pub is_real_valued: bool,
     pub min_health: Option<u32>,
+    pub damage: Option<f64>,
     pub path: Option<&'a str>,
     pub path_damage: Option<u32>,
     pub path_end: Option<[usize; 2]>,
 }
 
 impl<'a> Answer<'a> {
-    pub fn of(solution: &'a Solution) -> Self {
-        let path_end = solution.path_end().map(|end| [end.row, end.column]);
-        Self { min_health: solution.min_health(), path: solution.path(), path_damage: solution.path_damage(), path_end }
+    pub fn of(solution: &'a Solution, question: &Question, grid: &Grid) -> Self {
+        let is_real_valued = question.metric.is_real_valued(grid);
+        Self {
+            is_real_valued,
+            min_health: solution.min_health(),
+            damage: solution.real_damage().or(solution.real_path_damage()).filter(|_| is_real_valued),
+            path: solution.path(),
+            path_damage: solution.path_damage(),
+            path_end: solution.path_end().map(|end| [end.row, end.column]),
+        }
     }
 
     /// The answer in a line that [`Self::line`] could have written for `question`.
-    pub fn in_line(line: &'a [u8], id: Option<&str>, question: &Question) -> Option<Self> {
-        let answer: Self = serde_json::from_slice(line).ok()?;
+    pub fn in_line(line: &'a [u8], id: Option<&str>, question: &Question, is_real_valued: bool) -> Option<Self> {
+        let answer = Self { is_real_valued, ..serde_json::from_slice(line).ok()? };
         let health = question.health.filter(|_| question.is_fewest_steps).unwrap_or(u32::MAX);
         let has_path = question.include_path && answer.min_health.is_some_and(|least| least <= health);
         let may_be_close = question.closest && answer.min_health.is_none();
@@ -44,12 +56,15 @@ impl<'a> Answer<'a> {
             Some(min_health) => write!(line, "\"min_health\":{min_health},\"no_route\":false"),
             None => write!(line, "\"min_health\":null,\"no_route\":true"),
         };
+        if self.is_real_valued {
+            let _ = write!(line, ",\"damage\":{}", serde_json::Value::from(self.damage));
+        }
         match self.path {
             _ if !question.include_path => {}
             None => line.push_str(",\"path\":null"),
             Some(path) => {
                 line.extend([",\"path\":\"", path, "\""]);
-                if question.is_fewest_steps || self.min_health.is_none() {
+                if (question.is_fewest_steps || self.min_health.is_none()) && !self.is_real_valued {
                     let _ = write!(line, ",\"path_damage\":{}", self.path_damage.unwrap_or_default());
                 }
                 if question.goals().is_some() || self.min_health.is_none() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::problem::{Asked, Goal, MovesFlag, Question};
+use super::problem::{Asked, Goal, MetricFlag, MovesFlag, Question};
 use super::read::{Binary, Labels, LayerRules, Legend, Pixels, Rules, Scale};
 use super::remote::RemoteOptions;
 use crate::grid::Position;
@@ -33,6 +33,10 @@ pub struct Options {
     #[arg(long)]
     moves: Option<MovesFlag>,
 
+    /// What a walk pays for [default: cells]
+    #[arg(long)]
+    metric: Option<MetricFlag>,
+
     /// Print the path: U, D, L or R for each step, and 7, 9, 1 or 3 for a diagonal, as on a keypad
     #[arg(long)]
     path: bool,
@@ -49,7 +53,7 @@ pub struct Options {
     #[arg(long)]
     free_start: bool,
 
-    /// Read each number as a cell's damage, from 0 to 255, and inf as a wall. In a picture, darker is more
+    /// Read each number as a cell's damage, 0 or more, and inf as a wall. In a picture, darker is more
     #[arg(long, conflicts_with = "invert")]
     damage: bool,
 
@@ -57,7 +61,7 @@ pub struct Options {
     ///
     /// Left of =: a character, space, tab, comma, equals, a number, a range such as 1..80 or 0.65.., nan,
     /// a colour such as #ffff00, or else.
-    /// Right of it: a damage from 0 to 255, wall, start, goal, or skip for a character that is no cell
+    /// Right of it: a damage, wall, start, goal, or skip for a character that is no cell
     #[arg(long, conflicts_with_all = ["damage", "invert"], allow_hyphen_values = true)]
     legend: Option<Legend>,
 
@@ -106,10 +110,10 @@ impl Options {
 
     /// What the flags ask, and what `file` asks where they are silent.
     pub fn question(&self, file: &Asked) -> Question {
-        let Self { health, start, moves, fewest_steps, .. } = *self;
+        let Self { health, start, moves, metric, fewest_steps, .. } = *self;
         let [closest, free_start] = [self.closest, self.free_start].map(|is_given| is_given.then_some(true));
-        let flags =
-            Asked { health, start, goal: Goal::of(&self.goal), moves: moves.map(Into::into), closest, free_start };
+        let (moves, metric) = (moves.map(Into::into), metric.map(Into::into));
+        let flags = Asked { health, start, goal: Goal::of(&self.goal), moves, metric, closest, free_start };
         let include_path = self.path || fewest_steps;
         flags.or(file).over(&Question { include_path, is_fewest_steps: fewest_steps, ..Question::default() })
     }

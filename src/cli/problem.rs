@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::grid::{Grid, Position};
-use crate::query::{Moves, Query, QueryError};
+use crate::query::{Metric, Moves, Query, QueryError};
 
 pub struct Problem {
     /// Absent if the problem is on the run's shared grid.
@@ -20,6 +20,7 @@ pub struct Asked {
     pub start: Option<Position>,
     pub goal: Option<Goal>,
     pub moves: Option<Moves>,
+    pub metric: Option<Metric>,
     pub closest: Option<bool>,
     pub free_start: Option<bool>,
 }
@@ -37,6 +38,14 @@ pub enum MovesFlag {
     EightCutting,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum MetricFlag {
+    /// Each cell on the walk costs its damage
+    Cells,
+    /// Each step costs its length times the mean damage of its two cells
+    Distance,
+}
+
 /// All that is asked about a grid.
 #[derive(Clone, Default, Hash)]
 pub struct Question {
@@ -44,11 +53,13 @@ pub struct Question {
     pub start: Option<Position>,
     pub goal: Option<Goal>,
     pub moves: Moves,
+    pub metric: Metric,
     pub closest: bool,
     pub free_start: bool,
     pub include_path: bool,
     pub is_fewest_steps: bool,
     pub include_field: bool,
+    pub include_damage_field: bool,
     pub include_reach: bool,
 }
 
@@ -87,6 +98,7 @@ impl Asked {
             start: self.start.or(other.start),
             goal: self.goal.as_ref().or(other.goal.as_ref()).cloned(),
             moves: self.moves.or(other.moves),
+            metric: self.metric.or(other.metric),
             closest: self.closest.or(other.closest),
             free_start: self.free_start.or(other.free_start),
         }
@@ -106,6 +118,7 @@ impl Asked {
             moves,
             closest,
             free_start,
+            metric: self.metric.unwrap_or(defaults.metric),
             include_path: defaults.include_path || closest,
             ..*defaults
         }
@@ -122,6 +135,15 @@ impl From<MovesFlag> for Moves {
     }
 }
 
+impl From<MetricFlag> for Metric {
+    fn from(flag: MetricFlag) -> Self {
+        match flag {
+            MetricFlag::Cells => Self::Cells,
+            MetricFlag::Distance => Self::Distance,
+        }
+    }
+}
+
 impl Question {
     /// All but a list of goals.
     pub fn query(&self) -> Query {
@@ -134,9 +156,9 @@ impl Question {
         } else if self.include_path {
             query = query.with_path();
         }
-        let Self { closest, free_start, include_field, .. } = *self;
+        let Self { metric, closest, free_start, include_field, include_damage_field, .. } = *self;
         let reach = self.health.filter(|_| self.include_reach);
-        Query { include_field, closest, free_start, reach, ..query }
+        Query { metric, include_field, include_damage_field, closest, free_start, reach, ..query }
     }
 
     pub fn goals(&self) -> Option<&[Position]> {

@@ -34,7 +34,7 @@ use crate::text::tell;
 use format::Format;
 pub use input::Input;
 pub use legend::Legend;
-pub use problem_input::ProblemInput;
+pub use problem_input::{ProblemInput, RasterHeader};
 pub use rules::{Binary, Labels, LayerRules, Pixels, Rules, Scale};
 use text::Text;
 
@@ -57,7 +57,8 @@ pub fn with_walls(given: ProblemInput, input: Input, rules: &LayerRules) -> anyh
         file.grid.is_none() || file.walls.is_none(),
         "{name}: found both a grid and walls (give it as the grid, not as --walls)"
     );
-    Ok(ProblemInput { walls: file.walls.or(file.grid), asked: given.asked.or(&file.asked), ..given })
+    let (asked, raster_header) = (given.asked.or(&file.asked), given.raster_header.or(file.raster_header));
+    Ok(ProblemInput { walls: file.walls.or(file.grid), asked, raster_header, ..given })
 }
 
 pub fn read(input: Input, rules: &LayerRules) -> anyhow::Result<ProblemInput> {
@@ -75,7 +76,7 @@ fn read_text(input: Input, both: &LayerRules) -> anyhow::Result<ProblemInput> {
     match Format::of(&head, rules)? {
         Format::Object => object::read_file(&text.rest()?, both),
         Format::MovingAi => moving_ai::read(text, rules).map(Into::into),
-        Format::Esri => esri::read(text, rules).map(Into::into),
+        Format::Esri => esri::read(text, rules),
         Format::Matlab(rows) => paste::read_matlab(&head, rows, rules).map(Into::into),
         Format::Array { before } => {
             suggestion::for_json(paste::read(before, text, rules), &head[before.len()..], rules)

@@ -5,5 +5,7 @@ pub mod heat_map;
 pub mod picture;
 mod scene;
 pub mod sketch;
+mod surface;
 
 pub use scene::Scene;
+pub use surface::{Surface, short};

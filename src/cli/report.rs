@@ -2,12 +2,11 @@
 
 use super::answer::Answer;
 use super::problem::Question;
-use super::render::Scene;
+use super::render::{Scene, Surface, short};
 use crate::grid::Position;
-use crate::solution::Solution;
 
-pub fn json_of(solution: &Solution, question: &Question) -> String {
-    let line = Answer::of(solution).line(None, question);
+pub fn json_of(Scene { solution, grid, .. }: &Scene<'_>, question: &Question) -> String {
+    let line = Answer::of(solution, question, grid).line(None, question);
     let Some(reach) = solution.reach() else { return line };
     let (cells, Position { row, column }, rows, columns) =
         (reach.positions().count(), reach.origin(), reach.rows(), reach.columns());
@@ -24,6 +23,19 @@ pub fn in_words(scene: &Scene<'_>, question: &Question) -> String {
         words.extend([format!("Health {health} reaches {cells} {}.\n", if cells == 1 { "cell" } else { "cells" })]);
     }
     words
+}
+
+/// For someone who has asked for a field alone, and not about any start.
+pub fn about_field(Scene { goals, .. }: &Scene<'_>, surface: Surface<'_>) -> String {
+    let (cells, most) = surface.values().flatten().fold((0, 0.0), |(cells, most), value| (cells + 1, value.max(most)));
+    let (all, name, most) = (surface.values().count(), surface.name(), short(most));
+    match (cells, &goals[..]) {
+        (0, [Position { row, column }]) => {
+            format!("No route: the goal ({row},{column}) is a wall. Move it with --goal.\n")
+        }
+        (0, _) => "No route: each goal is a wall.\n".into(),
+        _ => format!("There is a route from {cells} of {all} cells. The {name} is at most {most}.\n"),
+    }
 }
 
 fn verdict(Scene { grid, start, goals, solution }: &Scene<'_>, question: &Question) -> String {
@@ -43,7 +55,10 @@ fn verdict(Scene { grid, start, goals, solution }: &Scene<'_>, question: &Questi
         Some(health) => format!("Not survivable with health {health}. "),
         None => String::new(),
     };
-    format!("{verdict}The least health that it takes is {least}.\n")
+    match solution.real_damage().filter(|_| question.metric.is_real_valued(grid)) {
+        Some(damage) => format!("{verdict}The least damage is {}, which takes a health of {least}.\n", short(damage)),
+        None => format!("{verdict}The least health that it takes is {least}.\n"),
+    }
 }
 
 fn path(Scene { solution, .. }: &Scene<'_>, question: &Question) -> String {
@@ -55,7 +70,8 @@ fn path(Scene { solution, .. }: &Scene<'_>, question: &Question) -> String {
         words.extend([format!("Steps: {}, with a damage of {}\n", path.letters.len(), path.damage)]);
     }
     if is_only_close {
-        words.extend([format!("Closest: {row},{column}, with a damage of {}\n", path.damage)]);
+        let damage = short(solution.real_path_damage().unwrap_or_default());
+        words.extend([format!("Closest: {row},{column}, with a damage of {damage}\n")]);
     } else if question.goals().is_some() {
         words.extend([format!("Goal: {row},{column}\n")]);
     }

@@ -8,13 +8,13 @@ use anyhow::Context;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::engine::Engine;
-use super::field::FieldFile;
+use super::field::{FieldFile, Format};
 use super::options::Options;
 use super::problem::{Problem, Question};
 use super::read::problem_input::combine;
-use super::read::{self, Input};
-use super::render::{Scene, picture, sketch};
-use super::report::{in_words, json_of};
+use super::read::{self, Input, RasterHeader};
+use super::render::{Scene, Surface, picture, sketch};
+use super::report::{about_field, in_words, json_of};
 use super::save::{save, write_png};
 use super::usage::{WrongUsage, check_files};
 use crate::grid::Grid;
@@ -28,7 +28,7 @@ Examples:
   safewalk solve level.csv --start 0,3 --goal 9,0 --json
   safewalk solve dungeon.txt --legend 'S=start,G=goal,.=0,~=5,#=wall' --path
   safewalk solve --walls maze.png --start 0,3 --goal 40,37 --picture route.png
-  safewalk solve terrain.npy --damage --moves 8 --goal 0,9 --goal 9,0 --field danger.png
+  safewalk solve terrain.asc --damage --moves 8 --metric distance --goal 0,9 --damage-field cost.asc
   safewalk solve keepout.pgm --walls floor.pgm --threshold 128")]
 pub struct Arguments {
     /// A layer in which 1 is unsafe, or - for standard input
@@ -43,9 +43,13 @@ pub struct Arguments {
     #[arg(long, value_name = "OUT")]
     picture: Option<PathBuf>,
 
-    /// Write the least health from every cell: an .npy array, a .csv table or a .png heat map
+    /// Write the least health from every cell: an .npy array, a .csv table, a .png heat map or an .asc raster
     #[arg(long, value_name = "OUT", value_parser = PathBufValueParser::new().try_map(FieldFile::parse))]
     field: Option<FieldFile>,
+
+    /// Write the least damage from every cell, with its fractions, in the same formats
+    #[arg(long, value_name = "OUT", value_parser = PathBufValueParser::new().try_map(FieldFile::parse))]
+    damage_field: Option<FieldFile>,
 
     /// Count the cells that the health can get to from the start, and show them in the sketch and the picture
     #[arg(long)]
@@ -56,17 +60,32 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { file, json, picture, field, reach, options } = arguments;
-    let field_path = field.as_ref().map(|field| &*field.path);
-    check_files(file.iter().chain(options.files()), &[("--picture", picture.as_deref()), ("--field", field_path)])?;
-    let (grid, asked) = read_problem(arguments)?;
+    let Arguments { file, json, picture, field, damage_field, reach, options } = arguments;
+    let fields = [("--field", field.as_ref()), ("--damage-field", damage_field.as_ref())];
+    let [first, second] = fields.map(|(flag, file)| (flag, file.map(|file| &*file.path)));
+    check_files(file.iter().chain(options.files()), &[("--picture", picture.as_deref()), first, second])?;
+    let (grid, asked, header) = read_problem(arguments)?;
     if *reach && asked.health.is_none() {
         return Err(WrongUsage("--reach needs a health: give --health".into()).into());
     }
-    let asked = Question { include_field: field.is_some(), include_reach: *reach, ..asked };
-    let is_sketched = !json && sketch::fits_terminal(&grid);
+    let is_raster = |(_, file): &&(_, Option<&FieldFile>)| file.is_some_and(|file| file.format == Format::Asc);
+    if let Some((flag, _)) = fields.iter().find(is_raster).filter(|_| header.is_none()) {
+        return Err(WrongUsage(format!(
+            "{flag} takes an .asc file's header from the input, which is no raster: write .npy or .csv"
+        ))
+        .into());
+    }
+    let (include_field, include_damage_field) = (field.is_some(), damage_field.is_some());
+    let asked = Question { include_field, include_damage_field, include_reach: *reach, ..asked };
+    let has_no_start =
+        !(*json || asked.include_path || picture.is_some() || asked.start.is_some() || asked.health.is_some());
+    let is_sketched = !json && sketch::fits_terminal(&grid) && !(has_no_start && include_damage_field);
     let question = Question { include_path: asked.include_path || picture.is_some() || is_sketched, ..asked.clone() };
-    let problem = Problem::new(Some(grid.clone()), (grid.rows(), grid.columns()), question)?;
+    let mut problem = Problem::new(Some(grid.clone()), (grid.rows(), grid.columns()), question)?;
+    if has_no_start && include_damage_field {
+        // A health has an upper limit, which the way from the default start might pass.
+        (problem.question.start, problem.question.free_start) = (problem.all_goals().pop(), true);
+    }
 
     let (engine, mut solutions) = (Engine::new(&options.remote, None)?, Vec::new());
     engine.solve(&[&problem], &mut solutions)?;
@@ -75,20 +94,31 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 
     let scene =
         Scene { grid: &grid, start: asked.start.unwrap_or_default(), goals: problem.all_goals(), solution: &solution };
+    let surfaces = [solution.field().map(Surface::Healths), solution.damage_field().map(Surface::Damages)];
     let mut output = if is_sketched { sketch::draw(&scene) } else { String::new() };
-    output += &if *json { json_of(&solution, &asked) } else { in_words(&scene, &asked) };
+    output += &match surfaces {
+        _ if *json => json_of(&scene, &asked),
+        [_, Some(surface)] if has_no_start => about_field(&scene, surface),
+        [Some(surface), _] if has_no_start && solution.min_health().is_none() => about_field(&scene, surface),
+        _ => in_words(&scene, &asked),
+    };
     let printed = io::stdout().write_all(output.as_bytes());
     if let Some(path) = picture {
         save("--picture", path, |out| write_png(out, &picture::draw(&scene)))?;
     }
-    if let Some((file, field)) = field.as_ref().zip(solution.field()) {
-        save("--field", &file.path, |out| file.write(out, &scene, field, asked.include_path))?;
+    let header = header.unwrap_or_default();
+    for ((flag, file), surface) in fields.into_iter().zip(surfaces) {
+        if let Some((file, surface)) = file.zip(surface) {
+            save(flag, &file.path, |out| file.write(out, &scene, surface, (asked.include_path, &header)))?;
+        }
     }
     printed?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn read_problem(Arguments { file, options, .. }: &Arguments) -> anyhow::Result<(Grid, Question)> {
+fn read_problem(
+    Arguments { file, options, .. }: &Arguments,
+) -> anyhow::Result<(Grid, Question, Option<Box<RasterHeader>>)> {
     let [grid_input, wall_input] = [file, &options.walls].map(|path| path.as_deref().map(Input::open).transpose());
     let (grid_input, wall_input) = (grid_input?, wall_input?);
     let names: Vec<_> = grid_input.iter().chain(&wall_input).map(|input| input.name.clone()).collect();
@@ -101,9 +131,9 @@ fn read_problem(Arguments { file, options, .. }: &Arguments) -> anyhow::Result<(
     let grid = grid.and_then(|(grid, _)| grid.context("there is no grid")).context(names.join(" and "))?;
     let question = options.question(&given.asked);
     let Some(layer) = given.grid else {
-        let Some(flag) = options.flag_for_grid() else { return Ok((grid, question)) };
+        let Some(flag) = options.flag_for_grid() else { return Ok((grid, question, given.raster_header)) };
         let cure = "give the file as the grid, or use --threshold and --invert-walls";
         return Err(WrongUsage(format!("{flag} reads the grid, and there are only walls: {cure}")).into());
     };
-    Ok((grid, layer.marks.complete(question).with_context(|| names[0].clone())?))
+    Ok((grid, layer.marks.complete(question).with_context(|| names[0].clone())?, given.raster_header))
 }

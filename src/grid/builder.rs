@@ -4,6 +4,7 @@ use super::cells::{Grid, check_size};
 use super::error::{Fault, GridError};
 use super::plane::Plane;
 use super::position::Position;
+use super::real::{is_whole, rounded_up};
 
 /// Builds a [`Grid`] cell by cell, for input whose size is not known in advance.
 ///
@@ -22,6 +23,8 @@ pub struct GridBuilder {
     walls: Vec<u8>,
     /// Empty until a cell costs more than 1.
     damage: Vec<u8>,
+    /// Each cell whose damage is not a whole number to 255, and all before the last of them.
+    real: Vec<[u8; 4]>,
     /// The cells of the byte being filled, the latest lowest: unsafe ones in the low half, walls in the high.
     partial: u16,
     at: Position,
@@ -35,8 +38,18 @@ impl GridBuilder {
     /// A builder that refuses more than `max_cells`.
     #[must_use]
     pub fn new(max_cells: usize) -> Self {
-        let (hazards, walls, damage, at) = Default::default();
-        Self { hazards, walls, damage, partial: 0, at, columns: 0, cells: 0, max_cells: max_cells.min(Grid::MAX_CELLS) }
+        let (hazards, walls, damage, real, at) = Default::default();
+        Self {
+            hazards,
+            walls,
+            damage,
+            real,
+            partial: 0,
+            at,
+            columns: 0,
+            cells: 0,
+            max_cells: max_cells.min(Grid::MAX_CELLS),
+        }
     }
 
     /// Where the next cell goes.
@@ -65,6 +78,24 @@ impl GridBuilder {
         self.at.column += 1;
         if self.at.column.is_multiple_of(8) {
             self.flush(0)?;
+        }
+        Ok(())
+    }
+
+    /// Adds a cell whose damage is any number from 0 up, or infinity for a wall.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::push`], and if `damage` is negative or NaN.
+    #[inline]
+    pub fn push_real(&mut self, damage: f32) -> Result<(), GridError> {
+        if damage < 0.0 || damage.is_nan() {
+            return Err(Fault::NoRealDamage { at: self.at, found: damage }.into());
+        }
+        self.push(damage.is_finite().then(|| rounded_up(damage)))?;
+        if !is_whole(damage) {
+            self.fill_real()?;
+            self.real[self.cells - 1] = damage.to_le_bytes();
         }
         Ok(())
     }
@@ -100,16 +131,25 @@ impl GridBuilder {
         if self.cells == 0 {
             return Err(Fault::Empty.into());
         }
+        if !self.real.is_empty() {
+            self.fill_real()?;
+        }
+        let real = (!self.real.is_empty()).then(|| self.real.into_flattened().into_boxed_slice().into());
         let plane = |bytes: Vec<u8>| Plane::new(bytes.into_boxed_slice(), self.columns);
         let walls = self.walls.iter().any(|&byte| byte != 0).then(|| plane(self.walls));
         let damage = (!self.damage.is_empty()).then(|| self.damage.into_boxed_slice().into());
-        Ok(Grid::new(self.at.row, self.columns, plane(self.hazards), walls, damage))
+        Ok(Grid::new(self.at.row, self.columns, plane(self.hazards), walls, damage).with_real(real))
     }
 
     fn push_damage(&mut self, damage: u8) -> Result<(), GridError> {
+        self.begin_damage()?;
+        push_byte(&mut self.damage, damage)
+    }
+
+    /// Unpacks the cells so far, if they are all in the bits.
+    fn begin_damage(&mut self) -> Result<(), GridError> {
         if self.damage.is_empty() {
             self.damage.try_reserve(self.cells + 16).map_err(|_| Fault::OutOfMemory)?;
-            // The cells so far are all in the bits.
             let columns = self.columns.max(self.at.column).max(1);
             let partial = (self.partial << (8 - self.at.column % 8)) as u8;
             for (index, &byte) in self.hazards.iter().chain([&partial]).enumerate() {
@@ -118,7 +158,16 @@ impl GridBuilder {
             }
             self.damage.truncate(self.cells);
         }
-        push_byte(&mut self.damage, damage)
+        Ok(())
+    }
+
+    /// Brings the real numbers up to the latest cell.
+    fn fill_real(&mut self) -> Result<(), GridError> {
+        self.begin_damage()?;
+        let whole = &self.damage[self.real.len()..];
+        self.real.try_reserve(whole.len()).map_err(|_| Fault::OutOfMemory)?;
+        self.real.extend(whole.iter().map(|&damage| f32::from(damage).to_le_bytes()));
+        Ok(())
     }
 
     #[inline]

@@ -31,10 +31,10 @@ impl From<Cell> for Option<u8> {
     }
 }
 
-/// A rectangle of cells, each a wall or with a damage from 0 to 255. Clones share their storage.
+/// A rectangle of cells, each a wall or with a damage of 0 or more. Clones share their storage.
 ///
 /// [`str::parse`] reads a grid of 0s and 1s: a JSON array of rows, or one character a cell (`0`, `1`, or `#` for a
-/// wall) with `/`, LF or CRLF between rows. It is displayed as characters too, or as numbers if any is over 9.
+/// wall) with `/`, LF or CRLF between rows. It is displayed as characters too, or as numbers if any is no digit.
 #[derive(Clone, Debug)]
 pub struct Grid {
     pub(super) rows: usize,
@@ -42,9 +42,12 @@ pub struct Grid {
     /// The cells whose damage is above 0.
     pub(super) hazards: Plane,
     pub(super) walls: Option<Plane>,
-    /// A byte a cell. Present if some cell that is no wall costs more than 1, or once did.
+    /// A byte a cell, rounded up. Present if some cell that is no wall costs more than 1, or once did.
     pub(super) damage: Option<Bytes>,
     pub(super) is_binary: bool,
+    /// A little-endian `f32` a cell. Present if the grid is real-valued, or once was.
+    pub(super) real: Option<Bytes>,
+    pub(super) is_real_valued: bool,
 }
 
 impl Grid {
@@ -66,7 +69,7 @@ impl Grid {
                     && cells.iter().enumerate().any(|(column, &cell)| cell > 1 && is_open(row, column))
             })
         });
-        Self { rows, columns, hazards, walls, is_binary: damage.is_none(), damage }
+        Self { rows, columns, hazards, walls, is_binary: damage.is_none(), damage, real: None, is_real_valued: false }
     }
 
     /// Reads one byte a cell, row after row. In `cells` 1 is unsafe, and in `walls` 1 is a wall.
@@ -79,7 +82,7 @@ impl Grid {
         let pack = |field, bytes| Plane::from_cells(field, rows, columns, bytes);
         let hazards = pack("cells", cells)?;
         let walls = walls.map(|walls| pack("walls", walls)).transpose()?;
-        Ok(Self { rows, columns, hazards, walls, damage: None, is_binary: true })
+        Ok(Self { rows, columns, hazards, walls, damage: None, is_binary: true, real: None, is_real_valued: false })
     }
 
     /// Reads one bit a cell: the first column in the high bit, and each row padded to a byte with zeros.
@@ -99,7 +102,7 @@ impl Grid {
         let adopt = |field, bytes| Plane::from_bits(field, rows, columns, bytes);
         let hazards = adopt("bits", bits)?;
         let walls = walls.map(|walls| adopt("walls", walls)).transpose()?;
-        Ok(Self { rows, columns, hazards, walls, damage: None, is_binary: true })
+        Ok(Self { rows, columns, hazards, walls, damage: None, is_binary: true, real: None, is_real_valued: false })
     }
 
     /// Reads one byte a cell, row after row: its damage in `damage`, and 1 for a wall in `walls`.
@@ -138,7 +141,8 @@ impl Grid {
         for more in walls.walls.iter().chain(&self.walls) {
             all.iter_mut().zip(more.bytes()).for_each(|(wall, more)| *wall |= more);
         }
-        Ok(Self::new(rows, columns, self.hazards.clone(), Some(Plane::new(all, columns)), self.damage.clone()))
+        let whole = Self::new(rows, columns, self.hazards.clone(), Some(Plane::new(all, columns)), self.damage.clone());
+        Ok(whole.with_real(self.real.clone()))
     }
 
     /// The number of rows.
@@ -174,7 +178,8 @@ impl Grid {
         }
     }
 
-    /// What it costs to stand at `position`, or `None` on a wall and outside the grid.
+    /// What it costs to stand at `position`, or `None` on a wall and outside the grid. A
+    /// [real damage](Self::real_damage) is rounded up, to at most 255.
     #[must_use]
     #[inline]
     pub fn damage(&self, position: Position) -> Option<u8> {
@@ -211,18 +216,24 @@ impl Grid {
     /// The memory that the cells take.
     pub(crate) fn bytes(&self) -> usize {
         Packing::Bits.length(self.rows, self.columns) * (1 + usize::from(self.has_walls()))
-            + self.damage.as_ref().map_or(0, Bytes::len)
+            + self.damage.iter().chain(&self.real).map(Bytes::len).sum::<usize>()
     }
 
     /// A copy that does not keep alive the buffer from which this grid was read.
     pub(crate) fn detached(&self) -> Self {
-        let damage = self.damage.as_deref().map(Bytes::copy_from_slice);
-        Self { hazards: self.hazards.detached(), walls: self.walls.as_ref().map(Plane::detached), damage, ..*self }
+        let [damage, real] = [&self.damage, &self.real].map(|layer| layer.as_deref().map(Bytes::copy_from_slice));
+        Self {
+            hazards: self.hazards.detached(),
+            walls: self.walls.as_ref().map(Plane::detached),
+            damage,
+            real,
+            ..*self
+        }
     }
 
-    /// Each cell's [damage](Self::damage), row after row.
-    pub(crate) fn cells(&self) -> impl Iterator<Item = Option<u8>> {
-        let row = move |row| (0..self.columns).map(move |column| self.damage(Position::new(row, column)));
+    /// Each cell's [damage](Self::real_damage), row after row.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = Option<f32>> {
+        let row = move |row| (0..self.columns).map(move |column| self.real_damage(Position::new(row, column)));
         (0..self.rows).flat_map(row)
     }
 

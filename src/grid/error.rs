@@ -39,7 +39,9 @@ impl GridError {
             Fault::ZeroCount | Fault::Empty => GridErrorKind::Empty,
             Fault::TooLarge { .. } | Fault::GrewTooLarge { .. } => GridErrorKind::TooLarge,
             Fault::Length { .. } | Fault::Ragged { .. } | Fault::OtherSize { .. } => GridErrorKind::WrongLength,
-            Fault::Value { .. } | Fault::NoDamage { .. } | Fault::Padding { .. } => GridErrorKind::BadValue,
+            Fault::Value { .. } | Fault::NoDamage { .. } | Fault::NoRealDamage { .. } | Fault::Padding { .. } => {
+                GridErrorKind::BadValue
+            }
             Fault::Syntax { .. } | Fault::Stopped => GridErrorKind::BadText,
             Fault::Outside { .. } => GridErrorKind::OutsideGrid,
             Fault::OutOfMemory => GridErrorKind::OutOfMemory,
@@ -60,7 +62,7 @@ impl From<Fault> for GridError {
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Fault {
-    #[error("found 0, expected at least 1 (cells, bits and damage need both row_count and column_count)")]
+    #[error("found 0, expected at least 1 (a grid that is not text needs both row_count and column_count)")]
     ZeroCount,
     #[error("found no cells, expected at least one")]
     Empty,
@@ -78,6 +80,8 @@ pub(crate) enum Fault {
     Value { at: Position, found: u8, could_be_damage: bool },
     #[error("found a value at row {}, column {} that is not a damage from 0 to 255", at.row, at.column)]
     NoDamage { at: Position },
+    #[error("found {found:?} at row {}, column {}, expected 0 or more (infinity is a wall)", at.row, at.column)]
+    NoRealDamage { at: Position, found: f32 },
     #[error("the layers differ in size: the grid is {} x {} and the walls are {} x {}", grid.0, grid.1, walls.0, walls.1)]
     OtherSize { grid: (usize, usize), walls: (usize, usize) },
     #[error(
@@ -110,7 +114,8 @@ fn length_cause(packing: Packing, rows: usize, columns: usize, found: usize) -> 
     match packing {
         Packing::Cells if is_wide => " (each cell is wider than a byte: use grid.astype(uint8).tobytes())",
         Packing::Cells if found == Packing::Bits.length(rows, columns) => " (this is the length of packed bits)",
-        Packing::Bits if found == cells => " (this is the length of one byte a cell)",
+        Packing::Reals if found == 8 * cells => " (each cell is 8 bytes wide: use grid.astype('<f4').tobytes())",
+        Packing::Bits | Packing::Reals if found == cells => " (this is the length of one byte a cell)",
         Packing::Bits if found == cells.div_ceil(8) || found == rows.div_ceil(8) * columns => {
             " (each row is padded to a byte: use numpy.packbits(grid, axis=-1))"
         }

@@ -12,7 +12,9 @@ pub fn text(bytes: &[u8]) {
             rows.first().is_some_and(|first| !first.is_empty()) && rows.iter().all(is_sound)
         });
         let found = found.inspect_err(|error| assert!(!error.to_string().contains(char::is_control)));
-        let found = found.ok().map(|grid| (grid.rows(), grid.cells().collect::<Vec<_>>()));
+        let found = found
+            .ok()
+            .map(|grid| (grid.rows(), grid.cells().map(|cell| cell.map(|damage| damage as u8)).collect::<Vec<_>>()));
         assert_eq!(found, expected.map(|rows| (rows.len(), rows.concat())));
     }
 }

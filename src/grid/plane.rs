@@ -105,6 +105,20 @@ impl Plane {
         })
     }
 
+    /// Calls `each` with how far from `first` each set cell is, among `count` cells of its row.
+    #[inline(always)]
+    pub(super) fn for_each_set(&self, first: Position, count: usize, mut each: impl FnMut(usize)) {
+        let end = first.column + count;
+        for word in first.column / 64..end.div_ceil(64) {
+            let inside = first_columns(end - 64 * word) & !first_columns(first.column.saturating_sub(64 * word));
+            let mut set = self.word(first.row, word) & inside;
+            while set != 0 {
+                each(64 * word + 63 - set.trailing_zeros() as usize - first.column);
+                set &= set - 1;
+            }
+        }
+    }
+
     /// A byte for each cell.
     pub(super) fn unpack(&self, columns: usize) -> Vec<u8> {
         let mut cells = Vec::with_capacity(self.bytes.len() / self.row_length * columns + 7);
@@ -142,7 +156,7 @@ impl Plane {
     }
 }
 
-fn check_length(packing: Packing, rows: usize, columns: usize, found: usize) -> Result<(), Fault> {
+pub(super) fn check_length(packing: Packing, rows: usize, columns: usize, found: usize) -> Result<(), Fault> {
     if found == packing.length(rows, columns) { Ok(()) } else { Err(Fault::Length { packing, rows, columns, found }) }
 }
 

@@ -51,7 +51,7 @@ impl FromStr for Grid {
 
 impl fmt::Display for Grid {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = self.cells().flatten().max().map_or(1, |most| most.to_string().len());
+        let width = self.cells().flatten().map(|damage| damage.to_string().len()).max().unwrap_or(1);
         for (index, cell) in self.cells().enumerate() {
             match index % self.columns() {
                 0 if index > 0 => formatter.write_str("\n")?,

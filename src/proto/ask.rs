@@ -4,8 +4,8 @@ use super::convert::wire_position;
 use super::generated as proto;
 use super::generated::grid::Encoding;
 use crate::grid::{Edit, Grid, Position, Step};
-use crate::query::{Moves, Objective, Query};
-use crate::solution::{Field, Path, Reach, Solution};
+use crate::query::{Metric, Moves, Objective, Query};
+use crate::solution::{DamageField, Field, Path, Reach, Solution};
 
 /// With no `grid`, the request is about the stream's shared one.
 pub fn request(grid: Option<&Grid>, query: Query, goals: Option<&[Position]>) -> proto::SolveRequest {
@@ -17,6 +17,10 @@ pub fn request(grid: Option<&Grid>, query: Query, goals: Option<&[Position]>) ->
         Moves::Four => proto::Moves::Unspecified,
         Moves::Eight => proto::Moves::Eight,
         Moves::EightCutting => proto::Moves::EightCutting,
+    };
+    let metric = match query.metric {
+        Metric::Cells => proto::Metric::Unspecified,
+        Metric::Distance => proto::Metric::Distance,
     };
     proto::SolveRequest {
         grid: grid.map(self::grid),
@@ -31,6 +35,8 @@ pub fn request(grid: Option<&Grid>, query: Query, goals: Option<&[Position]>) ->
         closest: query.closest,
         free_start: query.free_start,
         include_reach: query.reach.is_some(),
+        metric: metric.into(),
+        include_damage_field: query.include_damage_field,
     }
 }
 
@@ -40,9 +46,10 @@ pub fn edit(edit: Edit) -> proto::Edit {
 }
 
 pub fn grid(grid: &Grid) -> proto::Grid {
-    let (encoding, walls) = match (grid.damage_bytes(), grid.to_bits()) {
-        (None, (bits, walls)) => (Encoding::Bits(bits), walls),
-        (Some(damage), _) => (Encoding::Damage(damage.clone()), grid.wall_bytes().map(Into::into)),
+    let (encoding, walls) = match (grid.real_bytes(), grid.damage_bytes(), grid.to_bits()) {
+        (Some(real), ..) => (Encoding::RealDamage(real.clone()), grid.wall_bytes().map(Into::into)),
+        (_, Some(damage), _) => (Encoding::Damage(damage.clone()), grid.wall_bytes().map(Into::into)),
+        (.., (bits, walls)) => (Encoding::Bits(bits), walls),
     };
     let (row_count, column_count) = (grid.rows() as i32, grid.columns() as i32);
     proto::Grid { row_count, column_count, encoding: Some(encoding), walls: walls.unwrap_or_default() }
@@ -55,6 +62,7 @@ pub fn solution(response: proto::SolveResponse, query: Query, (rows, columns): (
     let path_damage = match query.path {
         None => None,
         Some(Objective::LeastDamage) if damage.is_some() => damage,
+        Some(Objective::LeastDamage) if response.damage.is_some() => response.damage.map(|damage| damage as u32),
         Some(_) => response.path_damage.map(|damage| damage as u32),
     };
     let (start, mut end) = (query.start.unwrap_or_default(), query.start.unwrap_or_default());
@@ -65,7 +73,13 @@ pub fn solution(response: proto::SolveResponse, query: Query, (rows, columns): (
     let field = if query.include_field { Some(field(&response.field, (rows, columns))?) } else { None };
     let reach = if query.reach.is_some() { Some(Box::new(reach(&response.reach?)?)) } else { None };
     let path = path_damage.map(|damage| Path { start, end, damage, letters: response.path });
-    Some(Solution { damage, path, field, reach })
+    let exact = response.damage.and_then(|damage| Solution::of_real(damage, None).exact);
+    let damage_field = query.include_damage_field.then(|| {
+        let values = response.damage_field.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
+        Box::new(DamageField { columns, values })
+    });
+    (response.damage_field.len() == usize::from(query.include_damage_field) * 8 * rows * columns).then_some(())?;
+    Some(Solution { damage, exact, path, field, damage_field, reach })
 }
 
 fn field(bytes: &[u8], (rows, columns): (usize, usize)) -> Option<Field> {

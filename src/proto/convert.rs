@@ -7,7 +7,7 @@ use super::fields::fields;
 use super::generated as proto;
 use super::generated::grid::Encoding;
 use crate::grid::{Digits, Edit, Grid, GridError, GridErrorKind, Position, check_size};
-use crate::query::{Moves, Query};
+use crate::query::{Metric, Moves, Query};
 use crate::solution::{Reach, Solution};
 
 pub const MAX_GOALS: usize = 1_000_000;
@@ -42,6 +42,8 @@ pub fn bytes_to_unpack(grid: &proto::Grid) -> usize {
             let columns = grid.column_count.max(1) as usize;
             (cells.len() + grid.walls.len()) / columns * columns.div_ceil(8)
         }
+        // The rounded costs, the infinite ones, and at worst four planes of one column.
+        Some(Encoding::RealDamage(cells)) => cells.len() / 2 + cells.len() / grid.column_count.clamp(1, 8) as usize,
         Some(Encoding::Bits(_)) | None => 0,
     }
 }
@@ -54,7 +56,9 @@ pub fn grid(field: &str, grid: proto::Grid, max_cells: usize, go_on: &mut dyn Fn
     let walls = (!grid.walls.is_empty()).then_some(grid.walls);
     let (invalid, sized) = (|what: &str| format!("{field}{what}"), || check_size(rows, columns, max_cells));
     let read = match grid.encoding {
-        None => return Err(invalid(": found no encoding, expected text, cells, bits, damage or damage_text")),
+        None => {
+            return Err(invalid(": found no encoding, expected text, cells, bits, damage, damage_text or real_damage"));
+        }
         Some(Encoding::Text(_) | Encoding::DamageText(_)) if walls.is_some() => {
             return Err(invalid(".walls: found walls beside text, expected none (in text a wall is #)"));
         }
@@ -66,6 +70,9 @@ pub fn grid(field: &str, grid: proto::Grid, max_cells: usize, go_on: &mut dyn Fn
         Some(Encoding::Bits(bits)) => sized().and_then(|()| Grid::over_bits(rows, columns, bits, walls)),
         Some(Encoding::Damage(damage)) => {
             sized().and_then(|()| Grid::over_damage(rows, columns, damage, walls.as_deref()))
+        }
+        Some(Encoding::RealDamage(damage)) => {
+            sized().and_then(|()| Grid::over_real_damage(rows, columns, damage, walls.as_deref()))
         }
     };
     let grid = read.map_err(|error| describe(field, &error))?;
@@ -94,16 +101,32 @@ pub fn question(request: &proto::SolveRequest) -> Result<Question, String> {
         Ok(proto::Moves::EightCutting) => Moves::EightCutting,
         Err(_) => return Err(format!("moves: found {}, expected one of the enum's values, 0 to 3", request.moves)),
     };
+    let metric = match request.metric.try_into() {
+        Ok(proto::Metric::Unspecified | proto::Metric::Cells) => Metric::Cells,
+        Ok(proto::Metric::Distance) => Metric::Distance,
+        Err(_) => return Err(format!("metric: found {}, expected one of the enum's values, 0 to 2", request.metric)),
+    };
     let Ok(objective) = proto::Objective::try_from(request.objective) else {
         return Err(format!("objective: found {}, expected one of the enum's values, 0 to 2", request.objective));
     };
     let is_fewest_steps = objective == proto::Objective::FewestSteps;
-    let proto::SolveRequest { include_field, closest, free_start, .. } = *request;
+    let proto::SolveRequest { include_field, include_damage_field, closest, free_start, .. } = *request;
     let reach = request
         .include_reach
         .then(|| health.ok_or("health: found none, expected one for include_reach"))
         .transpose()?;
-    let query = Query { start, goal, moves, path: None, include_field, closest, free_start, reach };
+    let query = Query {
+        start,
+        goal,
+        moves,
+        metric,
+        path: None,
+        include_field,
+        include_damage_field,
+        closest,
+        free_start,
+        reach,
+    };
     let query = match (request.include_path, is_fewest_steps) {
         (false, _) => query,
         (true, false) => query.with_path(),
@@ -126,20 +149,27 @@ fn position(field: &str, at: proto::Position) -> Result<Position, String> {
     Ok(Position::new(row, natural(format_args!("{field}.column"), at.column)?))
 }
 
+pub fn is_real_damage(grid: &proto::Grid) -> bool {
+    matches!(grid.encoding, Some(Encoding::RealDamage(_)))
+}
+
+/// For a `grid` that came as `real_damage` or did not.
 #[inline(always)]
-pub fn response(solution: Solution, question: &Question) -> proto::SolveResponse {
-    let is_only_close = solution.min_health().is_none();
+pub fn response(solution: Solution, question: &Question, grid: &Grid, came_as_real: bool) -> proto::SolveResponse {
+    let (is_only_close, is_real) = (solution.min_health().is_none(), question.query.metric.is_real_valued(grid));
     proto::SolveResponse {
+        damage: (is_real || came_as_real).then(|| solution.real_damage().or(solution.real_path_damage())).flatten(),
         survivable: question.health.map(|health| solution.is_survivable(health)),
         min_health: solution.min_health().map_or(i32::MAX, |least| least as i32),
         no_route: solution.min_health().is_none(),
         path_damage: solution
             .path_damage()
-            .filter(|_| question.is_fewest_steps || is_only_close)
+            .filter(|_| (question.is_fewest_steps || is_only_close) && !is_real)
             .map(|damage| damage as i32),
         path_end: solution.path_end().filter(|_| question.goals.is_some() || is_only_close).map(wire_position),
         path: solution.path.map(|path| path.letters).unwrap_or_default(),
         field: solution.field.map(|field| little_endian(field.values)).unwrap_or_default(),
+        damage_field: solution.damage_field.map(|field| little_endian(field.values)).unwrap_or_default(),
         reach: solution.reach.map(|reach| wire_reach(*reach)),
     }
 }

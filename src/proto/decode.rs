@@ -37,6 +37,8 @@ pub fn request(message: &Bytes, bytes: &[u8], request: &mut SolveRequest) -> Res
             10 => request.closest = number()? != 0,
             11 => request.free_start = number()? != 0,
             12 => request.include_reach = number()? != 0,
+            13 => request.metric = number()? as i32,
+            14 => request.include_damage_field = number()? != 0,
             number => return Err(Fault::Unknown { message: NAME, number }),
         }
     }
@@ -59,6 +61,7 @@ pub fn grid(message: &Bytes, bytes: &[u8], grid: &mut Grid) -> Result<(), Fault>
             6 => grid.walls = cells()?,
             7 => grid.encoding = Some(Encoding::Damage(cells()?)),
             8 => grid.encoding = Some(Encoding::DamageText(text()?.into())),
+            9 => grid.encoding = Some(Encoding::RealDamage(cells()?)),
             number => return Err(Fault::Unknown { message: NAME, number }),
         }
     }

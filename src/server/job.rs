@@ -37,6 +37,7 @@ pub struct Worker<'a> {
 /// A stream's shared grid.
 pub struct LeasedGrid {
     grid: SharedGrid,
+    came_as_real: bool,
     bytes: usize,
     /// One for the grid, and one for each time that edits made it grow.
     leases: Vec<Lease>,
@@ -180,11 +181,11 @@ pub fn share(worker: &mut Worker<'_>, message: &Bytes) -> Result<LeasedGrid, Hal
         for part in shared_grid_parts(message) {
             decode::grid(&part, &part, &mut grid).map_err(Error::from)?;
         }
-        let grid = worker.unpack("shared_grid", grid)?;
+        let (came_as_real, grid) = (convert::is_real_damage(&grid), worker.unpack("shared_grid", grid)?);
         let bytes = SharedGrid::bytes_for(&grid);
         let lease = worker.limits.lease_shared_grid(bytes)?;
         let grid = SharedGrid::within(&grid, &mut worker.limits).map_err(|stopped| worker.limits.reason(stopped))?;
-        Ok(LeasedGrid { grid, bytes, leases: vec![lease], version: 0 })
+        Ok(LeasedGrid { grid, came_as_real, bytes, leases: vec![lease], version: 0 })
     })
 }
 
@@ -205,11 +206,12 @@ pub fn edit(worker: &mut Worker<'_>, shared: &mut LeasedGrid, messages: &[Bytes]
 /// Like an index, a copy is done without if there is no room.
 pub fn copy(worker: &mut Worker<'_>, shared: &LeasedGrid) -> Option<LeasedGrid> {
     let lease = worker.limits.lease.lease_to_keep(Use::Indexes, shared.bytes, 0)?;
-    Some(LeasedGrid { grid: shared.grid.copy(), bytes: shared.bytes, leases: vec![lease], version: shared.version })
+    Some(LeasedGrid { grid: shared.grid.copy(), leases: vec![lease], ..*shared })
 }
 
 fn bulk_of(response: &SolveResponse) -> usize {
-    response.path.len() + response.field.len() + response.reach.as_ref().map_or(0, |reach| reach.min_health.len())
+    let reach = response.reach.as_ref().map_or(0, |reach| reach.min_health.len());
+    response.path.len() + response.field.len() + response.damage_field.len() + reach
 }
 
 fn append_result(reply: &mut Vec<u8>, outcome: Outcome) {
@@ -251,13 +253,16 @@ impl Worker<'_> {
         #[cfg(test)]
         super::faults::inject(&request, &mut self.limits)?;
         let question = convert::question(&request).map_err(Error::Invalid)?;
+        let came_as_real =
+            request.grid.as_ref().map_or(shared.is_some_and(|it| it.came_as_real), convert::is_real_damage);
         let own = request.grid.map(|grid| self.unpack("grid", grid)).transpose()?;
         let map = own.as_ref().map(Map::Plain).or(shared.map(|shared| Map::Shared(&shared.grid))).ok_or_else(|| {
             Error::Invalid("grid: found none, expected one (only a stream with a shared_grid may leave it out)".into())
         })?;
+        let cell_bytes = 4 * usize::from(request.include_field) + 8 * usize::from(request.include_damage_field);
         let (needed, limit) =
-            (map.grid().rows() * map.grid().columns() * size_of::<i32>(), self.state.config.max_message_size);
-        if request.include_field && needed > limit {
+            (map.grid().rows() * map.grid().columns() * cell_bytes, self.state.config.max_message_size);
+        if needed > limit {
             return Err(Error::ResultTooLarge { what: "field", needed, limit }.into());
         }
         let solution = self.solver.solve_within(map, question.query, question.goals.as_deref(), &mut self.limits);
@@ -266,7 +271,7 @@ impl Worker<'_> {
         {
             return Err(Error::ResultTooLarge { what: "reach", needed, limit }.into());
         }
-        Ok(convert::response(solution, &question))
+        Ok(convert::response(solution, &question, map.grid(), came_as_real))
     }
 
     /// Runs `work`, with a panic as its failure. If memory is short, tries once more without the buffers that earlier

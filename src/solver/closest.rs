@@ -40,8 +40,8 @@ pub fn walk(
         let nearest = searches.flood.nearest(goal);
         end = if let [only] = nearest[..] { Some(only) } else { safest(searches, context, query, &nearest)? };
     }
-    let path = searches.walk(context, &query.with_goals(&[end.expect("the start itself is reached")]))?.path;
-    Ok(Solution { path, ..Solution::without_path(None) })
+    let to_end = searches.walk(context, &query.with_goals(&[end.expect("the start itself is reached")]))?;
+    Ok(Solution { damage: None, ..to_end })
 }
 
 /// Whether the goal is seen at little cost to be walled in. A search from the start would flood the map to learn that.
@@ -67,6 +67,7 @@ fn safest(
         return Ok(None);
     };
     if let Some(ends) = Ends::new(grid, query, first).filter(|_| grid.damage(first) == Some(0))
+        && !query.metric.is_real_valued(grid)
         && searches.is_joined_safely(context, ends)? == Some(true)
     {
         return Ok(Some(first));

@@ -8,7 +8,7 @@ use super::meter::PerTile;
 use super::plan::{Plan, Shortcut};
 use super::{Cpu, Map, SharedGrid, Solver, unlimited};
 use crate::grid::{Edit, Grid, Position};
-use crate::query::{Moves, Query};
+use crate::query::{Metric, Moves, Query};
 use crate::solution::Solution;
 
 /// Sides at which the plan changes, or a row or a tile is just full.
@@ -49,6 +49,8 @@ pub fn kernels(bytes: &[u8]) {
         solution.path_damage().map(|damage| damage + 1).filter(|&least| least <= (flags / 8).into())
     );
 
+    check_real(&grid, query);
+
     let indexed = indexed(&grid, Cpu::fastest());
     for query in [query, query.with_path()] {
         let expected = every_search(&mut Solver::portable(), Map::Plain(&grid), query);
@@ -62,6 +64,19 @@ pub fn kernels(bytes: &[u8]) {
             assert_eq!(every_search(&mut Solver::portable().on(cpu), map, query), expected);
         }
     }
+}
+
+/// Halving every cost costs the damage and keeps the path's length. By distance, a trip agrees with the field.
+fn check_real(grid: &Grid, query: Query) {
+    let costs: Vec<_> = grid.cells().map(|cell| cell.map_or(f32::INFINITY, |damage| damage / 2.0)).collect();
+    let (halved, mut solver) =
+        (Grid::from_real_damage(grid.rows(), grid.columns(), &costs, None).unwrap(), Solver::new());
+    let [whole, half] = [grid, &halved].map(|grid| solver.solve(grid, query.with_path()).unwrap());
+    let start = query.start.unwrap_or_default();
+    assert_eq!(half.real_damage().map(|damage| 2.0 * damage), whole.real_damage());
+    assert_eq!(walk(grid, start, &half), walk(grid, start, &whole));
+    let by_distance = solver.solve(&halved, query.metric(Metric::Distance).with_path().with_damage_field()).unwrap();
+    assert_eq!(by_distance.real_damage(), by_distance.damage_field().unwrap().get(start));
 }
 
 pub fn indexed(grid: &Grid, cpu: Cpu) -> SharedGrid {

@@ -13,6 +13,7 @@ use super::context::{Context, Failure};
 use super::general::{General, Method};
 use super::meter::Room;
 use super::plan::{self, Plan, Shortcut};
+use super::real::Real;
 use super::shared::index::Verdict;
 use super::simd::LargeBlock;
 use crate::query::{Moves, Objective, ResolvedQuery};
@@ -34,11 +35,15 @@ pub struct Searches {
     jumps: JumpBuffers,
     pub general: General,
     pub flood: OpenFlood,
+    pub real: Real,
 }
 
 impl Searches {
     /// The least damage from the start to a goal, and the path if that is asked for.
     pub fn walk(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<Solution, Failure> {
+        if query.metric.is_real_valued(context.map.grid()) {
+            return self.real.walk(context, query);
+        }
         let Some(own) = context.map.grid().damage(query.start).filter(|_| query.free_start).map(u32::from) else {
             return self.search(context, query);
         };

@@ -9,6 +9,7 @@ pub mod pki;
 pub mod questions;
 #[cfg(feature = "cli")]
 pub mod raw;
+pub mod real;
 pub mod seeding;
 #[cfg(feature = "cli")]
 pub mod server;

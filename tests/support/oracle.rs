@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use safewalk::{Edit, Map, Moves, Position, Query, Solution, Solver};
+use safewalk::{Edit, Map, Metric, Moves, Position, Query, Solution, Solver};
 
 /// A row and a column.
 pub type Place = (usize, usize);
@@ -24,12 +24,16 @@ pub enum Wanted {
 }
 
 #[derive(Clone, Debug)]
+#[allow(clippy::struct_excessive_bools)]
 pub struct Question {
     pub start: Place,
     pub goals: Vec<Place>,
     pub moves: Moves,
     pub path: Wanted,
+    /// A [`DamageMap`] knows only that of cells.
+    pub metric: Metric,
     pub include_field: bool,
+    pub include_damage_field: bool,
     pub closest: bool,
     pub free_start: bool,
     /// The health whose reach is asked for.
@@ -51,19 +55,31 @@ pub fn position((row, column): Place) -> Position {
 
 impl Question {
     pub fn between(start: Place, goal: Place) -> Self {
-        let (moves, include_field, closest, free_start, reach) = Default::default();
-        Self { start, goals: vec![goal], moves, path: Wanted::NoPath, include_field, closest, free_start, reach }
+        let (moves, metric, include_field, include_damage_field, closest, free_start, reach) = Default::default();
+        Self {
+            start,
+            goals: vec![goal],
+            moves,
+            metric,
+            path: Wanted::NoPath,
+            include_field,
+            include_damage_field,
+            closest,
+            free_start,
+            reach,
+        }
     }
 
     /// The query, and the goals to go with it. `closest` allows no list.
     pub fn query(&self) -> (Query, Option<Vec<Position>>) {
-        let mut query = Query::new().start(position(self.start)).moves(self.moves);
+        let mut query = Query::new().start(position(self.start)).moves(self.moves).metric(self.metric);
         query = match self.path {
             Wanted::NoPath => query,
             Wanted::LeastDamage => query.with_path(),
             Wanted::FewestSteps { health } => query.with_fewest_steps(health),
         };
         query = if self.include_field { query.with_field() } else { query };
+        query = if self.include_damage_field { query.with_damage_field() } else { query };
         query = if self.free_start { query.free_start() } else { query };
         query = self.reach.map_or(query, |health| query.with_reach(health));
         let goals = self.goals.iter().copied().map(position).collect::<Vec<_>>();
@@ -199,6 +215,15 @@ impl DamageMap {
         from_goals.into_iter().map(|best| best.map_or(i32::MAX as u32, |(damage, _)| damage + 1)).collect()
     }
 
+    /// Empty unless it is asked for.
+    pub fn damage_field(&self, question: &Question) -> Vec<f64> {
+        let healths = if question.include_damage_field { self.field(question) } else { Vec::new() };
+        healths
+            .into_iter()
+            .map(|least| if least == i32::MAX as u32 { f64::INFINITY } else { (least - 1).into() })
+            .collect()
+    }
+
     pub fn check_solution(&self, question: &Question, solution: &Solution) -> Result<(), String> {
         let walk = self.check(question, solution.min_health(), solution.path())?;
         same("path_damage", solution.path_damage(), walk.map(|walk| walk.damage))?;
@@ -208,6 +233,7 @@ impl DamageMap {
             ((reach.origin().row, reach.origin().column), (reach.rows(), reach.columns()), reach.values().to_vec())
         });
         same("reach", reach, self.reach(question))?;
+        same("damage_field", solution.damage_field().map_or(&[][..], |it| it.values()), &self.damage_field(question))?;
         let field = question.include_field.then(|| self.field(question));
         same("field", solution.field().map(safewalk::Field::values), field.as_deref())
     }

@@ -1,7 +1,7 @@
 //! Random problems, in which every kind of grid meets every kind of question.
 
 use fastrand::Rng;
-use safewalk::{Edit, Moves};
+use safewalk::{Edit, Metric, Moves};
 
 use super::oracle::{DamageMap, Question, Wanted};
 
@@ -41,14 +41,17 @@ pub fn any_question(rng: &mut Rng, map: &DamageMap) -> Question {
     };
     let health =
         if let Wanted::FewestSteps { health } = path { health } else { Some(rng.u32(..4) * rng.u32(..40).pow(2) / 8) };
-    let [include_field, closest, free_start, has_reach] = [3, 2, 3, 3].map(|odds| rng.u8(..odds) == 0);
+    let [include_field, include_damage_field, closest, free_start, has_reach] =
+        [3, 4, 2, 3, 3].map(|odds| rng.u8(..odds) == 0);
     Question {
         start,
         closest: closest && count == 1,
         goals,
         moves,
         path,
+        metric: Metric::Cells,
         include_field,
+        include_damage_field,
         free_start,
         reach: health.filter(|_| has_reach),
     }

@@ -6,6 +6,7 @@ use tonic::{Status, Streaming};
 
 use super::map::{Map, Place, UNSAFE, WALL};
 use super::oracle::{DamageMap, Question, Wanted, same};
+use super::real::RealMap;
 
 #[allow(clippy::all, clippy::pedantic)]
 mod generated {
@@ -29,6 +30,11 @@ pub fn damage(map: &DamageMap) -> Grid {
     // What lies under a wall must make no difference.
     let encoding = Some(grid::Encoding::Damage(map.cells.iter().map(|cell| cell.unwrap_or(77)).collect()));
     Grid { row_count: map.rows as i32, column_count: map.columns as i32, encoding, walls: walls.unwrap_or_default() }
+}
+
+pub fn real_damage(map: &RealMap) -> Grid {
+    let encoding = Some(grid::Encoding::RealDamage(map.cells.iter().flat_map(|cell| cell.to_le_bytes()).collect()));
+    Grid { row_count: map.rows as i32, column_count: map.columns as i32, encoding, ..Grid::default() }
 }
 
 pub fn bits(map: &Map) -> Grid {
@@ -91,6 +97,8 @@ pub fn asking(question: &Question) -> SolveRequest {
         include_path: question.path != Wanted::NoPath,
         objective: objective.into(),
         include_field: question.include_field,
+        include_damage_field: question.include_damage_field,
+        metric: question.metric as i32 + 1,
         ..SolveRequest::default()
     }
 }
@@ -111,6 +119,11 @@ pub fn check(map: &DamageMap, question: &Question, response: &SolveResponse) -> 
         min_health: healths.into_iter().flat_map(u32::to_le_bytes).collect(),
     });
     same("reach", &response.reach, &reach)?;
+    same(
+        "damage_field",
+        response.damage_field.to_vec(),
+        map.damage_field(question).into_iter().flat_map(f64::to_le_bytes).collect(),
+    )?;
     let field = if question.include_field { map.field(question) } else { Vec::new() };
     same("field", response.field.to_vec(), field.into_iter().flat_map(u32::to_le_bytes).collect())
 }

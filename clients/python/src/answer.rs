@@ -10,8 +10,14 @@ use safewalk::Solution;
 
 use crate::question::Question;
 
-/// `min_health`, `survivable`, the path's start, `directions` and `path_damage`.
-type Parts = (Option<u32>, Option<bool>, Option<(isize, isize)>, Option<String>, Option<u32>);
+/// `min_health`, `survivable`, the path's start, `directions`, `path_damage` and `damage`.
+type Parts = (Option<u32>, Option<bool>, Option<(isize, isize)>, Option<String>, Option<f64>, Option<f64>);
+
+#[derive(IntoPyObject)]
+enum Number {
+    Whole(u32),
+    Real(f64),
+}
 
 /// The answer to one problem.
 #[pyclass(frozen, eq, hash, module = "safewalk")]
@@ -25,8 +31,10 @@ impl Answer {
     pub fn of(solution: &Solution, question: &Question) -> Self {
         let start = solution.positions().next().map(|start| (start.row as isize, start.column as isize));
         let survivable = question.health.map(|health| solution.is_survivable(health));
-        let path_damage = solution.path_damage().filter(|_| question.fewest_steps || solution.min_health().is_none());
-        Self::new((solution.min_health(), survivable, start, solution.path().map(str::to_owned), path_damage))
+        let path_damage =
+            solution.real_path_damage().filter(|_| question.fewest_steps || solution.min_health().is_none());
+        let directions = solution.path().map(str::to_owned);
+        Self::new((solution.min_health(), survivable, start, directions, path_damage, solution.real_damage()))
     }
 }
 
@@ -45,8 +53,8 @@ impl Answer {
 
     /// The least damage of any walk, or None if walls leave no route.
     #[getter]
-    fn damage(&self) -> Option<u32> {
-        self.parts.0.map(|least| least.saturating_sub(1))
+    fn damage(&self) -> Option<Number> {
+        self.parts.5.map(Number::of)
     }
 
     /// Whether the question's `health` is enough, or None if it gave none.
@@ -82,8 +90,8 @@ impl Answer {
 
     /// The damage of the path of `fewest_steps`, or of one that only gets close. That of any other path is `damage`.
     #[getter]
-    fn path_damage(&self) -> Option<u32> {
-        self.parts.4
+    fn path_damage(&self) -> Option<Number> {
+        self.parts.4.map(Number::of)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Parts,)) {
@@ -93,8 +101,14 @@ impl Answer {
     fn __repr__(answer: &Bound<'_, Self>) -> PyResult<String> {
         let field = |name| Ok(format!("{name}={}", answer.getattr(name)?.repr()?));
         let fields: PyResult<Vec<_>> =
-            ["min_health", "survivable", "directions", "path_damage"].into_iter().map(field).collect();
+            ["min_health", "damage", "survivable", "directions", "path_damage"].into_iter().map(field).collect();
         Ok(format!("Answer({})", fields?.join(", ")))
+    }
+}
+
+impl Number {
+    fn of(damage: f64) -> Self {
+        if f64::from(damage as u32).eq(&damage) { Self::Whole(damage as u32) } else { Self::Real(damage) }
     }
 }
 
@@ -106,6 +120,6 @@ impl PartialEq for Answer {
 
 impl Hash for Answer {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.parts.hash(hasher);
+        (self.parts.0, &self.parts.3).hash(hasher);
     }
 }

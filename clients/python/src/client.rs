@@ -15,7 +15,7 @@ use crate::answer::Answer;
 use crate::edits::edits;
 use crate::fault::{Fault, with_advice};
 use crate::grids::Grids;
-use crate::question::{Question, deadline};
+use crate::question::{Extra, Question, deadline};
 use crate::rounds::{self, Asked, Pace, Rounds};
 use crate::spread::Watch;
 use crate::stacks;
@@ -49,6 +49,32 @@ impl Client {
             let Asked { problem, question, .. } = Asked::new(&session, grids.as_ref(), question, go_on)?;
             Ok((session.solve(&problem, go_on).map_err(Fault::from)?, question))
         })?
+    }
+
+    /// The least healths, or either kind of `field`.
+    fn array<'py, T: stacks::Item>(
+        &self,
+        grid: &Bound<'py, PyAny>,
+        walls: Any<'_, '_>,
+        question: &Bound<'_, PyDict>,
+        field: Option<Extra>,
+        tick: Option<&Py<PyAny>>,
+    ) -> PyResult<Bound<'py, PyArrayDyn<T>>> {
+        let mut question = Question::of(question)?.without_path();
+        if field.is_some() && question.start.is_some() {
+            return Err(PyTypeError::new_err(
+                "a field has no `start`. A walk costs the same both ways, so give it as `goal`",
+            ));
+        } else if field.is_some() && question.health.is_some() {
+            return Err(PyTypeError::new_err("a field has no `health`. For where a health can get to, use `reach`"));
+        }
+        question.extra = field;
+        let (grids, session) =
+            (self.grids(grid, walls, if field.is_some() { &[2, 3] } else { &[3] })?, self.session()?);
+        let is_many = grids.as_ref().map_or(question.count(), Grids::count).is_some();
+        // Counting the cores takes longer than a small field.
+        let threads = if is_many { self.client.threads() } else { 1 };
+        stacks::solve(grid.py(), (&session, threads), grids.as_ref(), &question, tick)
     }
 
     fn grids(&self, grid: &Bound<'_, PyAny>, walls: Any<'_, '_>, dimensions: &[usize]) -> PyResult<Option<Grids>> {
@@ -107,8 +133,8 @@ impl Client {
         question: &Bound<'_, PyDict>,
     ) -> PyResult<(Place, Bound<'py, PyArray2<i32>>)> {
         let mut question = Question::of(question)?.without_path();
-        question.reach = true;
-        question.health.ok_or_else(|| PyTypeError::new_err("a reach needs a `health`"))?;
+        let health = question.health.ok_or_else(|| PyTypeError::new_err("a reach needs a `health`"))?;
+        question.extra = Some(Extra::Reach { health });
         let solution = self.solution(grid, walls, question)?.0;
         let reach = solution.reach().expect("it was asked for");
         let healths = PyArray1::from_iter(grid.py(), reach.values().iter().map(|&health| health as i32));
@@ -121,29 +147,32 @@ impl Client {
         Ok(positions.py().detach(|| session.edit(&edits)).map_err(Fault::from)?)
     }
 
-    /// The least healths, or the fields.
-    fn array<'py>(
+    fn min_health<'py>(
         &self,
         grid: &Bound<'py, PyAny>,
         walls: Any<'_, '_>,
         question: &Bound<'_, PyDict>,
-        field: bool,
         tick: Option<Py<PyAny>>,
     ) -> PyResult<Bound<'py, PyArrayDyn<i32>>> {
-        let mut question = Question::of(question)?.without_path();
-        if field && question.start.is_some() {
-            return Err(PyTypeError::new_err(
-                "a field has no `start`. A walk costs the same both ways, so give it as `goal`",
-            ));
-        } else if field && question.health.is_some() {
-            return Err(PyTypeError::new_err("a field has no `health`. For where a health can get to, use `reach`"));
-        }
-        question.field = field;
-        let (grids, session) = (self.grids(grid, walls, if field { &[2, 3] } else { &[3] })?, self.session()?);
-        let is_many = grids.as_ref().map_or(question.count(), Grids::count).is_some();
-        // Counting the cores takes longer than a small field.
-        let threads = if is_many { self.client.threads() } else { 1 };
-        stacks::solve(grid.py(), (&session, threads), grids.as_ref(), &question, tick.as_ref())
+        self.array(grid, walls, question, None, tick.as_ref())
+    }
+
+    fn field<'py>(
+        &self,
+        grid: &Bound<'py, PyAny>,
+        walls: Any<'_, '_>,
+        question: &Bound<'_, PyDict>,
+    ) -> PyResult<Bound<'py, PyArrayDyn<i32>>> {
+        self.array(grid, walls, question, Some(Extra::Field), None)
+    }
+
+    fn damage_field<'py>(
+        &self,
+        grid: &Bound<'py, PyAny>,
+        walls: Any<'_, '_>,
+        question: &Bound<'_, PyDict>,
+    ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
+        self.array(grid, walls, question, Some(Extra::DamageField), None)
     }
 
     fn rounds(&self, problems: &Bound<'_, PyAny>, defaults: &Bound<'_, PyDict>) -> PyResult<Rounds> {

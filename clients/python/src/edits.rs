@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use safewalk::Edit;
 
 use crate::array::Array;
-use crate::grids::numbers;
+use crate::grids::{is_damage, numbers};
 use crate::question::cells;
 
 type Any<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
@@ -26,18 +26,18 @@ pub fn edits(
         let (at, (damage, is_masked), (wall, is_wall_masked)) = (positions[index], damage[index], walls[index]);
         let bad = |name, found, expected| {
             Err(PyValueError::new_err(format!(
-                "{name}: found {found} for row {}, column {}, expected {expected}",
+                "{name}: found {found:?} for row {}, column {}, expected {expected}",
                 at.row, at.column
             )))
         };
-        if is_masked || is_wall_masked || wall.eq(&1.0) || damage == f64::INFINITY {
+        if is_masked || is_wall_masked || wall.eq(&1.0) {
             Ok(Edit::wall(at))
         } else if wall != 0.0 {
             bad("walls", wall, "0 or 1")
-        } else if f64::from(damage as u8).eq(&damage) {
+        } else if is_damage(damage) {
             Ok(Edit::new(at, damage as f32))
         } else {
-            bad("damage", damage, "a whole number from 0 to 255, or inf for a wall")
+            bad("damage", damage, "a number from 0 to 3.4e38, or inf for a wall")
         }
     };
     (0..positions.len()).map(edit).collect()

@@ -60,16 +60,36 @@ impl Grids {
                 return Ok(grid);
             }
         }
-        let (mut cells, mut walls) = (vec![0; rows * columns], vec![0; rows * columns]);
-        for (row, (cells, walls)) in cells.chunks_mut(columns).zip(walls.chunks_mut(columns)).enumerate() {
+        let (mut cells, mut walls, mut reals) = (vec![0; rows * columns], vec![0; rows * columns], Vec::new());
+        let mut numbers = Vec::new();
+        for (row, walls) in walls.chunks_mut(columns).enumerate() {
             if (row + 1) * columns % STRETCH < columns && !go_on() {
                 return Err(Fault::timed_out());
             }
             self.walls.iter().try_for_each(|array| self.read_walls(array, index, row, walls))?;
-            self.read_damage(index, row, cells, walls)?;
+            if reals.is_empty()
+                && self.damage.mask.is_none()
+                && self.damage.read_bytes(index, row, &mut cells[row * columns..][..columns])
+            {
+                continue;
+            }
+            if reals.is_empty() {
+                // The library keeps a copy, and then the rounded costs.
+                Vec::<u8>::new().try_reserve_exact(10 * rows * columns).map_err(|_| Fault::Memory)?;
+                reals.reserve_exact(rows * columns);
+                reals.extend(std::mem::take(&mut cells)[..row * columns].iter().copied().map(f32::from));
+                numbers.resize(columns, 0.0);
+            }
+            self.read_reals([index, row], &mut numbers, walls)?;
+            reals.extend(numbers.iter().map(|&number| number as f32));
         }
         let walls = walls.contains(&1).then_some(&walls[..]);
-        Grid::from_damage(rows, columns, &cells, walls).map_err(|error| Fault::invalid(error.to_string()))
+        let grid = if reals.is_empty() {
+            Grid::from_damage(rows, columns, &cells, walls)
+        } else {
+            Grid::from_real_damage(rows, columns, &reals, walls)
+        };
+        grid.map_err(|error| Fault::invalid(error.to_string()))
     }
 
     fn read_walls(&self, array: &Array, index: usize, row: usize, walls: &mut [u8]) -> Result<(), Fault> {
@@ -89,14 +109,18 @@ impl Grids {
     }
 
     /// A cell that is masked or infinite is a wall. What lies under a wall does not matter.
-    fn read_damage(&self, index: usize, row: usize, cells: &mut [u8], walls: &mut [u8]) -> Result<(), Fault> {
-        if self.damage.read_bytes(index, row, cells) && self.damage.mask.is_none() {
+    fn read_reals(&self, [index, row]: [usize; 2], reals: &mut [f64], walls: &mut [u8]) -> Result<(), Fault> {
+        self.damage.read_numbers(index, row, reals);
+        // The fold has no early exit, so it is vectorised.
+        if self.damage.mask.is_none() && reals.iter().fold(true, |all, &number| all & is_damage(number)) {
             return Ok(());
         }
         for (column, (number, is_masked)) in numbers(&self.damage, index, row).enumerate() {
-            walls[column] |= u8::from(is_masked || number == f64::INFINITY);
-            if walls[column] == 0 && !f64::from(cells[column]).eq(&number) {
-                let expected = "a whole number from 0 to 255 (mark what cannot be entered in `walls`, or as inf)";
+            walls[column] |= u8::from(is_masked);
+            if walls[column] != 0 {
+                reals[column] = 0.0;
+            } else if !is_damage(number) {
+                let expected = "a number from 0 to 3.4e38 (mark what cannot be entered in `walls`, or as inf)";
                 return Err(self.bad_value("grid", number, [index, row, column], expected));
             }
         }
@@ -111,6 +135,11 @@ impl Grids {
             number.trim_end_matches(".0")
         ))
     }
+}
+
+/// Infinity is one, for a wall, but a number that only overflows a float32 is not.
+pub fn is_damage(number: f64) -> bool {
+    (number >= 0.0) & ((number as f32).is_finite() | (number == f64::INFINITY))
 }
 
 /// One layer may serve a whole stack of `count`.

@@ -8,13 +8,13 @@ use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use safewalk::client::Problem;
-use safewalk::{Grid, Moves, Position, Query};
+use safewalk::{Grid, Metric, Moves, Position, Query};
 
 use crate::array::Array;
 use crate::fault::Fault;
 use crate::grids::{check_fits, numbers};
 
-const KEYWORDS: &str = "health, start, goal, goals, moves, path, fewest_steps, closest, free_start, timeout";
+const KEYWORDS: &str = "health, start, goal, goals, moves, metric, path, fewest_steps, closest, free_start, timeout";
 
 #[derive(Clone, Default)]
 pub struct Question {
@@ -23,13 +23,21 @@ pub struct Question {
     goal: Option<End>,
     goals: Option<Goals>,
     moves: Moves,
+    metric: Metric,
     path: bool,
     pub fewest_steps: bool,
     closest: bool,
     free_start: bool,
-    pub field: bool,
-    pub reach: bool,
+    pub extra: Option<Extra>,
     pub deadline: Option<Instant>,
+}
+
+/// What a method asks for, beside its keywords.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extra {
+    Field,
+    DamageField,
+    Reach { health: u32 },
 }
 
 #[derive(Clone)]
@@ -60,6 +68,7 @@ impl Question {
             "goal" => self.goal = given.map(|value| end("goal", value)).transpose()?,
             "goals" => self.goals = given.map(goals).transpose()?,
             "moves" => self.moves = moves(value)?,
+            "metric" => self.metric = metric(value)?,
             "path" => self.path = value.is_truthy()?,
             "fewest_steps" => self.fewest_steps = value.is_truthy()?,
             "closest" => self.closest = value.is_truthy()?,
@@ -101,22 +110,35 @@ impl Question {
     }
 
     /// The problem at `index`, with no `grid` if that is shared.
-    pub fn problem(&self, grid: Option<Grid>, index: usize) -> Problem {
-        let mut query = Query::new().moves(self.moves);
+    pub fn problem(&self, grid: Option<Grid>, (rows, columns): (usize, usize), index: usize) -> Problem {
+        let mut query = Query::new().moves(self.moves).metric(self.metric);
         query = self.start.as_ref().map_or(query, |start| query.start(start.get(index)));
         query = self.goal.as_ref().map_or(query, |goal| query.goal(goal.get(index)));
         query = if self.has_path() { query.with_path() } else { query };
         query = if self.fewest_steps { query.with_fewest_steps(self.health) } else { query };
         query = if self.closest { query.closest() } else { query };
         query = if self.free_start { query.free_start() } else { query };
-        query = self.health.filter(|_| self.reach).map_or(query, |health| query.with_reach(health));
-        query = if self.field { query.with_field() } else { query };
+        let goals = self.goals.as_ref().map(|goals| match goals {
+            Goals::List(goals) => Arc::clone(goals),
+            Goals::Mask(mask) => marked(mask, index).into(),
+        });
+        query = match self.extra {
+            None => query,
+            Some(Extra::Reach { health }) => query.with_reach(health),
+            Some(Extra::Field) => query.with_field(),
+            Some(Extra::DamageField) => {
+                // A health has an upper limit, which the way from any other start might pass.
+                let given = self
+                    .goal
+                    .as_ref()
+                    .map(|goal| goal.get(index))
+                    .or(goals.as_ref().and_then(|all| all.first().copied()));
+                let inside = given.filter(|goal| goal.row < rows && goal.column < columns);
+                query.with_damage_field().free_start().start(inside.unwrap_or(Position::new(rows - 1, columns - 1)))
+            }
+        };
         let problem = grid.map_or_else(|| Problem::on_shared_grid(query), |grid| Problem::new(grid, query));
-        match &self.goals {
-            None => problem,
-            Some(Goals::List(goals)) => problem.goals(Arc::clone(goals)),
-            Some(Goals::Mask(mask)) => problem.goals(marked(mask, index)),
-        }
+        if let Some(goals) = goals { problem.goals(goals) } else { problem }
     }
 }
 
@@ -156,6 +178,14 @@ fn moves(value: &Bound<'_, PyAny>) -> PyResult<Moves> {
         "8" => Ok(Moves::Eight),
         "8-cutting" => Ok(Moves::EightCutting),
         _ => Err(PyValueError::new_err(format!("moves: found {}, expected 4, 8 or '8-cutting'", value.repr()?))),
+    }
+}
+
+fn metric(value: &Bound<'_, PyAny>) -> PyResult<Metric> {
+    match value.str()?.to_str()? {
+        "cells" => Ok(Metric::Cells),
+        "distance" => Ok(Metric::Distance),
+        _ => Err(PyValueError::new_err(format!("metric: found {}, expected 'cells' or 'distance'", value.repr()?))),
     }
 }
 

@@ -77,7 +77,7 @@ impl Asked {
         let (rows, columns) = grids.map(Grids::size).or(session.shared_size()).unwrap_or_default();
         question.check_fits(None, (rows, columns))?;
         let grid = grids.map(|grids| grids.get(0, go_on)).transpose()?;
-        Ok(Self { problem: question.problem(grid, 0), question, cells: rows * columns })
+        Ok(Self { problem: question.problem(grid, (rows, columns), 0), question, cells: rows * columns })
     }
 }
 

@@ -13,33 +13,39 @@ const PATH_OPENING: &str = "\"path\":\"";
 
 pub fn check_agrees(old: &[u8], new: &Answer<'_>, entry: &Entry, problem: &Problem, grid: &Grid) -> anyhow::Result<()> {
     let (line, question) = (entry.line, &problem.question);
-    let old = Answer::in_line(old, entry.id.as_deref(), question)
+    let old = Answer::in_line(old, entry.id.as_deref(), question, new.is_real_valued)
         .with_context(|| mismatch(format_args!("its answer to line {line} has another id or other fields")))?;
     let [was, is] = [&old, new]
         .map(|answer| answer.min_health.map_or_else(|| "no route".into(), |least| format!("min_health {least}")));
     ensure!(was == is, mismatch(format_args!("it has {was} for line {line}, which now gives {is}")));
+    let is_same = |was: f64, is: f64| (was - is).abs() <= if new.is_real_valued { 1e-9 * is } else { 0.0 };
+    ensure!(
+        old.damage.zip(new.damage).map_or(old.damage == new.damage, |(was, is)| is_same(was, is)),
+        mismatch(format_args!("it has another damage for line {line}"))
+    );
     let cost = |answer: &Answer<'_>| {
         let (end, damage, length) = walk(answer.path?, problem, grid)?;
         let is_told_rightly = answer.path_end.is_none_or(|told| told == [end.row, end.column])
-            && answer.path_damage.is_none_or(|told| u64::from(told) == damage);
+            && answer.path_damage.is_none_or(|told| new.is_real_valued || f64::from(told).eq(&damage));
         // Another of the closest cells is as good, however long the way to it.
         let squared = |goal: Position| goal.row.abs_diff(end.row).pow(2) + goal.column.abs_diff(end.column).pow(2);
         let off = problem.all_goals().into_iter().map(squared).min()?;
         let is_same_end = off == 0 || new.path_end == Some([end.row, end.column]);
-        is_told_rightly.then_some((off, damage, if is_same_end { length } else { walk(new.path?, problem, grid)?.2 }))
+        is_told_rightly.then_some((damage, (off, if is_same_end { length } else { walk(new.path?, problem, grid)?.2 })))
     };
     ensure!(
-        cost(&old) == cost(new) && old.path.is_some() == new.path.is_some(),
+        cost(&old).zip(cost(new)).map_or(old.path == new.path, |(was, is)| is_same(was.0, is.0) && was.1 == is.1),
         mismatch(format_args!("its path for line {line} is not one of the best"))
     );
     Ok(())
 }
 
 /// The end, the damage and the length of a path, if it can be walked.
-fn walk(path: &str, Problem { question, .. }: &Problem, grid: &Grid) -> Option<(Position, u64, u64)> {
+fn walk(path: &str, Problem { question, .. }: &Problem, grid: &Grid) -> Option<(Position, f64, u64)> {
     let start = question.start.unwrap_or_default();
+    let cost_at = |at| if question.free_start && at == start { Some(0.0) } else { grid.real_damage(at) };
     path.chars().try_fold(
-        (start, if question.free_start { 0 } else { grid.damage(start)?.into() }, 0),
+        (start, question.metric.cost_of_ending(cost_at(start)?), 0),
         |(at, damage, length), letter| {
             let step = Step::of_letter(letter)?;
             let next = step.from(at);
@@ -50,7 +56,8 @@ fn walk(path: &str, Problem { question, .. }: &Problem, grid: &Grid) -> Option<(
                 Moves::EightCutting => true,
             };
             let step_length = if question.is_fewest_steps { 1 } else { step.length() };
-            is_allowed.then_some((next, damage + u64::from(grid.damage(next)?), length + step_length))
+            let cost = question.metric.cost_of_step(step, cost_at(next)?, cost_at(at)?);
+            is_allowed.then_some((next, damage + cost, length + step_length))
         },
     )
 }

@@ -10,6 +10,7 @@ use super::item::Item;
 use crate::cli::answer::{self, Answer};
 use crate::cli::engine::Engine;
 use crate::cli::problem::Problem;
+use crate::grid::Grid;
 
 /// What holds for every line.
 pub struct Run {
@@ -101,9 +102,11 @@ impl Run {
                     None => return solved.with_context(|| format!("stopped at line {line}")),
                 },
             };
-            let outcome = outcome
-                .as_ref()
-                .map(|outcome| outcome.as_ref().map(|(problem, solution)| (*problem, Answer::of(solution))));
+            let outcome = outcome.as_ref().map(|outcome| {
+                outcome.as_ref().map(|(problem, solution)| {
+                    (*problem, Answer::of(solution, &problem.question, self.grid_of(problem)))
+                })
+            });
             match (earlier.get(index), outcome) {
                 (Some(old), outcome) if old.text.ends_with(b"\n") => {
                     outcome.map_or(Ok(()), |outcome| self.check(entry, old, outcome))?;
@@ -152,16 +155,18 @@ impl Run {
             (false, Err(fault)) => {
                 bail!(mismatch(format_args!("line {line} has no error there, but is faulty now: {fault}")))
             }
-            (false, Ok((problem, answer))) => {
-                let grid = problem.grid.as_ref().or(self.defaults.shared.as_ref()).context("a problem has no grid")?;
-                check_agrees(&old.text, &answer, entry, problem, grid)
-            }
+            (false, Ok((problem, answer))) => check_agrees(&old.text, &answer, entry, problem, self.grid_of(problem)),
         }
     }
 
-    /// Files of format 1 may have an error for a list of goals or a bool of 255, which its first release refused.
+    /// Files of format 1 may have an error for a list of goals, a bool of 255 or a fraction, which earlier releases refused.
     fn was_refused_at_first(&self, entry: &Entry) -> bool {
-        self.has_bools || entry.problem.as_ref().is_ok_and(|problem| problem.question.goals().is_some())
+        let is_newer = |problem: &Problem| problem.question.goals().is_some() || self.grid_of(problem).is_real_valued();
+        self.has_bools || entry.problem.as_ref().is_ok_and(is_newer)
+    }
+
+    fn grid_of<'a>(&'a self, problem: &'a Problem) -> &'a Grid {
+        problem.grid.as_ref().or(self.defaults.shared.as_ref()).expect("a line with no grid is no problem")
     }
 }
 

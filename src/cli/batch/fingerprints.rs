@@ -34,7 +34,7 @@ pub fn of_line(shared: Fingerprint, entry: &Entry, output: &[u8]) -> Fingerprint
 }
 
 fn cells(grid: &Grid) -> impl Hash {
-    (grid.columns(), grid.to_bits(), grid.damage_bytes())
+    (grid.columns(), grid.to_bits(), grid.damage_bytes(), grid.real_bytes())
 }
 
 fn of(value: impl Hash) -> Fingerprint {

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, bail, ensure};
 
-use super::layer::{Layer, LayerBuilder};
+use super::layer::LayerBuilder;
+use super::problem_input::{ProblemInput, RasterHeader};
 use super::rules::Rules;
 use super::text::Text;
 use super::value::{Value, is_cell, number_in};
@@ -11,12 +12,14 @@ use crate::text::quoted;
 /// The format's own, for a header that gives none.
 const DEFAULT_NO_DATA: f64 = -9999.0;
 const MAX_HEADER_LINES: usize = 20;
+const MAX_HEADER_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 struct Header {
     rows: Option<usize>,
     columns: Option<usize>,
     no_data: Option<f64>,
+    text: RasterHeader,
 }
 
 pub fn is_raster(lines: &[&str]) -> bool {
@@ -25,7 +28,7 @@ pub fn is_raster(lines: &[&str]) -> bool {
     settings.any(|(name, value)| name == "ncols" && value.starts_with(|c: char| c.is_ascii_digit()))
 }
 
-pub fn read(mut text: Text, rules: &Rules) -> anyhow::Result<Layer> {
+pub fn read(mut text: Text, rules: &Rules) -> anyhow::Result<ProblemInput> {
     let (mut header, mut next) = (Header::default(), text.next_line()?);
     while let Some(line) = next.as_ref().filter(|line| is_header(&line.text)) {
         header.add(&line.text).with_context(|| format!("line {}", line.number))?;
@@ -61,7 +64,7 @@ pub fn read(mut text: Text, rules: &Rules) -> anyhow::Result<Layer> {
         let more = if end.column > 0 { format!(" and {} cells", end.column) } else { String::new() };
         bail!("the header declares {rows} rows of {columns}, but the file has {} rows{more}", end.row);
     }
-    layer.finish()
+    Ok(ProblemInput { raster_header: Some(header.text.into()), ..layer.finish()?.into() })
 }
 
 /// A row may begin with `nan`.
@@ -82,9 +85,15 @@ impl Header {
         match &*name {
             "nrows" => self.rows = Some(size()?),
             "ncols" => self.columns = Some(size()?),
-            "nodata_value" | "nodata" => self.no_data = Some(number_in(value).with_context(unexpected)?),
+            "nodata_value" | "nodata" => {
+                (self.no_data, self.text.no_data) =
+                    (Some(number_in(value).with_context(unexpected)?), Some(value.into()));
+                return Ok(());
+            }
             _ => {}
         }
+        ensure!(self.text.other_lines.len() + line.len() < MAX_HEADER_BYTES, "found a header of over 64 KiB");
+        self.text.other_lines.extend([line.trim(), "\n"]);
         Ok(())
     }
 

@@ -68,6 +68,7 @@ impl<'a> LayerBuilder<'a> {
         let meaning = match self.rules.meaning(value) {
             Some(Meaning::Skip) if matches!(value, Value::Character(_)) => return Ok(()),
             Some(Meaning::Skip) | None => return Err(refusal(value, self.position(), self.rules)),
+            Some(Meaning::RealDamage(damage)) => return self.cells.push_real(damage).map_err(explain),
             Some(meaning) => meaning,
         };
         // One more than is allowed is enough to refuse them.

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::value::Value;
+use super::value::{Value, number_in};
 use crate::text::quoted;
 
 /// The characters that are awkward to write in a legend.
@@ -25,13 +25,27 @@ enum Key {
     Else,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
     Damage(u8),
+    /// Any other damage.
+    RealDamage(f32),
     Wall,
     Start,
     Goal,
     Skip,
+}
+
+impl Meaning {
+    /// Infinity is a wall. There is none for a number that is negative, or too large for a float32.
+    #[inline(always)]
+    pub fn of_cost(cost: f64) -> Option<Self> {
+        match cost {
+            _ if f64::from(cost as u8).eq(&cost) => Some(Self::Damage(cost as u8)),
+            f64::INFINITY => Some(Self::Wall),
+            _ => (cost > 0.0 && (cost as f32).is_finite()).then_some(Self::RealDamage(cost as f32)),
+        }
+    }
 }
 
 impl Legend {
@@ -122,7 +136,7 @@ fn entry(text: &str) -> Result<(Key, Meaning), String> {
         format!("found {left} before =, expected one character, a number, a range such as 1..80, #rrggbb, or else")
     })?;
     let meaning = meaning(right.trim()).ok_or_else(|| {
-        format!("found {} after =, expected a damage from 0 to 255, wall, start, goal or skip", quoted(right))
+        format!("found {} after =, expected a damage from 0 to 3.4e38, wall, start, goal or skip", quoted(right))
     })?;
     match (key, meaning) {
         (Key::Range(low, high), _) if low > high => Err(format!("the range {} runs backwards", quoted(left))),
@@ -161,6 +175,6 @@ fn meaning(text: &str) -> Option<Meaning> {
         "start" => Meaning::Start,
         "goal" => Meaning::Goal,
         "skip" => Meaning::Skip,
-        damage => Meaning::Damage(damage.parse().ok()?),
+        damage => Meaning::of_cost(number_in(damage)?)?,
     })
 }

@@ -11,9 +11,9 @@ use super::problem_input::ProblemInput;
 use super::rules::LayerRules;
 use super::text::line_of;
 use super::{array, held, paste};
-use crate::cli::problem::{Asked, Goal, MovesFlag};
+use crate::cli::problem::{Asked, Goal, MetricFlag, MovesFlag};
 use crate::grid::Position;
-use crate::query::Moves;
+use crate::query::{Metric, Moves};
 use crate::text::quoted;
 
 /// Beside `id`, which is too short to have near misses.
@@ -103,7 +103,6 @@ impl<'a> Object<'a> {
             }
         }
         self.field("id", |_, _| Ok(()))?;
-        self.field("metric", |value, _| (value == "\"cells\"").then_some(()).context("only \"cells\" is supported"))?;
         let one = self.field("goal", |value, _| goal(value))?;
         let several = self.field("goals", |value, _| match (goal(value)?, &one) {
             (_, Some(_)) => bail!("found beside goal, expected only one of the two"),
@@ -118,10 +117,12 @@ impl<'a> Object<'a> {
                 start: self.field("start", |value, _| position(value))?,
                 goal: one.or(several),
                 moves: self.field("moves", |value, _| moves(value))?,
+                metric: self.field("metric", |value, _| metric(value))?,
                 closest: self.field("closest", |value, _| switch(value))?,
                 free_start: self.field("free_start", |value, _| switch(value))?,
             },
             notes,
+            raster_header: None,
         })
     }
 
@@ -200,6 +201,11 @@ fn switch(value: &str) -> anyhow::Result<bool> {
 fn moves(value: &str) -> anyhow::Result<Moves> {
     let moves = MovesFlag::from_str(value.trim_matches('"').trim_end_matches(".0"), true).ok().map(Into::into);
     moves.with_context(|| format!("found {}, expected 4, 8 or \"8-cutting\"", quoted(value)))
+}
+
+fn metric(value: &str) -> anyhow::Result<Metric> {
+    let metric = MetricFlag::from_str(value.trim_matches('"'), true).ok().map(Into::into);
+    metric.with_context(|| format!("found {}, expected \"cells\" or \"distance\"", quoted(value)))
 }
 
 fn goal(value: &str) -> anyhow::Result<Goal> {

@@ -13,6 +13,14 @@ pub struct ProblemInput {
     pub asked: Asked,
     /// What was passed over as certainly no part of the problem.
     pub notes: Vec<String>,
+    pub raster_header: Option<Box<RasterHeader>>,
+}
+
+/// The header of an ESRI raster, as it was written.
+#[derive(Default)]
+pub struct RasterHeader {
+    pub no_data: Option<String>,
+    pub other_lines: String,
 }
 
 impl From<Layer> for ProblemInput {

@@ -59,6 +59,11 @@ impl Cutter {
 }
 
 impl Row {
+    /// Whether some field has `character` in it.
+    pub fn holds(&self, character: char) -> bool {
+        self.fields.contains(character)
+    }
+
     /// Without the empty ones at the end, which spreadsheets and Tiled write, or the first `margin` if they are empty.
     pub fn fields(&self, margin: usize) -> impl Iterator<Item = &str> + Clone {
         let is_spaced = self.separator == ' ';

@@ -69,10 +69,7 @@ impl Rules {
         let bit = |is_one: bool| Some(Meaning::Damage(is_one.into()));
         match (&self.scale, value) {
             (Scale::Legend(legend), _) => legend.meaning(value),
-            (Scale::Damage, Value::Number(f64::INFINITY)) => Some(Meaning::Wall),
-            (Scale::Damage, Value::Number(cost)) => {
-                f64::from(cost as u8).eq(&cost).then_some(Meaning::Damage(cost as u8))
-            }
+            (Scale::Damage, Value::Number(cost)) => Meaning::of_cost(cost),
             (Scale::Damage, Value::Grey(grey)) => Some(Meaning::Damage(255 - grey.round() as u8)),
             (&Scale::Binary(Binary { threshold: Some(threshold), .. }), Value::Grey(grey)) => bit(grey < threshold),
             // Below a positive threshold, a negative number more often means unknown than safe.

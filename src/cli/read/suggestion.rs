@@ -3,7 +3,7 @@
 use anyhow::anyhow;
 
 use super::held;
-use super::legend::{EMOJI_STYLE, name_of};
+use super::legend::{EMOJI_STYLE, Meaning, name_of};
 use super::row::SEPARATORS;
 use super::rules::{Binary, Pixels, Rules, Scale};
 use super::value::{Value, is_cell, short_grey};
@@ -29,6 +29,9 @@ pub fn refusal(value: Value<'_>, at: Position, rules: &Rules) -> anyhow::Error {
             " (name each colour, as in --legend '#{red:02x}{green:02x}{blue:02x}=wall,…'{caveat}, or say with --pixels \
              whether it counts by its grey or by its stored index)"
         ),
+        (Value::Number(number), Scale::Damage) if number.is_nan() => {
+            " (write inf or # for a wall, or use --legend 'nan=wall,…' in place of --damage)".into()
+        }
         (Value::Number(number), _) if number.is_nan() => format!(" (use --legend 'nan=wall,…'{caveat})"),
         (Value::Character(character), Scale::Legend(_)) if SEPARATORS.contains(&character) => {
             format!(", which --legend does not list (add {0}=skip if it is no cell, or {0}=0)", name_of(character))
@@ -43,7 +46,7 @@ pub fn refusal(value: Value<'_>, at: Position, rules: &Rules) -> anyhow::Error {
             format!(", which --legend does not list (add {key}=0, for example)")
         }
         (_, Scale::Damage) => format!(
-            ", expected a whole number from 0 to 255, or inf or # for a wall (for other values, use --legend{caveat})"
+            ", expected a number from 0 to 3.4e38, or inf or # for a wall (for other values, use --legend{caveat})"
         ),
         (Value::Grey(..=1.0), _) => format!(
             ", expected black or white (--pixels stored reads the numbers of a mask; --legend says what each grey \
@@ -58,7 +61,7 @@ pub fn refusal(value: Value<'_>, at: Position, rules: &Rules) -> anyhow::Error {
             ", which may mean safe or unknown (say which in --legend{caveat}, as in '{value}=wall,{threshold}..=1,else=0')"
         ),
         (Value::Number(number), _) => {
-            let is_damage = f64::from(number as u8).eq(&number) && caveat.is_empty();
+            let is_damage = Meaning::of_cost(number).is_some() && caveat.is_empty();
             format!(
                 ", expected 0 or 1 (with --threshold N, N or more is 1; {}--legend says what each value means{caveat})",
                 if is_damage { "--damage reads costs; " } else { "" }

@@ -22,6 +22,7 @@ pub fn read(mut text: Text, separator: char, is_csv: bool, rules: &Rules) -> any
     let mut rows = std::iter::from_fn(|| text.next_line().transpose()).fuse().map(|line| Ok(cutter.cut(line?)?));
     let (sample, is_whole) = sample(&mut rows, rules)?;
     let layout = Layout::of(&sample, is_whole, is_csv, rules)?;
+    let doubtful = doubtful_marks(&sample[layout.lines_above.min(sample.len())..], &layout, rules);
     let (mut layer, mut spacing, mut count) = (LayerBuilder::new(rules), Spacing::default(), 0);
     for row in sample.into_iter().skip(layout.lines_above).map(Ok).chain(rows) {
         let row = row?;
@@ -29,7 +30,7 @@ pub fn read(mut text: Text, separator: char, is_csv: bool, rules: &Rules) -> any
             bail!("line {number}: found a row of empty cells (give every cell a value, or delete the line)");
         }
         spacing.check(row.line.number)?;
-        let pushed = push(&mut layer, &row, count, &layout).map_err(|error| {
+        let pushed = push(&mut layer, &row, count, &layout, &doubtful).map_err(|error| {
             let may_be_label = count == 0 && rules.labels.is_none() && !layout.is_run && !row.fields(0).all(is_cell);
             if may_be_label { anyhow!("{error}; if this is a title or a label, say so with --labels") } else { error }
         });
@@ -57,7 +58,13 @@ fn sample(rows: impl Iterator<Item = anyhow::Result<Row>>, rules: &Rules) -> any
     Ok((sample, true))
 }
 
-fn push(layer: &mut LayerBuilder<'_>, row: &Row, index: usize, layout: &Layout) -> anyhow::Result<()> {
+fn push(
+    layer: &mut LayerBuilder<'_>,
+    row: &Row,
+    index: usize,
+    layout: &Layout,
+    doubtful: &[char],
+) -> anyhow::Result<()> {
     let mut fields = row.fields(layout.margin);
     if layout.has_row_labels {
         let label = fields.next().and_then(whole_number);
@@ -75,21 +82,42 @@ fn push(layer: &mut LayerBuilder<'_>, row: &Row, index: usize, layout: &Layout) 
         return layer.end_row();
     }
     for cell in fields {
-        ensure!(
-            !may_group_thousands(cell, row.separator, layer.rules()),
-            "found {}, whose comma may be decimal or group thousands (save it with a decimal point and no grouping)",
-            quoted(cell)
-        );
+        if let Some(&mark) = doubtful.iter().find(|&&mark| may_group_thousands(cell, mark) == Some(true)) {
+            let (cell, mark) = (quoted(cell), if mark == ',' { "comma" } else { "point" });
+            bail!(
+                "found {cell}, whose {mark} may be decimal or group thousands (save it with commas between cells, a decimal point and no grouping)"
+            );
+        }
         layer.push(Value::of_token(cell))?;
     }
     layer.end_row()
 }
 
-/// Without a flag, only a decimal 0 or 1 gets through anyway.
-fn may_group_thousands(cell: &str, separator: char, rules: &Rules) -> bool {
+/// The marks that could group thousands, as no number in `rows` shows them to be decimal.
+fn doubtful_marks(rows: &[Row], layout: &Layout, rules: &Rules) -> Vec<char> {
+    let cells = || rows.iter().flat_map(|row| row.fields(layout.margin).skip(layout.has_row_labels.into()));
+    let separator = rows.first().map_or(',', |row| row.separator);
     let is_plain = matches!(rules.scale, Scale::Binary(binary) if binary.threshold.is_none());
-    cell.split_once(',').is_some_and(|(whole, fraction)| fraction.len() == 3 && whole != "0" && is_cell(cell))
-        && !(is_plain && matches!(separator, ';' | '\t'))
+    let is_doubtful = |&mark: &char| match mark {
+        // Without a flag, only a decimal 0 or 1 gets through anyway.
+        _ if is_plain && matches!(separator, ';' | '\t') => false,
+        // A point groups only where commas are decimal, and a program that prints three decimals does so throughout.
+        '.' if separator != ';' || cells().all(|cell| cell.contains('.') || !cell.contains(char::is_numeric)) => false,
+        _ => {
+            !(rows.iter().any(|row| row.holds(mark))
+                && cells().any(|cell| may_group_thousands(cell, mark) == Some(false)))
+        }
+    };
+    [',', '.'].into_iter().filter(is_doubtful).collect()
+}
+
+/// Says nothing unless `cell` is a number with that `mark`.
+fn may_group_thousands(cell: &str, mark: char) -> Option<bool> {
+    let (whole, fraction) = cell.split_once(mark).filter(|_| is_cell(cell))?;
+    Some(
+        fraction.len() == 3
+            && matches!(whole.trim_start_matches('-').as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 3),
+    )
 }
 
 /// The usual row, which needs no parsing.

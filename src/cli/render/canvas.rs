@@ -30,7 +30,7 @@ pub struct Canvas {
 
 impl Canvas {
     /// `colour` is asked about the cells that are not walls.
-    pub fn new(Scene { grid, .. }: &Scene<'_>, colour: impl Fn(Position, u8) -> Rgb<u8>) -> Self {
+    pub fn new(Scene { grid, .. }: &Scene<'_>, colour: impl Fn(Position, f32) -> Rgb<u8>) -> Self {
         let counts = [grid.rows(), grid.columns()].map(|count| count as f64);
         let longer = counts[0].max(counts[1]);
         let scale = (TARGET_SIDE / longer).floor().clamp(1.0, MAX_CELL).min(MAX_SIDE / longer);
@@ -39,7 +39,7 @@ impl Canvas {
         let is_ruling = |pixel: u32| scale >= 12.0 && pixel > 0 && pixel.is_multiple_of(scale as u32);
         let image = RgbImage::from_fn(width, height, |x, y| {
             let at = Position::new((f64::from(y) / cell[0]) as usize, (f64::from(x) / cell[1]) as usize);
-            match grid.damage(at) {
+            match grid.real_damage(at) {
                 None => WALL,
                 _ if is_ruling(x) || is_ruling(y) => RULING,
                 Some(damage) => colour(at, damage),

@@ -5,7 +5,7 @@ use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_wid
 
 use super::canvas::{Canvas, PAPER, WALL};
 use super::scene::Scene;
-use crate::solution::Field;
+use super::surface::{Surface, short};
 
 const NO_ROUTE: Rgb<u8> = Rgb([170, 172, 178]);
 const FONT: (FontWeight, RasterHeight) = (FontWeight::Regular, RasterHeight::Size20);
@@ -14,11 +14,11 @@ const SCALE_WIDTH: u32 = 560;
 const SCALE_HEIGHT: u32 = 44;
 
 /// The start and the path are drawn only `with_path`.
-pub fn draw(scene: &Scene<'_>, field: &Field, with_path: bool) -> RgbImage {
-    let healths = || field.values().iter().copied().filter(|&health| health != Field::NO_ROUTE);
-    let (least, most) = (healths().min().unwrap_or(1), healths().max().unwrap_or(1));
-    let share = |health: u32| f64::from(health - least) / f64::from(most - least).max(1.0);
-    let mut canvas = Canvas::new(scene, |at, _| field.get(at).map_or(NO_ROUTE, |health| heat(share(health))));
+pub fn draw(scene: &Scene<'_>, surface: Surface<'_>, with_path: bool) -> RgbImage {
+    let [least, most] = [f64::min, f64::max].map(|pick| surface.values().flatten().reduce(pick).unwrap_or(1.0));
+    let colour = |value: f64| heat((value - least) / (most - least).max(f64::MIN_POSITIVE));
+    let mut canvas =
+        Canvas::new(scene, |at, _| surface.get(at.row * scene.grid.columns() + at.column).map_or(NO_ROUTE, colour));
     if with_path {
         canvas.draw_path(scene);
     }
@@ -26,7 +26,8 @@ pub fn draw(scene: &Scene<'_>, field: &Field, with_path: bool) -> RgbImage {
 
     let (map, zoom) = (canvas.image, |map: &RgbImage| (map.width() / 1200).max(1));
     let (width, height) = (SCALE_WIDTH * zoom(&map), SCALE_HEIGHT * zoom(&map));
-    let scale = imageops::resize(&draw_scale(least, most), width, height, imageops::FilterType::Triangle);
+    let scale =
+        imageops::resize(&draw_scale(surface.name(), least, most), width, height, imageops::FilterType::Triangle);
     let mut whole = RgbImage::from_pixel(map.width().max(width), map.height() + height, PAPER);
     imageops::replace(&mut whole, &map, 0, 0);
     imageops::replace(&mut whole, &scale, 0, map.height().into());
@@ -37,13 +38,13 @@ fn heat(share: f64) -> Rgb<u8> {
     Rgb(colorous::YELLOW_ORANGE_RED.eval_continuous(share).into_array())
 }
 
-fn draw_scale(least: u32, most: u32) -> RgbImage {
+fn draw_scale(name: &str, least: f64, most: f64) -> RgbImage {
     let (mut scale, margin) = (RgbImage::from_pixel(SCALE_WIDTH, SCALE_HEIGHT, PAPER), 12);
-    let (before, after) = (format!("least health  {least} "), format!(" {most}"));
+    let (before, after) = (format!("{name}  {} ", short(least)), format!(" {}", short(most)));
     let letter_width = get_raster_width(FONT.0, FONT.1) as u32;
     let bar = margin + letter_width * before.len() as u32..SCALE_WIDTH - margin - letter_width * after.len() as u32;
     for x in bar.clone() {
-        let colour = heat(if most == least { 0.0 } else { f64::from(x - bar.start) / bar.len() as f64 });
+        let colour = heat(if most <= least { 0.0 } else { f64::from(x - bar.start) / bar.len() as f64 });
         (margin..SCALE_HEIGHT - margin).for_each(|y| scale.put_pixel(x, y, colour));
     }
     for (text, left) in [(before, margin), (after, bar.end)] {

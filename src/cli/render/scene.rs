@@ -20,9 +20,8 @@ impl Scene<'_> {
         self.solution.reach().is_some_and(|reach| reach.get(at).is_some())
     }
 
-    /// The most that any cell costs.
-    pub fn most_damage(&self) -> u8 {
-        let row = |row| (0..self.grid.columns()).filter_map(move |column| self.grid.damage(Position::new(row, column)));
-        (0..self.grid.rows()).flat_map(row).max().unwrap_or(0)
+    /// Whether each cell costs 0 or 1.
+    pub fn is_binary(&self) -> bool {
+        self.grid.is_binary() && !self.grid.is_real_valued()
     }
 }

@@ -29,7 +29,7 @@ pub fn draw(scene: &Scene<'_>) -> String {
     };
     let mut marks: HashMap<_, _> = scene.steps().map(arrow).collect();
     marks.extend(scene.goals.iter().map(|&goal| (goal, 'G')).chain([(scene.start, 'S')]));
-    let is_binary = scene.most_damage() <= 1;
+    let is_binary = scene.is_binary();
 
     let mut sketch = String::new();
     for row in 0..scene.grid.rows() {
@@ -50,7 +50,11 @@ pub fn draw(scene: &Scene<'_>) -> String {
         }
         sketch.push('\n');
     }
-    let hazards = if is_binary { "x unsafe" } else { "numbers damage (++ over 99)" };
+    let hazards = match (is_binary, scene.grid.is_real_valued()) {
+        (true, _) => "x unsafe",
+        (_, true) => "numbers damage, rounded up (++ over 99)",
+        _ => "numbers damage (++ over 99)",
+    };
     let reach = if scene.solution.reach().is_some() { "o in reach, " } else { "" };
     format!("{sketch}S start, G goal, arrows path, {reach}! costs health, {hazards}, # wall\n")
 }

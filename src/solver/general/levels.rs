@@ -1,9 +1,10 @@
 //! A cell's *level* is the least damage of a walk from a source to it, both included.
 
 use crate::grid::Position;
+use crate::solution::Solution;
 
-/// One more than the most damage that an answer can hold. Higher levels count as this.
-pub const TOO_MUCH: u32 = i32::MAX as u32 - 1;
+/// Higher levels count as this.
+pub const TOO_MUCH: u32 = Solution::TOO_MUCH;
 /// In place of the level of a cell that has not been reached.
 pub const UNREACHED: u32 = u32::MAX;
 

@@ -5,8 +5,8 @@
     with safewalk.connect("host:50051") as client:  # the same methods, on a server
         fields = client.field(levels)
 
-A grid holds each cell's damage: booleans, or whole numbers from 0 to 255. A walk pays for every cell that it stands on,
-start and goal included, and must arrive with a health of at least 1. Positions are `(row, column)`.
+A grid holds each cell's damage: booleans, or numbers of 0 or more. A walk pays for every cell that it stands on, start
+and goal included, and must arrive with some health left. Positions are `(row, column)`.
 """
 
 from ._client import Client, connect, local
@@ -21,6 +21,7 @@ solve = _here.solve
 min_health = _here.min_health
 solve_many = _here.solve_many
 field = _here.field
+damage_field = _here.damage_field
 reach = _here.reach
 share = _here.share
 
@@ -34,6 +35,7 @@ __all__ = [
     "SharedGrid",
     "StatusCode",
     "connect",
+    "damage_field",
     "field",
     "local",
     "min_health",

@@ -26,8 +26,8 @@ class Client:
     """Solves in this process or on a server, for any number of threads. Get one from `local` or `connect`.
 
     Each method takes the keywords of a `Question`, and `walls` of the grid's shape, true where nobody can stand. A cell
-    that is masked or infinite is a wall too. Any other value but a whole number from 0 to 255 raises `ValueError`,
-    unless it lies under a wall. A problem that is refused raises `Error`.
+    that is masked or infinite is a wall too. A damage is rounded to float32. One that is negative, NaN or too large for
+    that raises `ValueError`, unless it lies under a wall. A problem that is refused raises `Error`.
     """
 
     def __init__(self, native: _native.Client) -> None:
@@ -45,14 +45,18 @@ class Client:
         `walls`, `start`, `goal` and a mask of `goals` are each given once for all the grids, or once for each.
         `progress` shows a bar.
         """
-        return with_ticks(lambda tick: self._native.array(stack, walls, question, False, tick), stack, progress)
+        return with_ticks(lambda tick: self._native.min_health(stack, walls, question, tick), stack, progress)
 
     def field(self, grid: ArrayLike, walls: ArrayLike | None = None, **question: Unpack[Question]) -> NDArray[np.int32]:
         """The least health that it takes to reach a goal from each cell, or `NO_ROUTE`.
 
         `grid` may be a stack, as in `min_health`. The result has its shape.
         """
-        return self._native.array(grid, walls, question, True, None)
+        return self._native.field(grid, walls, question)
+
+    def damage_field(self, grid: ArrayLike, walls: ArrayLike | None = None, **question: Unpack[Question]) -> NDArray[np.float64]:
+        """As `field`, but the least damage, with its fractions. It is infinite on walls and where there is no route."""
+        return self._native.damage_field(grid, walls, question)
 
     def reach(self, grid: ArrayLike, walls: ArrayLike | None = None, **question: Unpack[Question]) -> Reach:
         """Where `health` can get to from `start`. Its cost goes with the area reached."""

@@ -18,7 +18,7 @@ class Answer:
     def min_health(self) -> int | None:
         """The least health that arrives alive, or None if walls leave no route."""
     @property
-    def damage(self) -> int | None:
+    def damage(self) -> float | None:
         """The least damage of any walk, or None if walls leave no route."""
     @property
     def survivable(self) -> bool | None:
@@ -30,7 +30,7 @@ class Answer:
     def directions(self) -> str | None:
         """The same path, a character a step: U, D, L and R, and for diagonals 7, 9, 1 and 3 as on a keypad."""
     @property
-    def path_damage(self) -> int | None:
+    def path_damage(self) -> float | None:
         """The damage of a path of `fewest_steps`, or of one that only gets close. Any other path's is `damage`."""
 
 @final
@@ -61,14 +61,9 @@ class Client:
     ) -> Client: ...
     def share(self, grid: ArrayLike, walls: ArrayLike | None, timeout: float | None) -> Client: ...
     def solve(self, grid: ArrayLike | None, walls: ArrayLike | None, question: Question) -> Answer: ...
-    def array(
-        self,
-        grid: ArrayLike | None,
-        walls: ArrayLike | None,
-        question: Question,
-        field: bool,
-        tick: Callable[[int], object] | None,
-    ) -> NDArray[np.int32]: ...
+    def min_health(self, grid: ArrayLike | None, walls: ArrayLike | None, question: Question, tick: Callable[[int], object] | None) -> NDArray[np.int32]: ...
+    def field(self, grid: ArrayLike | None, walls: ArrayLike | None, question: Question) -> NDArray[np.int32]: ...
+    def damage_field(self, grid: ArrayLike | None, walls: ArrayLike | None, question: Question) -> NDArray[np.float64]: ...
     def reach(
         self, grid: ArrayLike | None, walls: ArrayLike | None, question: Question
     ) -> tuple[tuple[int, int], NDArray[np.int32]]: ...

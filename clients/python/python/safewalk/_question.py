@@ -18,6 +18,8 @@ class Question(TypedDict, total=False):
         goals: Instead of `goal`, N x 2 positions or a mask of booleans. The walk ends at the safest, and of those at
             the nearest.
         moves: 4 by default. 8 adds diagonals, but not past the corner of a wall; "8-cutting" allows those too.
+        metric: "cells" by default, where a walk pays for each cell that it stands on. With "distance", it pays for each
+            step: its length times the mean damage of its two cells.
         path: Asks for the path of least damage, and of those the shortest.
         fewest_steps: Asks instead for the path with the fewest steps that `health` survives.
         closest: Asks for the path too. With no route, that leads to the reachable cell nearest to the goal.
@@ -30,6 +32,7 @@ class Question(TypedDict, total=False):
     goal: ArrayLike | None
     goals: ArrayLike | None
     moves: Literal[4, 8, "8-cutting"]
+    metric: Literal["cells", "distance"]
     path: bool
     fewest_steps: bool
     closest: bool

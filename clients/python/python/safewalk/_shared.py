@@ -54,11 +54,15 @@ class SharedGrid:
     def min_health(self, *, progress: bool = False, **question: Unpack[Question]) -> NDArray[np.int32]:
         """The least health of each trip, or `NO_ROUTE`. `start`, `goal` or both are N x 2 arrays."""
         ends = question.get("start", question.get("goal"))
-        return with_ticks(lambda tick: self._native.array(None, None, question, False, tick), ends, progress)
+        return with_ticks(lambda tick: self._native.min_health(None, None, question, tick), ends, progress)
 
     def field(self, **question: Unpack[Question]) -> NDArray[np.int32]:
         """The least health that it takes to reach a goal from each cell, or `NO_ROUTE`. N x 2 as `goal` gives N."""
-        return self._native.array(None, None, question, True, None)
+        return self._native.field(None, None, question)
+
+    def damage_field(self, **question: Unpack[Question]) -> NDArray[np.float64]:
+        """As `field`, but the least damage, with its fractions. It is infinite on walls and where there is no route."""
+        return self._native.damage_field(None, None, question)
 
     def reach(self, **question: Unpack[Question]) -> Reach:
         """Where `health` can get to from `start`. Its cost goes with the area reached."""

@@ -1,0 +1,43 @@
+//! The cells at which a search may end, and the level above which it need not look.
+
+use super::window::Area;
+use crate::grid::Position;
+
+pub struct Goals {
+    /// Those in the window, each with what it costs to end there.
+    ends: Vec<(usize, f64)>,
+    /// The least such cost, of those outside too.
+    cheapest: f64,
+    /// A cell at this level or above leads to no better walk than one that is known.
+    pub ceiling: f64,
+}
+
+impl Goals {
+    pub fn new(ends: impl Iterator<Item = (Position, f64)> + Clone, area: Area) -> Self {
+        let cheapest = ends.clone().map(|(_, cost)| cost).fold(f64::INFINITY, f64::min);
+        let inside = ends.filter(|&(end, _)| area.contains(end)).map(|(end, cost)| (area.cell(end), cost));
+        Self { ends: inside.collect(), cheapest, ceiling: f64::INFINITY }
+    }
+
+    /// None, so that all levels below `ceiling` are found.
+    pub fn below(ceiling: f64) -> Self {
+        Self { ends: Vec::new(), cheapest: 0.0, ceiling }
+    }
+
+    pub fn count(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Each one's cell, and how much more it costs to end there than at the cheapest.
+    pub fn surcharges(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.ends.iter().map(|&(cell, cost)| (cell, cost - self.cheapest))
+    }
+
+    pub fn lower_ceiling(&mut self, levels: &[f64]) {
+        self.ceiling = self.surcharges().map(|(cell, more)| levels[cell] + more).fold(self.ceiling, f64::min);
+    }
+
+    pub fn least_damage(&self, levels: &[f64]) -> Option<f64> {
+        self.ends.iter().map(|&(cell, cost)| levels[cell] + cost).reduce(f64::min).filter(|least| least.is_finite())
+    }
+}
