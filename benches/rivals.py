@@ -14,7 +14,7 @@ import numpy as np
 import pyastar2d
 import tcod.path
 from numpy.typing import NDArray
-from skimage.graph import MCP
+from skimage.graph import MCP, MCP_Geometric
 
 import safewalk
 from server import serving
@@ -144,6 +144,21 @@ def fields(name: str, stack: Array, floors: tuple[float, float]) -> Row:
     return Row(name, lambda client: client.field(stack, goal=(0, 0)), theirs, floors)
 
 
+def surface(name: str, costs: Array, floors: tuple[float, float]) -> Row:
+    """Only scikit-image has this metric, and it cuts corners."""
+    middle = len(costs) // 2, len(costs) // 2
+
+    def theirs(rival: str) -> list[Array] | None:
+        return [MCP_Geometric(costs).find_costs([middle])[0]] if rival == "scikit-image" else None
+
+    return Row(
+        name,
+        lambda client: [client.damage_field(costs, goal=middle, moves="8-cutting", metric="distance")],
+        theirs,
+        floors,
+    )
+
+
 def routes(name: str, damage: Array, walls: Array, trips: Trips, *, at_once: bool) -> Row:
     """On a map with no damage the answer is the number of steps, and otherwise the damage."""
     weights = np.where(walls, 0, np.maximum(damage, 1)).astype(np.int32)
@@ -175,6 +190,10 @@ def rows() -> Iterator[Row]:
     yield routes("The same, one at a time", flat, walls, trips, at_once=False)
     yield routes("200 routes over damage 1 to 9, 512 x 512", hills, walls, trips, at_once=True)
     yield fields("5 fields of 1024 x 1024", random.integers(1, 10, (5, 1024, 1024), np.uint8), (1, 0))
+    down, across = np.indices((1024, 1024))
+    smooth = 5 + 2.5 * np.sin(down / 61 + 2 * np.sin(across / 47)) + 1.5 * np.sin(2 * np.sin(across / 29) - down / 13)
+    yield surface("The cost surface of smooth terrain, 1024 x 1024", smooth.astype(np.float32), (8, 8))
+    yield surface("The same of noise", random.uniform(1, 9, smooth.shape).astype(np.float32), (4, 4))
 
 
 def timed(row: Row, work: Callable[[Any], Any], asker: object, clock: Callable[[], float]) -> tuple[Array, float]:
@@ -192,7 +211,7 @@ def compare(row: Row, remote: safewalk.Client, both_clocks: Callable[[], float])
     runs = {rival: timed(row, row.theirs, rival, time.process_time) for rival in RIVALS}
     runs["the server"] = timed(row, row.ours, remote, both_clocks)
     for name, (answers, _) in runs.items():
-        if answers.size and not np.array_equal(answers, expected[: len(answers)]):
+        if answers.size and not np.allclose(answers, expected[: len(answers)], rtol=1e-12, atol=0):
             raise SystemExit(f"{row.name}: {name} gives other answers")
     *theirs, there = (seconds for _, seconds in runs.values())
     ratios = min(theirs) / here, min(theirs) / there

@@ -9,25 +9,28 @@ use std::process::ExitCode;
 use fastrand::Rng;
 use safewalk::{Metric, Moves};
 use support::rounds::{COLUMNS, ROUNDS, Round, cost_a_cell};
+use support::shared::patterns;
 use support::shared::real::RealMap;
 use support::shared::server::Server;
 use support::shared::wire::{self, SolveRequest};
 use support::{cpu_timed, figure, is_wanted, micros_each, table_head};
 
-/// Each with its floor. The last four are no ordinary terrain.
-const TERRAINS: [(&str, f64); 8] = [
+/// Each with its floor. The last five are no ordinary terrain.
+const TERRAINS: [(&str, f64); 9] = [
     ("smooth", 3.0),
     ("smooth, with lakes of walls", 3.0),
     ("smooth, a tenth walls", 2.0),
     ("noise", 2.0),
     ("smooth, with roads a hundred times cheaper", 1.0),
     ("half of the cells free", 1.0),
-    ("noise over a range of 10¹²", 0.7),
-    ("noise, a twentieth of the rows a million times cheaper", 0.7),
+    ("noise over a range of 10¹²", 1.0),
+    ("noise, a twentieth of the rows a million times cheaper", 1.0),
+    ("noise in a maze of walls", 0.4),
 ];
 
 fn terrain(kind: usize, side: usize) -> RealMap {
     let rng = &mut Rng::with_seed(3286);
+    let maze = (kind == 8).then(|| patterns::maze(rng, side, side));
     RealMap::from_fn(side, side, |row, column| {
         let wave = |down: f32, across: f32| (row as f32 / down + (column as f32 / across).sin() * 2.0).sin();
         let (smooth, noise) = (5.0 + 2.5 * wave(61.0, 47.0) + 1.5 * wave(-13.0, 29.0), 1.0 + 8.0 * rng.f32());
@@ -39,7 +42,8 @@ fn terrain(kind: usize, side: usize) -> RealMap {
             5 if rng.bool() => 0.0,
             6 => 10_f32.powf(12.0 * rng.f32() - 6.0),
             7 if row.abs_diff(side / 2) < side / 40 => noise / 1e6,
-            3 | 7 => noise,
+            _ if maze.as_ref().is_some_and(|maze| maze.at((row, column)) != 0) => f32::INFINITY,
+            3 | 7 | 8 => noise,
             _ => smooth,
         }
     })

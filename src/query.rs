@@ -1,7 +1,5 @@
 //! What is asked about a grid.
 
-use std::f64::consts::FRAC_1_SQRT_2;
-
 use crate::grid::{Grid, Position, Step};
 
 /// The steps that a walk may take.
@@ -37,9 +35,8 @@ impl Metric {
 
     /// What a walk pays for a step, given the damages of the cell that it leaves and of the one that it enters.
     #[inline(always)]
-    pub(crate) fn cost_of_step(self, step: Step, left: f32, entered: f32) -> f64 {
-        let half_length = if step.is_diagonal() { FRAC_1_SQRT_2 } else { 0.5 };
-        if self == Self::Cells { left.into() } else { half_length * (f64::from(left) + f64::from(entered)) }
+    pub(crate) fn cost_of_step(self, step: Step, left: f64, entered: f64) -> f64 {
+        if self == Self::Cells { left } else { step.half_length() * (left + entered) }
     }
 
     /// What it pays beside its steps, given the damage of its last cell.

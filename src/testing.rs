@@ -9,5 +9,7 @@ pub mod oracle;
 pub mod patterns;
 #[path = "../tests/support/questions.rs"]
 pub mod questions;
+#[path = "../tests/support/real.rs"]
+pub mod real;
 #[path = "../tests/support/seeding.rs"]
 pub mod seeding;

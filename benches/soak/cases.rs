@@ -4,6 +4,7 @@ use fastrand::Rng;
 
 use crate::support::shared::map::Map;
 use crate::support::shared::oracle::DamageMap;
+use crate::support::shared::real::RealMap;
 use crate::support::shared::server::Server;
 use crate::support::shared::wire::{self, SolveBatchRequest, SolveRequest, SolveResponse};
 use crate::support::shared::{patterns, questions};
@@ -37,6 +38,10 @@ impl Cases {
             let (rows, columns) = (rng.usize(1..40), rng.usize(1..40));
             let map = questions::any_map(rng, rows, columns);
             small.push(wider_case(rng, client, &map).await);
+        }
+        for side in 1..100 {
+            let map = RealMap::any(rng, side, 40);
+            small.push(real_case(rng, client, &map).await);
         }
         let (plain, damage) = (patterns::random(rng, 400, 400, 0.25, 0.1), questions::any_map(rng, 40, 40));
         let mut shared = [(wire::bits(&plain), Vec::new()), (wire::damage(&damage), Vec::new())];
@@ -115,5 +120,18 @@ async fn wider_case(rng: &mut Rng, client: &mut wire::Client, map: &DamageMap) -
     let request = SolveRequest { grid: Some(wire::damage(map)), ..wire::asking(&question) };
     let response = client.solve(request.clone()).await.unwrap().into_inner();
     assert_eq!(wire::check(map, &question, &response), Ok(()));
+    (request, response)
+}
+
+async fn real_case(rng: &mut Rng, client: &mut wire::Client, map: &RealMap) -> Case {
+    let question = map.any_question(rng);
+    let expected = question.solve(&mut safewalk::Solver::new(), safewalk::Map::Plain(&map.grid()));
+    assert_eq!(map.check_solution(&question, &expected), Ok(()));
+    let request = SolveRequest { grid: Some(wire::real_damage(map)), ..wire::asking(&question) };
+    let response = client.solve(request.clone()).await.unwrap().into_inner();
+    assert_eq!(
+        (response.damage, &*response.path),
+        (expected.real_damage().or(expected.real_path_damage()), expected.path().unwrap_or(""))
+    );
     (request, response)
 }

@@ -110,6 +110,12 @@ impl Step {
         Position::new(at.row.wrapping_add_signed(down * count), at.column.wrapping_add_signed(right * count))
     }
 
+    /// Half of its true length, in cells.
+    #[inline]
+    pub fn half_length(self) -> f64 {
+        if self.is_diagonal() { std::f64::consts::FRAC_1_SQRT_2 } else { 0.5 }
+    }
+
     /// A path's length counts these. Their ratio is within 1 in 19,000 of the root of 2.
     #[inline]
     pub const fn length(self) -> u64 {

@@ -74,7 +74,7 @@ fn check_real(grid: &Grid, query: Query) {
     let [whole, half] = [grid, &halved].map(|grid| solver.solve(grid, query.with_path()).unwrap());
     let start = query.start.unwrap_or_default();
     assert_eq!(half.real_damage().map(|damage| 2.0 * damage), whole.real_damage());
-    assert_eq!(walk(grid, start, &half), walk(grid, start, &whole));
+    assert_eq!(walk(grid, start, &Solution { damage: whole.damage, ..half }), walk(grid, start, &whole));
     let by_distance = solver.solve(&halved, query.metric(Metric::Distance).with_path().with_damage_field()).unwrap();
     assert_eq!(by_distance.real_damage(), by_distance.damage_field().unwrap().get(start));
 }

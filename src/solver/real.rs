@@ -1,28 +1,27 @@
 //! The search for real-valued problems: costs that are not whole numbers to 255, or the distance metric.
 //!
-//! It is Dijkstra's algorithm on a `window` of the map, by `buckets` as long as they pay and then by a `heap`. A rounded
-//! sum never falls when a term rises, so the order of the work changes no bit of the result.
+//! It finds the levels in a `window` of the map, by `sweeps` as long as they pay and then by `dijkstra`. A rounded sum
+//! never falls when a term rises, so the order of the work changes no bit of the result.
 
-mod buckets;
+mod dijkstra;
 mod goals;
 mod heap;
 mod path;
 mod reach;
-mod search;
+mod sweeps;
 #[cfg(test)]
 mod tests;
+mod tile;
 mod window;
 
 use super::context::{Context, Failure};
 use super::limits::{Stopped, reallocate};
-use super::meter::Meter;
 use crate::grid::Position;
-use crate::query::{Metric, Moves, ResolvedQuery};
+use crate::query::ResolvedQuery;
 use crate::solution::{DamageField, Reach, Solution};
-use buckets::Buckets;
 use goals::Goals;
-use heap::{Entry, Heap};
-use search::Search;
+use heap::Heap;
+use sweeps::Sweeps;
 use window::{Area, Window, refill};
 
 /// A window first reaches this far beyond twice the way between the ends.
@@ -35,14 +34,9 @@ pub struct Real {
     window: Window,
     /// For each cell of the window, the least damage from a source, without what it costs to end a walk there.
     levels: Vec<f64>,
-    queues: Queues,
-    path: path::Queue,
-}
-
-#[derive(Default)]
-struct Queues {
+    sweeps: Sweeps,
     heap: Heap,
-    buckets: Buckets,
+    path: path::Queue,
 }
 
 impl Real {
@@ -67,7 +61,7 @@ impl Real {
                 return Ok(Solution::of_real(damage, None));
             }
             let Self { window, levels, path: queue, .. } = self;
-            let mut tracing = path::Tracing { window, levels, queue, query, meter: &mut context.meter };
+            let mut tracing = path::Tracing { window, levels, queue, meter: &mut context.meter };
             if let Some(path) = tracing.run(source, &goals, is_backward)? {
                 return Ok(Solution::of_real(damage, Some(path)));
             }
@@ -88,18 +82,17 @@ impl Real {
                 break;
             }
         }
-        self.window.add_costs_of_ending(&mut self.levels, query.metric, context.meter.limits)?;
+        self.window.add_costs_of_ending(&mut self.levels, context.meter.limits)?;
         reach::gather(self.window.area, &self.levels, query.start, ceiling, context.meter.limits)
     }
 
     pub fn field(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<DamageField, Stopped> {
         let (area, mut values) = (Area::whole(context.map.grid().size()), Vec::new());
         context.meter.limits.hold_result(area.cells() * size_of::<f64>())?;
-        self.window.lay_out(context, area, query.moves, None)?;
+        self.window.lay_out(context, area, query, None)?;
         reallocate(&mut values, area.cells(), f64::INFINITY, context.meter.limits)?;
-        let goals = &mut Goals::below(f64::INFINITY);
-        self.queues.run(&self.window, &mut values, query, (query.goals(), goals), &mut context.meter)?;
-        self.window.add_costs_of_ending(&mut values, query.metric, context.meter.limits)?;
+        self.find_levels(context, Some(&mut values), query.goals(), &mut Goals::below(f64::INFINITY))?;
+        self.window.add_costs_of_ending(&mut values, context.meter.limits)?;
         Ok(DamageField { columns: area.columns, values })
     }
 
@@ -111,44 +104,35 @@ impl Real {
         (area, source): (Area, Position),
         goals: &mut Goals,
     ) -> Result<bool, Stopped> {
-        self.window.lay_out(context, area, query.moves, query.free_cell())?;
+        self.window.lay_out(context, area, query, query.free_cell())?;
         refill(&mut self.levels, area.cells(), f64::INFINITY, &mut context.meter)?;
-        self.queues.run(&self.window, &mut self.levels, query, (&[source], goals), &mut context.meter)?;
+        self.find_levels(context, None, &[source], goals)?;
         goals.lower_ceiling(&self.levels);
         Ok(area.rim().all(|cell| self.levels[cell] >= goals.ceiling))
     }
-}
 
-impl Queues {
-    fn run(
+    /// In the solver's own buffer, or in a `field`.
+    fn find_levels(
         &mut self,
-        window: &Window,
-        levels: &mut [f64],
-        query: &ResolvedQuery<'_>,
-        (sources, goals): (&[Position], &mut Goals),
-        meter: &mut Meter<'_>,
+        context: &mut Context<'_>,
+        field: Option<&mut [f64]>,
+        sources: &[Position],
+        goals: &mut Goals,
     ) -> Result<(), Stopped> {
-        self.heap.reset(levels.len(), meter)?;
-        for cell in sources.iter().map(|&source| window.area.cell(source)) {
-            if window.costs[cell].is_finite() {
-                levels[cell] = 0.0;
-                self.heap.push(Entry::new(cell, 0.0));
-            }
+        let (Self { window, levels, sweeps, heap, .. }, meter) = (self, &mut context.meter);
+        let levels = field.unwrap_or(levels);
+        let sources =
+            sources.iter().map(|&source| window.area.cell(source)).filter(|&cell| window.costs[cell].is_finite());
+        sources.clone().for_each(|cell| levels[cell] = 0.0);
+        if sweeps.run(context.cpu, (window, levels), (sources, goals), meter)? {
+            return Ok(());
         }
-        match (query.moves, query.metric) {
-            (Moves::Four, Metric::Cells) => self.drain(Search::<4, false>::new(window, levels, goals, meter)),
-            (Moves::Four, Metric::Distance) => self.drain(Search::<4, true>::new(window, levels, goals, meter)),
-            (_, Metric::Cells) => self.drain(Search::<8, false>::new(window, levels, goals, meter)),
-            (_, Metric::Distance) => self.drain(Search::<8, true>::new(window, levels, goals, meter)),
+        heap.reset(levels.len(), meter)?;
+        for cells in sweeps.unfinished(window) {
+            cells.filter(|&cell| levels[cell].is_finite()).for_each(|cell| heap.push(cell, levels[cell]));
+            meter.limits.checkpoint()?;
         }
-    }
-
-    fn drain<const STEPS: usize, const DISTANCE: bool>(
-        &mut self,
-        mut search: Search<'_, '_, STEPS, DISTANCE>,
-    ) -> Result<(), Stopped> {
-        self.buckets.drain(&mut self.heap, &mut search)?;
-        search.drain(&mut self.heap)
+        dijkstra::drain(heap, window, levels, goals, meter.limits)
     }
 }
 

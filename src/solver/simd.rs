@@ -4,6 +4,7 @@ mod block;
 mod cpu;
 mod kernel;
 mod large_tile;
+mod reals;
 mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;

@@ -179,7 +179,7 @@ fn a_header_that_numpy_reads_is_read() {
 #[test]
 fn the_advice_for_a_value_names_only_flags_that_can_read_it() {
     let folder = Folder::new();
-    for file in ["[[0.5, 0]]", "0 65535", "-1 0"] {
+    for file in ["[[-0.5, 0]]", "0 1e39", "-1 0"] {
         let ran = folder.pipe(file, "solve -");
         assert!(ran.err.contains("--legend") && !ran.err.contains("--damage"), "{ran:?}");
     }

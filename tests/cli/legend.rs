@@ -159,7 +159,8 @@ fn a_faulty_legend_is_wrong_usage() {
     let cases = [
         (".=0 --damage", "cannot be used with"),
         (".=0 --invert", "cannot be used with"),
-        (".=256", "'256' after ="),
+        (".=1e39", "'1e39' after ="),
+        (".=-1", "'-1' after ="),
         ("ab=1", "'ab' before ="),
         (".=0,,=1", "write a comma as comma"),
         ("9..1=0", "runs backwards"),

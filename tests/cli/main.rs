@@ -13,6 +13,7 @@ mod outputs;
 mod pictures;
 mod questions;
 mod rasters;
+mod real;
 mod remote;
 mod resume;
 mod solve;

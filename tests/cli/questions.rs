@@ -59,10 +59,8 @@ fn each_question_is_answered_in_json_and_in_words() {
 #[test]
 fn what_is_no_damage_or_no_goal_is_refused() {
     let folder = Folder::new();
-    for file in ["0,256", "0,1.5", "0,-1"] {
-        folder
-            .pipe(file, "solve - --damage")
-            .assert_fails(1, "at row 0, column 1, expected a whole number from 0 to 255");
+    for file in ["0,3.5e38", "0,1e999", "0,-0.5", "0,-1", "0,-inf"] {
+        folder.pipe(file, "solve - --damage").assert_fails(1, "at row 0, column 1, expected a number from 0 to 3.4e38");
     }
     folder.pipe("0,2", "solve -").assert_fails(1, "--damage");
     folder.pipe(r#"{"grid":"02"}"#, "solve -").assert_fails(1, "--damage reads costs");

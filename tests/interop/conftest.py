@@ -96,3 +96,9 @@ def spawn():
 @pytest.fixture
 def serve(spawn):
     return lambda *flags, listen="127.0.0.1:0", binary=BINARY: Server(spawn, flags, listen, binary)
+
+
+@pytest.fixture(params=["in the process", "through a server"])
+def client(request, serve):
+    with safewalk.local() if request.param == "in the process" else safewalk.connect(serve().address) as client:
+        yield client

@@ -12,12 +12,6 @@ import safewalk
 from conftest import ROOT
 
 
-@pytest.fixture(params=["in the process", "through a server"])
-def client(request, serve):
-    with safewalk.local() if request.param == "in the process" else safewalk.connect(serve().address) as client:
-        yield client
-
-
 def neighbours(walls, at, moves):
     def is_open(row, column):
         return 0 <= row < walls.shape[0] and 0 <= column < walls.shape[1] and not walls[row, column]
@@ -163,7 +157,7 @@ def test_an_update_takes_one_cell_or_none_and_names_a_mistake(client):
             assert shared.solve().min_health == least
         mistakes = {
             "neither": lambda: shared.update((0, 1)),
-            "found -1 for row 0, column 2": lambda: shared.update([(0, 1), (0, 2)], damage=[0, -1]),
+            "found -1.0 for row 0, column 2": lambda: shared.update([(0, 1), (0, 2)], damage=[0, -1]),
             "each of 1 positions": lambda: shared.update((0, 1), damage=[1, 2]),
             "found row 5": lambda: shared.update([(0, 1), (5, 0)], damage=0),
             "argwhere": lambda: shared.update(np.where([[1, 1, 0]]), damage=0),
@@ -213,10 +207,10 @@ def test_any_layout_and_dtype_gives_the_same_answers(client, most):
         assert [answer.min_health for answer in client.solve_many(form)] == expected
 
 
-@pytest.mark.parametrize("value", [0.3, -1, 256, np.nan, -np.inf, None, 10**30])
+@pytest.mark.parametrize("value", [-0.3, -1, 1e39, np.nan, -np.inf, None, 10**400])
 def test_a_value_that_is_no_damage_is_refused_with_its_place_unless_a_wall_covers_it(client, value):
     grid = [[0, 0, 0], [0, value, 0]]
-    with pytest.raises(ValueError, match="at row 1, column 1, expected a whole number"):
+    with pytest.raises(ValueError, match="at row 1, column 1, expected a number from 0"):
         client.solve(grid)
     with pytest.raises(ValueError, match="at grid 1, row 1, column 1"):
         client.min_health([np.zeros((2, 3), int).tolist(), grid])
@@ -243,7 +237,7 @@ def test_a_mistake_is_named(client, grid, more, expected):
         client.solve(grid, **more)
 
 
-@pytest.mark.parametrize(("bad", "kind"), [({"grid": [[0]], "goal": (0, 1)}, safewalk.Error), ([[0.5]], ValueError)])
+@pytest.mark.parametrize(("bad", "kind"), [({"grid": [[0]], "goal": (0, 1)}, safewalk.Error), ([[-0.5]], ValueError)])
 def test_the_answers_before_a_bad_problem_are_delivered(client, bad, kind):
     answers = []
     with pytest.raises(kind) as raised:
@@ -270,7 +264,7 @@ def test_an_answer_can_be_pickled_and_compared():
     copy = pickle.loads(pickle.dumps(answer))
     assert {copy} == {answer} != {safewalk.solve([[0, 1], [0, 0]], health=1, path=True)}
     assert copy.path.tolist() == [[0, 1], [1, 1]]
-    assert repr(copy) == "Answer(min_health=2, survivable=False, directions='D', path_damage=None)"
+    assert repr(copy) == "Answer(min_health=2, damage=1, survivable=False, directions='D', path_damage=None)"
 
 
 def test_progress_is_shown_when_asked_for(client, capsys):

@@ -6,6 +6,7 @@ use safewalk::{Edit, Position, Query};
 
 use crate::support::oracle::{DamageMap, Question};
 use crate::support::questions::{any_edits, any_map, any_question};
+use crate::support::real::RealMap;
 use crate::support::server::Server;
 
 fn connect(servers: &[Server]) -> Client {
@@ -101,4 +102,22 @@ fn a_token_is_not_sent_across_a_network_in_the_clear() {
     options.token = Some("secret".into());
     let error = Client::connect(&["localhost:1", "safewalk.invalid:1"], options).unwrap_err();
     assert_eq!(error.hint(), Some(Hint::InsecureToken));
+}
+
+#[test]
+fn real_costs_and_their_edits_come_back_from_a_server_as_they_are_here() {
+    let (servers, rng) = ([Server::start(&[])], &mut Rng::with_seed(4));
+    let remote = connect(&servers);
+    for side in 1..40 {
+        let mut map = RealMap::any(rng, side, 5);
+        let sessions = [&Client::local(), &remote].map(|client| client.share(&map.grid()).unwrap());
+        for _ in 0..8 {
+            let (edit, question) = (map.any_edit(rng), map.any_question(rng));
+            let [here, there] = sessions.each_ref().map(|session| {
+                session.edit(&[edit]).unwrap();
+                session.solve_all(&[ask(&question, None)]).remove(0).unwrap()
+            });
+            assert_eq!((map.check_solution(&question, &here), there), (Ok(()), here));
+        }
+    }
 }

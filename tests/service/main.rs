@@ -15,6 +15,7 @@ mod memory_mixes;
 mod operations;
 mod protocol;
 mod questions;
+mod real;
 mod reloads;
 mod schema;
 mod security;

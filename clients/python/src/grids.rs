@@ -138,6 +138,7 @@ impl Grids {
 }
 
 /// Infinity is one, for a wall, but a number that only overflows a float32 is not.
+#[allow(clippy::needless_bitwise_bool, reason = "without a branch, a row of them is vectorised")]
 pub fn is_damage(number: f64) -> bool {
     (number >= 0.0) & ((number as f32).is_finite() | (number == f64::INFINITY))
 }

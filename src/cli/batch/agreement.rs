@@ -56,7 +56,7 @@ fn walk(path: &str, Problem { question, .. }: &Problem, grid: &Grid) -> Option<(
                 Moves::EightCutting => true,
             };
             let step_length = if question.is_fewest_steps { 1 } else { step.length() };
-            let cost = question.metric.cost_of_step(step, cost_at(next)?, cost_at(at)?);
+            let cost = question.metric.cost_of_step(step, cost_at(next)?.into(), cost_at(at)?.into());
             is_allowed.then_some((next, damage + cost, length + step_length))
         },
     )

@@ -31,7 +31,7 @@ fn check(solver: &mut Solver, map: &DamageMap, question: &Question) -> Solution 
     assert_eq!(map.check_solution(question, &planned), Ok(()), "{question:?} on\n{grid}");
     assert_eq!(question.solve(&mut Solver::portable(), Map::Shared(&crate::SharedGrid::new(&grid))), planned);
 
-    let question = &Question { closest: false, reach: None, ..question.clone() };
+    let question = &Question { closest: false, reach: None, include_damage_field: false, ..question.clone() };
     let expected = solve(solver, &grid, Method::Dial, question);
     assert_eq!(map.check_solution(question, &expected), Ok(()), "{question:?} on\n{grid}");
     let dilation = (grid.is_binary() && board::holds(&grid) && !question.free_start).then_some(Method::Dilation);

@@ -10,22 +10,29 @@ pub struct Goals {
     cheapest: f64,
     /// A cell at this level or above leads to no better walk than one that is known.
     pub ceiling: f64,
+    /// The cells that have been worked on since the goals were looked at.
+    unwatched: usize,
 }
 
 impl Goals {
     pub fn new(ends: impl Iterator<Item = (Position, f64)> + Clone, area: Area) -> Self {
         let cheapest = ends.clone().map(|(_, cost)| cost).fold(f64::INFINITY, f64::min);
         let inside = ends.filter(|&(end, _)| area.contains(end)).map(|(end, cost)| (area.cell(end), cost));
-        Self { ends: inside.collect(), cheapest, ceiling: f64::INFINITY }
+        Self { ends: inside.collect(), cheapest, ceiling: f64::INFINITY, unwatched: 0 }
     }
 
     /// None, so that all levels below `ceiling` are found.
     pub fn below(ceiling: f64) -> Self {
-        Self { ends: Vec::new(), cheapest: 0.0, ceiling }
+        Self { ends: Vec::new(), cheapest: 0.0, ceiling, unwatched: 0 }
     }
 
-    pub fn count(&self) -> usize {
-        self.ends.len()
+    /// Says that so many more `cells` were worked on. Many goals are looked at seldom, so that this costs little.
+    pub fn watch(&mut self, levels: &[f64], cells: usize) {
+        self.unwatched += cells;
+        if self.unwatched >= self.ends.len() {
+            self.lower_ceiling(levels);
+            self.unwatched = 0;
+        }
     }
 
     /// Each one's cell, and how much more it costs to end there than at the cheapest.

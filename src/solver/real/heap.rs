@@ -1,4 +1,4 @@
-//! A priority queue of cells by their levels. Its size is fixed, however many cells wait and however often they fall.
+//! A priority queue of cells, or of tiles, by their levels. Its size is fixed, however many cells wait and however often they fall.
 //!
 //! A waiting cell is a bit in its block. A binary tree holds each block's least level, with the least of all at its root.
 
@@ -8,19 +8,11 @@ use crate::solver::meter::Meter;
 
 const BLOCK: usize = u32::BITS as usize;
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Heap {
     waiting: Vec<u32>,
     /// The root is at 1, the children of a node are at twice its index, and the blocks make up the second half.
     tree: Vec<f64>,
-}
-
-/// A cell that waits to pass its level on.
-#[derive(Clone, Copy, Default)]
-#[repr(C, packed(4))]
-pub struct Entry {
-    pub level: f64,
-    pub cell: u32,
 }
 
 impl Heap {
@@ -34,9 +26,9 @@ impl Heap {
         self.tree[1]
     }
 
-    pub fn push(&mut self, Entry { level, cell }: Entry) {
-        self.waiting[cell as usize / BLOCK] |= 1 << (cell as usize % BLOCK);
-        let mut node = self.waiting.len() + cell as usize / BLOCK;
+    pub fn push(&mut self, cell: usize, level: f64) {
+        self.waiting[cell / BLOCK] |= 1 << (cell % BLOCK);
+        let mut node = self.waiting.len() + cell / BLOCK;
         while node > 0 && level < self.tree[node] {
             self.tree[node] = level;
             node /= 2;
@@ -44,32 +36,25 @@ impl Heap {
     }
 
     /// Some cell must be waiting.
-    pub fn pop(&mut self, levels: &[f64]) -> Entry {
+    pub fn pop(&mut self, levels: &[f64]) -> usize {
         let (blocks, mut node) = (self.waiting.len(), 1);
         while node < blocks {
             node = 2 * node + usize::from(self.tree[2 * node + 1] < self.tree[2 * node]);
         }
-        let (block, mut first, mut second) = (node - blocks, Entry::new(0, f64::INFINITY), f64::INFINITY);
+        let (block, mut first, mut least, mut second) = (node - blocks, 0, f64::INFINITY, f64::INFINITY);
         let mut rest = self.waiting[block];
         while rest != 0 {
             let cell = block * BLOCK + rest.trailing_zeros() as usize;
-            second = lesser(second, if levels[cell] < first.level { first.level } else { levels[cell] });
-            first = if levels[cell] < first.level { Entry::new(cell, levels[cell]) } else { first };
+            second = lesser(second, if levels[cell] < least { least } else { levels[cell] });
+            (first, least) = if levels[cell] < least { (cell, levels[cell]) } else { (first, least) };
             rest &= rest - 1;
         }
-        self.waiting[block] &= !(1 << (first.cell as usize % BLOCK));
+        self.waiting[block] &= !(1 << (first % BLOCK));
         while node > 0 {
             self.tree[node] = second;
             (second, node) = (lesser(second, self.tree[node ^ 1]), node / 2);
         }
         first
-    }
-}
-
-impl Entry {
-    #[inline(always)]
-    pub fn new(cell: usize, level: f64) -> Self {
-        Self { level, cell: cell as u32 }
     }
 }
 

@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use super::goals::Goals;
 use super::window::{PIECE, Window};
 use crate::grid::{Position, Step};
-use crate::query::{Moves, ResolvedQuery};
+use crate::query::Moves;
 use crate::solution::Path;
 use crate::solver::limits::Stopped;
 use crate::solver::meter::Meter;
@@ -24,20 +24,19 @@ const RIM: u8 = 9;
 pub type Queue = BinaryHeap<Reverse<(u64, u64, u32, u8)>>;
 
 pub struct Tracing<'a, 'm> {
-    /// A cell that has been taken has its step toward the goal in place of its set of steps.
+    /// A cell that has been taken has its step toward the goal in place of its cost.
     pub window: &'a mut Window,
     /// And it has NaN in place of its level.
     pub levels: &'a mut [f64],
     pub queue: &'a mut Queue,
-    pub query: &'a ResolvedQuery<'a>,
     pub meter: &'a mut Meter<'m>,
 }
 
 impl Tracing<'_, '_> {
     /// Gives nothing if a shorter path may leave the window. A backward path ends at the source.
     pub fn run(&mut self, source: Position, goals: &Goals, is_backward: bool) -> Result<Option<Path>, Stopped> {
-        let (area, ceiling, metric) = (self.window.area, goals.ceiling, self.query.metric);
-        let (known, offsets) = (|level: f64| if level > ceiling { ceiling } else { level }, area.offsets());
+        let (area, ceiling, metric) = (self.window.area, goals.ceiling, self.window.metric);
+        let known = |level: f64| if level > ceiling { ceiling } else { level };
         self.queue.clear();
         let on_rim = area.rim().map(|cell| (cell, 0.0, RIM));
         for (cell, surcharge, kind) in goals.surcharges().map(|(cell, more)| (cell, more, GOAL)).chain(on_rim) {
@@ -55,30 +54,31 @@ impl Tracing<'_, '_> {
             if level.is_nan() {
                 continue;
             }
-            let steps = std::mem::replace(&mut self.window.steps[cell], onward);
+            let cost = std::mem::replace(&mut self.window.costs[cell], onward.into());
             if at == source {
                 break;
             }
-            for step in Step::ALL.into_iter().filter(|step| steps & step.bit() != 0) {
-                let next = cell.wrapping_add_signed(offsets[step as usize]);
-                let cost = metric.cost_of_step(step, self.window.costs[next], self.window.costs[cell]);
-                if known(self.levels[next]) + cost * (1.0 - SLACK) <= level {
-                    self.push(source, step.from(at), whole - to_go + step.length(), step.opposite() as u8)?;
-                }
+            let mut tight = 0;
+            self.window.for_each_step(cell, |step, next| {
+                let cost = metric.cost_of_step(step, self.window.costs[next].into(), cost.into());
+                tight |= if known(self.levels[next]) + cost * (1.0 - SLACK) <= level { step.bit() } else { 0 };
+            });
+            for step in Step::ALL.into_iter().filter(|step| tight & step.bit() != 0) {
+                self.push(source, step.from(at), whole - to_go + step.length(), step.opposite() as u8)?;
             }
         }
         self.trace(source, is_backward)
     }
 
     fn push(&mut self, source: Position, at: Position, length: u64, onward: u8) -> Result<(), Stopped> {
-        let to_go = at.length_to(source, self.query.moves != Moves::Four);
+        let to_go = at.length_to(source, self.window.moves != Moves::Four);
         self.meter
             .push_onto_heap(self.queue, Reverse((length + to_go, to_go, self.window.area.cell(at) as u32, onward)))
     }
 
     fn trace(&mut self, source: Position, is_backward: bool) -> Result<Option<Path>, Stopped> {
         let (mut at, mut letters) = (source, Vec::new());
-        while let Some(&step) = Step::ALL.get(usize::from(self.window.steps[self.window.area.cell(at)])) {
+        while let Some(&step) = Step::ALL.get(self.window.costs[self.window.area.cell(at)] as usize) {
             if letters.len() == letters.capacity() {
                 let more = (letters.len() / 2).max(64);
                 self.meter.limits.hold_result(more)?;
@@ -90,7 +90,7 @@ impl Tracing<'_, '_> {
             letters.push(if is_backward { step.opposite() } else { step }.letter() as u8);
             at = step.from(at);
         }
-        let is_whole = self.window.steps[self.window.area.cell(at)] == GOAL;
+        let is_whole = self.window.costs[self.window.area.cell(at)] as u8 == GOAL;
         let (start, end) = if is_backward { (at, source) } else { (source, at) };
         if is_backward {
             letters.reverse();

@@ -2,9 +2,12 @@
 
 use fastrand::Rng;
 
+use super::heap::Heap;
 use crate::grid::{Grid, Position};
 use crate::query::{Metric, Moves, Query};
-use crate::solver::{Limits, Map, Solver, Stopped};
+use crate::solver::{Cpu, Limits, Map, Solver, Stopped};
+use crate::testing::oracle::Question;
+use crate::testing::real::RealMap;
 
 #[derive(Debug, Default, PartialEq)]
 struct Counted {
@@ -28,6 +31,13 @@ impl Limits for Counted {
 fn grid(rows: usize, columns: usize, mut cost: impl FnMut(usize, usize) -> f32) -> Grid {
     let costs: Vec<_> = (0..rows * columns).map(|cell| cost(cell / columns, cell % columns)).collect();
     Grid::from_real_damage(rows, columns, &costs, None).unwrap()
+}
+
+/// Slanting walls with a few gaps, between which a walk has to turn at each step.
+fn winding(rng: &mut Rng, side: usize) -> RealMap {
+    RealMap::from_fn(side, side, |row, column| {
+        if (row + column) % 3 != 1 || rng.u8(..40) == 0 || row % (side - 1) == 0 { rng.f32() } else { f32::INFINITY }
+    })
 }
 
 fn by_distance() -> Query {
@@ -55,18 +65,19 @@ fn a_short_trip_and_a_reach_take_the_same_on_a_larger_map() {
 }
 
 #[test]
-fn it_takes_at_most_16_bytes_a_cell_and_gives_up_on_buckets_that_do_not_pay() {
+fn it_takes_at_most_16_bytes_a_cell() {
     let rng = &mut Rng::with_seed(1);
     let grids = [
         grid(600, 600, |_, _| 1.0 + rng.f32()),
         grid(600, 600, |_, _| 10_f32.powf(12.0 * rng.f32() - 9.0)),
         grid(600, 600, |row, _| if row < 24 { 1e-6 * rng.f32().powi(8) } else { 1.0 }),
+        winding(rng, 600).grid(),
         grid(1, 360_000, |_, _| 0.5),
         grid(360_000, 1, |_, _| 0.5),
     ];
     for grid in grids {
-        let Counted { checkpoints, most_bytes, .. } = count(&grid, by_distance(), None);
-        assert!(most_bytes <= 16 * 360_000 && (100..3000).contains(&checkpoints), "{most_bytes}, {checkpoints}");
+        let most_bytes = count(&grid, by_distance(), None).most_bytes;
+        assert!((12 * 360_000..=16 * 360_000).contains(&most_bytes), "{most_bytes}");
     }
 }
 
@@ -80,4 +91,24 @@ fn a_search_stopped_anywhere_leaves_the_solver_sound() {
         assert!(solver.solve_within(Map::Plain(&grid), query, None, &mut limits).is_err());
         assert_eq!(solver.solve(&grid, query).unwrap(), expected);
     }
+}
+
+#[test]
+fn the_plain_method_takes_over_on_a_winding_map_and_every_cpu_agrees() {
+    let mut handed_over = 0;
+    for seed in 0..16 {
+        let rng = &mut Rng::with_seed(seed);
+        let map = if seed % 4 == 0 { RealMap::any(rng, 70, 130) } else { winding(rng, 201) };
+        let (grid, mut solver) = (map.grid(), Solver::portable());
+        let question = Question { include_damage_field: true, ..map.any_question(rng) };
+        let solution = question.solve(&mut solver, Map::Plain(&grid));
+        assert_eq!(map.check_solution(&question, &solution), Ok(()), "seed {seed}");
+        assert!(
+            Cpu::available()
+                .skip(1)
+                .all(|cpu| question.solve(&mut Solver::new().on(cpu), Map::Plain(&grid)) == solution)
+        );
+        handed_over += usize::from(solver.searches.real.heap != Heap::default());
+    }
+    assert!(handed_over >= 4, "{handed_over}");
 }

@@ -1,7 +1,7 @@
 //! A rectangle of the map as flat arrays, so that a short walk pays only for the map around it.
 
 use crate::grid::{Position, Step};
-use crate::query::{Metric, Moves};
+use crate::query::{Metric, Moves, ResolvedQuery};
 use crate::solver::context::Context;
 use crate::solver::limits::{Limits, Stopped};
 use crate::solver::meter::Meter;
@@ -23,8 +23,8 @@ pub struct Window {
     pub area: Area,
     /// Infinite on a wall.
     pub costs: Vec<f32>,
-    /// For each cell, the set of steps that may be taken from it.
-    pub steps: Vec<u8>,
+    pub moves: Moves,
+    pub metric: Metric,
 }
 
 impl Area {
@@ -55,11 +55,6 @@ impl Area {
         Position::new(self.origin.row + cell / self.columns, self.origin.column + cell % self.columns)
     }
 
-    /// By [`Step`], what it adds to a cell's number.
-    pub fn offsets(self) -> [isize; 8] {
-        Step::ALL.map(Step::offset).map(|(down, right)| down * self.columns as isize + right)
-    }
-
     /// The cells beyond which the map goes on.
     pub fn rim(self) -> impl Iterator<Item = usize> {
         let Self { origin, rows, columns, map } = self;
@@ -80,15 +75,13 @@ impl Window {
         &mut self,
         context: &mut Context<'_>,
         area: Area,
-        moves: Moves,
+        query: &ResolvedQuery<'_>,
         free: Option<Position>,
     ) -> Result<(), Stopped> {
         let (grid, meter) = (context.map.grid(), &mut context.meter);
-        self.area = area;
+        (self.area, self.moves, self.metric) = (area, query.moves, query.metric);
         self.costs.clear();
-        self.steps.clear();
         meter.reserve(&mut self.costs, area.cells(), 0)?;
-        meter.reserve(&mut self.steps, area.cells(), 0)?;
         while self.costs.len() < area.cells() {
             meter.limits.checkpoint()?;
             let end = area.cells().min(self.costs.len() + PIECE);
@@ -100,25 +93,13 @@ impl Window {
         if let Some(free) = free.filter(|&free| area.contains(free)) {
             self.costs[area.cell(free)] = 0.0;
         }
-        while self.steps.len() < area.cells() {
-            meter.limits.checkpoint()?;
-            context.cpu.run_plain(
-                #[inline(always)]
-                || self.add_steps(moves, grid.has_walls()),
-            );
-        }
         Ok(())
     }
 
     /// Turns each cell's level into the damage of a walk that ends there.
-    pub fn add_costs_of_ending(
-        &self,
-        levels: &mut [f64],
-        metric: Metric,
-        limits: &mut dyn Limits,
-    ) -> Result<(), Stopped> {
+    pub fn add_costs_of_ending(&self, levels: &mut [f64], limits: &mut dyn Limits) -> Result<(), Stopped> {
         for (levels, costs) in
-            levels.chunks_mut(PIECE).zip(self.costs.chunks(PIECE)).filter(|_| metric == Metric::Cells)
+            levels.chunks_mut(PIECE).zip(self.costs.chunks(PIECE)).filter(|_| self.metric == Metric::Cells)
         {
             limits.checkpoint()?;
             levels.iter_mut().zip(costs).for_each(|(level, &cost)| *level += f64::from(cost));
@@ -126,36 +107,25 @@ impl Window {
         Ok(())
     }
 
-    /// Works out the steps of the next piece of cells.
+    /// Calls `each` with every step that may be taken from `cell`, and the cell that it leads to.
     #[inline(always)]
-    fn add_steps(&mut self, moves: Moves, has_walls: bool) {
-        let (first, cells, columns) = (self.steps.len(), self.area.cells(), self.area.columns);
-        self.steps.resize(cells.min(first + PIECE), if moves == Moves::Four { 0x0F } else { 0xFF });
-        let piece = &mut self.steps[first..];
-        if has_walls {
-            for (step, offset) in Step::ALL.into_iter().zip(self.area.offsets()) {
-                let skipped = (-offset - first as isize).clamp(0, piece.len() as isize) as usize;
-                let beyond = self.costs.get((first + skipped).wrapping_add_signed(offset)..).unwrap_or_default();
-                for (steps, &cost) in piece[skipped..].iter_mut().zip(beyond) {
-                    *steps &= if cost == f32::INFINITY { !step.bit() } else { u8::MAX };
-                }
+    pub fn for_each_step(&self, cell: usize, mut each: impl FnMut(Step, usize)) {
+        let Area { rows, columns, .. } = self.area;
+        let at = Position::new((cell as u32 / columns as u32) as usize, (cell as u32 % columns as u32) as usize);
+        let mut walls = 0;
+        for step in Step::ALL {
+            let Position { row, column } = step.from(at);
+            let is_allowed = match self.moves {
+                _ if !step.is_diagonal() => true,
+                Moves::Four => return,
+                Moves::Eight => Step::past_corners(walls) & step.bit() != 0,
+                Moves::EightCutting => true,
+            };
+            if is_allowed && row < rows && column < columns && self.costs[row * columns + column] < f32::INFINITY {
+                each(step, row * columns + column);
+            } else {
+                walls |= step.bit();
             }
-            if moves == Moves::Eight {
-                for steps in &mut *piece {
-                    *steps &= Step::past_corners(!*steps);
-                }
-            }
-        }
-        let length = piece.len();
-        let sides = [
-            (Step::Up, (0..columns.saturating_sub(first).min(length)).step_by(1)),
-            (Step::Down, ((cells - columns).saturating_sub(first)..length).step_by(1)),
-            (Step::Left, (first.next_multiple_of(columns) - first..length).step_by(columns)),
-            (Step::Right, (columns - 1 - first % columns..length).step_by(columns)),
-        ];
-        for (side, cells) in sides {
-            let inward = Step::past_corners(side.bit()) & !side.bit();
-            cells.for_each(|cell| piece[cell] &= inward);
         }
     }
 }

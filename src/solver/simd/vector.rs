@@ -45,8 +45,21 @@ pub trait Bits: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Out
     }
 }
 
+/// An `f64` in each lane.
+pub trait Reals: Copy {
+    /// The first of `reals`, as many as there are lanes.
+    fn load_reals(reals: &[f64]) -> Self;
+    fn store_reals(self, reals: &mut [f64]);
+    fn plus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+    /// Where this is NaN, it gives the `other`.
+    fn lesser(self, other: Self) -> Self;
+    /// The lanes of both in turn.
+    fn interleave_lanes(self, other: Self) -> [Self; 2];
+}
+
 /// A row of 64 cells in each lane.
-pub trait Rows: Bits {
+pub trait Rows: Bits + Reals {
     const LANES: usize;
 
     /// The first [`Self::LANES`] of `rows`.

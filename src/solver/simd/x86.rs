@@ -1,13 +1,15 @@
-//! AVX2 and AVX-512. This file holds all of the crate's `unsafe`.
+//! AVX2 and AVX-512.
 #![allow(unsafe_code)]
 
 #[allow(clippy::wildcard_imports)]
 use std::arch::x86_64::*;
 use std::ops::{BitAnd, BitOr, BitXor};
 
+use bytemuck::cast;
+
 use super::block::Block;
 use super::kernel::{Kernel, Vector};
-use super::vector::{Bits, Direction, Rows, Tile};
+use super::vector::{Bits, Direction, Reals, Rows, Tile};
 
 /// Proof that this CPU has AVX2, and perhaps AVX-512.
 #[derive(Clone, Copy, Debug)]
@@ -267,6 +269,53 @@ impl Rows for Avx512 {
         Self(simd!(_mm512_ternarylogic_epi64::<{ A & B & !C }>(self.0, mask.0, other.0)))
     }
 }
+
+macro_rules! reals {
+    ($type:ident, $add:ident, $mul:ident, $min:ident, |$one:ident, $other:ident| $interleave:expr) => {
+        impl Reals for $type {
+            #[inline(always)]
+            fn load_reals(reals: &[f64]) -> Self {
+                Self::load_rows(bytemuck::cast_slice(reals))
+            }
+
+            #[inline(always)]
+            fn store_reals(self, reals: &mut [f64]) {
+                self.store_rows(bytemuck::cast_slice_mut(reals));
+            }
+
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                Self(cast(simd!($add(cast(self.0), cast(other.0)))))
+            }
+
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                Self(cast(simd!($mul(cast(self.0), cast(other.0)))))
+            }
+
+            #[inline(always)]
+            fn lesser(self, other: Self) -> Self {
+                Self(cast(simd!($min(cast(self.0), cast(other.0)))))
+            }
+
+            #[inline(always)]
+            fn interleave_lanes(self, other: Self) -> [Self; 2] {
+                let ($one, $other) = (self.0, other.0);
+                let (low, high) = simd!($interleave);
+                [Self(low), Self(high)]
+            }
+        }
+    };
+}
+
+reals!(Avx2, _mm256_add_pd, _mm256_mul_pd, _mm256_min_pd, |one, other| {
+    let (even, odd) = (_mm256_unpacklo_epi64(one, other), _mm256_unpackhi_epi64(one, other));
+    (_mm256_permute2x128_si256::<0x20>(even, odd), _mm256_permute2x128_si256::<0x31>(even, odd))
+});
+reals!(Avx512, _mm512_add_pd, _mm512_mul_pd, _mm512_min_pd, |one, other| (
+    _mm512_permutex2var_epi64(one, _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11), other),
+    _mm512_permutex2var_epi64(one, _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15), other)
+));
 
 macro_rules! operators {
     ($vector:ident: $($operator:ident::$method:ident = $intrinsic:ident),*) => {$(

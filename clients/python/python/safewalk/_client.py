@@ -54,7 +54,9 @@ class Client:
         """
         return self._native.field(grid, walls, question)
 
-    def damage_field(self, grid: ArrayLike, walls: ArrayLike | None = None, **question: Unpack[Question]) -> NDArray[np.float64]:
+    def damage_field(
+        self, grid: ArrayLike, walls: ArrayLike | None = None, **question: Unpack[Question]
+    ) -> NDArray[np.float64]:
         """As `field`, but the least damage, with its fractions. It is infinite on walls and where there is no route."""
         return self._native.damage_field(grid, walls, question)
 
