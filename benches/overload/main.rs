@@ -181,7 +181,7 @@ async fn main() -> ExitCode {
         row("From a cancel until the work on 16384 x 16384 stops", 100.0, "ms", async || cancel(hardest()).await).await,
         row("The same with diagonals and the field, 4096 x 4096", 100.0, "ms", async || cancel(field()).await).await,
         row("The same by distance, 4096 x 4096", 100.0, "ms", async || {
-            cancel(SolveRequest { metric: wire::Metric::Distance.into(), ..field() }).await
+            cancel(wire::SolveRequest { metric: wire::Metric::Distance.into(), ..field() }).await
         })
         .await,
         row("The same for the fewest steps, 2048 x 2048", 100.0, "ms", async || cancel(fewest_steps()).await).await,

@@ -39,7 +39,7 @@ def test_the_example_of_bare_stubs_packs_only_booleans():
         client.to_grid(np.array([[0, 2]]))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/calling.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/calling.md", "docs/questions.md"])
 def test_grpcurl_calls_answer_as_written(serve, page):
     address, text = serve().address, (ROOT / page).read_text()
     calls = GRPCURL_CALL.findall(text)
@@ -62,9 +62,9 @@ def test_metrics_pass_promtool(serve):
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
-def test_console_sessions_print_what_is_written(page):
+def test_console_sessions_print_what_is_written(page, tmp_path):
     sessions = re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(sessions), re.MULTILINE)
     assert steps
     for command, expected in steps:
-        assert run("bash", "-c", f"{command}; true") == expected
+        assert run("bash", "-c", f"cd {tmp_path}; {command}; true") == expected

@@ -33,10 +33,11 @@ fn grid(rows: usize, columns: usize, mut cost: impl FnMut(usize, usize) -> f32) 
     Grid::from_real_damage(rows, columns, &costs, None).unwrap()
 }
 
-/// Slanting walls with a few gaps, between which a walk has to turn at each step.
+/// Slanting walls with gaps at alternate ends, between which a walk has to turn at each step.
 fn winding(rng: &mut Rng, side: usize) -> RealMap {
     RealMap::from_fn(side, side, |row, column| {
-        if (row + column) % 3 != 1 || rng.u8(..40) == 0 || row % (side - 1) == 0 { rng.f32() } else { f32::INFINITY }
+        let (near, far) = if (row + column) % 2 == 0 { (row, column) } else { (column, row) };
+        if (row + column) % 3 != 1 || near == 0 || far == side - 1 { rng.f32() } else { f32::INFINITY }
     })
 }
 
@@ -96,7 +97,7 @@ fn a_search_stopped_anywhere_leaves_the_solver_sound() {
 #[test]
 fn the_plain_method_takes_over_on_a_winding_map_and_every_cpu_agrees() {
     let mut handed_over = 0;
-    for seed in 0..16 {
+    for seed in 0..24 {
         let rng = &mut Rng::with_seed(seed);
         let map = if seed % 4 == 0 { RealMap::any(rng, 70, 130) } else { winding(rng, 201) };
         let (grid, mut solver) = (map.grid(), Solver::portable());
