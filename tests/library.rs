@@ -88,3 +88,27 @@ fn the_puzzle_takes_one_line() {
     let grid = vec![vec![1, 1, 1], vec![1, 0, 1], vec![1, 1, 1]];
     assert_eq!([5, 4, -1].map(|health| find_safe_walk(&grid, health).unwrap()), [true, false, false]);
 }
+
+#[test]
+fn a_short_trip_on_a_huge_map_takes_little_memory() {
+    struct AtMost(usize);
+    impl safewalk::Limits for AtMost {
+        fn hold_buffers(&mut self, bytes: usize) -> Result<(), safewalk::Stopped> {
+            (bytes <= self.0).then_some(()).ok_or(safewalk::Stopped)
+        }
+    }
+
+    let grid = Grid::from_bits(8192, 8192, &vec![0; 8192 * 1024], None).unwrap();
+    let trip = Query::new().start(Position::new(5000, 5000)).goal(Position::new(5040, 5100));
+    for (query, steps) in
+        [(trip, None), (trip.with_path(), Some(140)), (trip.moves(safewalk::Moves::Eight).with_path(), Some(100))]
+    {
+        let solution = Solver::new()
+            .solve_within(safewalk::Map::Plain(&grid), query, None, &mut AtMost(4 << 20))
+            .unwrap()
+            .unwrap();
+        let path = solution.path().map(str::as_bytes);
+        assert_eq!((solution.damage(), path.map(<[u8]>::len)), (Some(0), steps));
+        assert!(path.is_none_or(|path| path.chunk_by(PartialEq::eq).count() == 2), "{solution:?}");
+    }
+}

@@ -106,6 +106,18 @@ fn a_builder_makes_the_same_grid() {
 }
 
 #[test]
+fn a_row_that_is_too_long_is_refused_wherever_its_first_fraction_is() {
+    for length in 9..30 {
+        let mut builder = GridBuilder::new(99);
+        for _ in 0..2 {
+            (0..8).try_for_each(|_| builder.push(0)).and_then(|()| builder.end_row()).unwrap();
+        }
+        (1..length).try_for_each(|_| builder.push(1)).and_then(|()| builder.push_real(0.5)).unwrap();
+        assert_eq!(builder.finish().unwrap_err().kind(), GridErrorKind::WrongLength);
+    }
+}
+
+#[test]
 fn only_an_open_cell_makes_a_grid_real_valued() {
     let grid = Grid::from_real_damage(1, 3, &[0.25, 255.0, 256.0], Some(&[1, 0, 1])).unwrap();
     assert!(!grid.is_real_valued());

@@ -95,9 +95,7 @@ impl LiveGrid {
         *counts = [0, 1].map(|kind| counts[kind] + usize::from(edit.needs()[kind]) - usize::from(old.needs()[kind]));
         let [needs_damage, needs_real] = edit.needs();
         if needs_real && grid.real.is_none() {
-            let whole = grid.damage.clone().unwrap_or_else(|| grid.hazards.unpack(grid.columns).into());
-            let real: Vec<_> = whole.iter().map(|&damage| f32::from(damage).to_le_bytes()).collect();
-            grid.real = Some(real.into_flattened().into());
+            grid.real = Some(grid.to_real_bytes());
         }
         if needs_damage && grid.damage.is_none() {
             grid.damage = Some(grid.hazards.unpack(grid.columns).into());

@@ -107,6 +107,19 @@ impl Grid {
         }
     }
 
+    /// Each cell's damage as the wire has it.
+    pub(super) fn to_real_bytes(&self) -> Bytes {
+        const PIECE: usize = 4096;
+        let (mut real, mut costs) = (Vec::with_capacity(self.rows * self.columns), Vec::new());
+        for row in 0..self.rows {
+            for column in (0..self.columns).step_by(PIECE) {
+                self.append_costs(Position::new(row, column), PIECE.min(self.columns - column), &mut costs);
+                real.extend(costs.drain(..).map(f32::to_le_bytes));
+            }
+        }
+        real.into_flattened().into()
+    }
+
     /// Adds the exact damages, which round up to this grid's, unless they are the same.
     pub(super) fn with_real(mut self, real: Option<Bytes>) -> Self {
         self.real = real;

@@ -16,7 +16,7 @@ mod window;
 
 use super::context::{Context, Failure};
 use super::limits::{Stopped, reallocate};
-use crate::grid::Position;
+use crate::grid::{Position, Step};
 use crate::query::ResolvedQuery;
 use crate::solution::{DamageField, Reach, Solution};
 use goals::Goals;
@@ -26,8 +26,6 @@ use window::{Area, Window, refill};
 
 /// A window first reaches this far beyond twice the way between the ends.
 const FIRST_MARGIN: usize = 12;
-/// A search that comes to its window's rim starts again in one that is so many times as wide.
-const GROWTH: usize = 3;
 
 #[derive(Default)]
 pub struct Real {
@@ -51,12 +49,10 @@ impl Real {
         let Some(nearest) = ways.min().filter(|_| query.damage_at(grid, source).is_some()) else {
             return Ok(Solution::without_path(None));
         };
-        for area in areas_around(source, FIRST_MARGIN + 2 * nearest, grid.size()) {
-            let mut goals = Goals::new(ends.clone(), area);
-            if !self.search(context, query, (area, source), &mut goals)? {
-                continue;
-            }
-            let Some(damage) = goals.least_damage(&self.levels) else { break };
+        let mut area = Area::around(source, FIRST_MARGIN + 2 * nearest, grid.size());
+        loop {
+            let goals = self.search(context, query, (area, source), |area| Goals::new(ends.clone(), area))?;
+            let Some(damage) = goals.least_damage(&self.levels) else { return Ok(Solution::without_path(None)) };
             if query.path.is_none() {
                 return Ok(Solution::of_real(damage, None));
             }
@@ -65,8 +61,8 @@ impl Real {
             if let Some(path) = tracing.run(source, &goals, is_backward)? {
                 return Ok(Solution::of_real(damage, Some(path)));
             }
+            area = self.window.area.grown([true; 4]);
         }
-        Ok(Solution::without_path(None))
     }
 
     /// Where `health` can get to from the start.
@@ -77,11 +73,8 @@ impl Real {
         health: u32,
     ) -> Result<Reach, Stopped> {
         let ceiling = f64::from(health.min(Solution::TOO_MUCH));
-        for area in areas_around(query.start, 2 * FIRST_MARGIN, context.map.grid().size()) {
-            if self.search(context, query, (area, query.start), &mut Goals::below(ceiling))? {
-                break;
-            }
-        }
+        let area = Area::around(query.start, 2 * FIRST_MARGIN, context.map.grid().size());
+        self.search(context, query, (area, query.start), |_| Goals::below(ceiling))?;
         self.window.add_costs_of_ending(&mut self.levels, context.meter.limits)?;
         reach::gather(self.window.area, &self.levels, query.start, ceiling, context.meter.limits)
     }
@@ -96,19 +89,26 @@ impl Real {
         Ok(DamageField { columns: area.columns, values })
     }
 
-    /// Finds each level in `area` that is below the goals' ceiling. Returns false if a walk may do better outside.
+    /// Finds each level that is below the goals' ceiling. While one is on the rim of `area`, it grows that side and starts again.
     fn search(
         &mut self,
         context: &mut Context<'_>,
         query: &ResolvedQuery<'_>,
-        (area, source): (Area, Position),
-        goals: &mut Goals,
-    ) -> Result<bool, Stopped> {
-        self.window.lay_out(context, area, query, query.free_cell())?;
-        refill(&mut self.levels, area.cells(), f64::INFINITY, &mut context.meter)?;
-        self.find_levels(context, None, &[source], goals)?;
-        goals.lower_ceiling(&self.levels);
-        Ok(area.rim().all(|cell| self.levels[cell] >= goals.ceiling))
+        (mut area, source): (Area, Position),
+        goals_in: impl Fn(Area) -> Goals,
+    ) -> Result<Goals, Stopped> {
+        loop {
+            let mut goals = goals_in(area);
+            self.window.lay_out(context, area, query, query.free_cell())?;
+            refill(&mut self.levels, area.cells(), f64::INFINITY, &mut context.meter)?;
+            self.find_levels(context, None, &[source], &mut goals)?;
+            goals.lower_ceiling(&self.levels);
+            let sides = Step::STRAIGHT.map(|side| area.rim(side).any(|cell| self.levels[cell] < goals.ceiling));
+            if !sides.contains(&true) {
+                return Ok(goals);
+            }
+            area = area.grown(sides);
+        }
     }
 
     /// In the solver's own buffer, or in a `field`.
@@ -134,10 +134,4 @@ impl Real {
         }
         dijkstra::drain(heap, window, levels, goals, meter.limits)
     }
-}
-
-/// Ever wider ones. A search ends at the whole map or before, as that has no rim.
-fn areas_around(source: Position, margin: usize, map: (usize, usize)) -> impl Iterator<Item = Area> {
-    std::iter::successors(Some(margin), |margin| Some(margin.saturating_mul(GROWTH)))
-        .map(move |margin| Area::around(source, margin, map))
 }

@@ -40,6 +40,7 @@ fn decimal_marks_are_read_where_the_file_shows_them_to_be_decimal() {
     assert_refused("\"1,500\",20", "--damage", "whose comma may be decimal or group thousands");
     assert_refused("1,500;20", "--damage", "whose comma may be decimal or group thousands");
     assert_refused("1.500;20", "--damage", "whose point may be decimal or group thousands");
+    assert_refused("0,5\t1.234", "--damage", "whose point may be decimal or group thousands");
     assert_refused("1.500;2,5", "--damage", "whose point may be decimal or group thousands");
 }
 

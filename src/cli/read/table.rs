@@ -98,17 +98,16 @@ fn doubtful_marks(rows: &[Row], layout: &Layout, rules: &Rules) -> Vec<char> {
     let cells = || rows.iter().flat_map(|row| row.fields(layout.margin).skip(layout.has_row_labels.into()));
     let separator = rows.first().map_or(',', |row| row.separator);
     let is_plain = matches!(rules.scale, Scale::Binary(binary) if binary.threshold.is_none());
-    let is_doubtful = |&mark: &char| match mark {
-        // Without a flag, only a decimal 0 or 1 gets through anyway.
-        _ if is_plain && matches!(separator, ';' | '\t') => false,
-        // A point groups only where commas are decimal, and a program that prints three decimals does so throughout.
-        '.' if separator != ';' || cells().all(|cell| cell.contains('.') || !cell.contains(char::is_numeric)) => false,
-        _ => {
-            !(rows.iter().any(|row| row.holds(mark))
-                && cells().any(|cell| may_group_thousands(cell, mark) == Some(false)))
-        }
+    let is_decimal = |mark| {
+        rows.iter().any(|row| row.holds(mark)) && cells().any(|cell| may_group_thousands(cell, mark) == Some(false))
     };
-    [',', '.'].into_iter().filter(is_doubtful).collect()
+    // A point groups only where commas are decimal, and a program that prints three decimals does so throughout.
+    let may_group_by_points = (separator == ';' || is_decimal(','))
+        && !cells().all(|cell| cell.contains('.') || !cell.contains(char::is_numeric));
+    // Without a flag, only a decimal 0 or 1 gets through anyway.
+    let is_harmless = is_plain && matches!(separator, ';' | '\t');
+    let marks = [','].into_iter().chain(may_group_by_points.then_some('.'));
+    marks.filter(|&mark| !is_harmless && !is_decimal(mark)).collect()
 }
 
 /// Says nothing unless `cell` is a number with that `mark`.

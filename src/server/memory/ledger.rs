@@ -6,7 +6,7 @@ use crate::solver::Solver;
 
 /// The largest message and the largest job that may use the allowance.
 pub const QUICK_MESSAGE: usize = 3 << 19;
-const QUICK_JOB: usize = 16 << 20;
+const QUICK_JOB: usize = 32 << 20;
 /// The part of each call's 2 MiB that its HTTP/2 buffers leave.
 const ALLOWANCE_A_CALL: usize = 3 << 18;
 
@@ -78,7 +78,7 @@ impl Use {
 
 impl Ledger {
     pub fn new(total: usize, max_calls: usize) -> Self {
-        let allowance = [QUICK_MESSAGE + max_calls * ALLOWANCE_A_CALL, QUICK_JOB / 2 + total / 16];
+        let allowance = [QUICK_MESSAGE + max_calls * ALLOWANCE_A_CALL, QUICK_JOB / 4 + total / 16];
         Self { total, allowance, ..Self::default() }
     }
 

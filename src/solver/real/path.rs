@@ -38,7 +38,7 @@ impl Tracing<'_, '_> {
         let (area, ceiling, metric) = (self.window.area, goals.ceiling, self.window.metric);
         let known = |level: f64| if level > ceiling { ceiling } else { level };
         self.queue.clear();
-        let on_rim = area.rim().map(|cell| (cell, 0.0, RIM));
+        let on_rim = Step::STRAIGHT.into_iter().flat_map(|side| area.rim(side)).map(|cell| (cell, 0.0, RIM));
         for (cell, surcharge, kind) in goals.surcharges().map(|(cell, more)| (cell, more, GOAL)).chain(on_rim) {
             if self.window.costs[cell].is_finite() && known(self.levels[cell]) + surcharge <= ceiling * (1.0 + SLACK) {
                 self.push(source, area.position(cell), 0, kind)?;

@@ -113,3 +113,10 @@ fn the_plain_method_takes_over_on_a_winding_map_and_every_cpu_agrees() {
     }
     assert!(handed_over >= 4, "{handed_over}");
 }
+
+#[test]
+fn the_window_grows_only_along_a_corridor() {
+    let corridor = grid(1000, 1000, |row, _| if row == 500 { 0.0 } else { f32::INFINITY });
+    let most_bytes = count(&corridor, by_distance().start(Position::new(500, 500)).with_reach(1), None).most_bytes;
+    assert!(most_bytes < 1_000_000, "{most_bytes}");
+}

@@ -1,5 +1,7 @@
 //! A rectangle of the map as flat arrays, so that a short walk pays only for the map around it.
 
+use std::ops::Range;
+
 use crate::grid::{Position, Step};
 use crate::query::{Metric, Moves, ResolvedQuery};
 use crate::solver::context::Context;
@@ -55,17 +57,26 @@ impl Area {
         Position::new(self.origin.row + cell / self.columns, self.origin.column + cell % self.columns)
     }
 
-    /// The cells beyond which the map goes on.
-    pub fn rim(self) -> impl Iterator<Item = usize> {
+    /// The cells of one side, if the map goes on beyond it.
+    pub fn rim(self, side: Step) -> impl Iterator<Item = usize> {
         let Self { origin, rows, columns, map } = self;
-        let sides = [
-            (origin.row > 0, 0, 1, columns),
-            (origin.row + rows < map.0, (rows - 1) * columns, 1, columns),
-            (origin.column > 0, 0, columns, rows),
-            (origin.column + columns < map.1, columns - 1, columns, rows),
-        ];
-        let sides = sides.into_iter().filter(|&(is_inner, ..)| is_inner);
-        sides.flat_map(|(_, first, stride, length)| (first..).step_by(stride).take(length))
+        let (is_inner, first, stride, length) = match side {
+            Step::Up => (origin.row > 0, 0, 1, columns),
+            Step::Down => (origin.row + rows < map.0, (rows - 1) * columns, 1, columns),
+            Step::Left => (origin.column > 0, 0, columns, rows),
+            _ => (origin.column + columns < map.1, columns - 1, columns, rows),
+        };
+        (first..).step_by(stride).take(if is_inner { length } else { 0 })
+    }
+
+    /// Each of the `sides`, by [`Step`], moves out by as far as it is from its opposite.
+    pub fn grown(self, sides: [bool; 4]) -> Self {
+        let grow = |first: usize, length: usize, most: usize, [before, after]: [bool; 2]| {
+            (first.saturating_sub(usize::from(before) * length), most.min(first + length + usize::from(after) * length))
+        };
+        let (top, bottom) = grow(self.origin.row, self.rows, self.map.0, [sides[0], sides[1]]);
+        let (left, right) = grow(self.origin.column, self.columns, self.map.1, [sides[2], sides[3]]);
+        Self { origin: Position::new(top, left), rows: bottom - top, columns: right - left, ..self }
     }
 }
 
@@ -82,14 +93,10 @@ impl Window {
         (self.area, self.moves, self.metric) = (area, query.moves, query.metric);
         self.costs.clear();
         meter.reserve(&mut self.costs, area.cells(), 0)?;
-        while self.costs.len() < area.cells() {
-            meter.limits.checkpoint()?;
-            let end = area.cells().min(self.costs.len() + PIECE);
-            while self.costs.len() < end {
-                let count = (area.columns - self.costs.len() % area.columns).min(PIECE);
-                grid.append_costs(area.position(self.costs.len()), count, &mut self.costs);
-            }
-        }
+        let Position { row: top, column: left } = area.origin;
+        for_each_piece(top..top + area.rows, left..left + area.columns, meter.limits, |row, columns| {
+            grid.append_costs(Position::new(row, columns.start), columns.len(), &mut self.costs);
+        })?;
         if let Some(free) = free.filter(|&free| area.contains(free)) {
             self.costs[area.cell(free)] = 0.0;
         }
@@ -128,6 +135,28 @@ impl Window {
             }
         }
     }
+}
+
+/// Calls `each` with every row and its columns, or with pieces of those if they are many.
+pub fn for_each_piece(
+    rows: Range<usize>,
+    columns: Range<usize>,
+    limits: &mut dyn Limits,
+    mut each: impl FnMut(usize, Range<usize>),
+) -> Result<(), Stopped> {
+    let mut unchecked = 0;
+    for row in rows {
+        for first in columns.clone().step_by(PIECE) {
+            let piece = first..columns.end.min(first + PIECE);
+            unchecked += piece.len();
+            each(row, piece);
+            if unchecked >= PIECE {
+                limits.checkpoint()?;
+                unchecked = 0;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Makes `buffer` hold `length` items that are all `blank`.
