@@ -17,12 +17,14 @@ use super::real::Real;
 use super::shared::index::Verdict;
 use super::simd::LargeBlock;
 use crate::query::{Moves, Objective, ResolvedQuery};
-use crate::solution::Solution;
+use crate::solution::{Path, Solution};
 
 /// The cells in which Dial's algorithm may settle a trip of no length.
 const FIRST_EFFORT: usize = 256;
 /// And a short trip on a huge map, in a few milliseconds.
 const SHORT_EFFORT: usize = 1 << 17;
+/// The visits of tiles that a safe floor gets for each step between its ends.
+const VISITS_A_STEP: usize = 4;
 /// How many times as much effort the planned search gets.
 const HEAD_START: usize = 16;
 
@@ -129,11 +131,29 @@ impl Searches {
             Shortcut::SafeFloor(ends) => match self.is_joined_safely(context, ends)? {
                 None if query.moves != Moves::EightCutting => return Ok(Some(Solution::without_path(None))),
                 Some(true) if query.path.is_none() => return Ok(Some(Solution::without_path(Some(ends.damage)))),
-                Some(true) => jump_points::find(context, &mut self.jumps, ends, query.moves)?,
+                Some(true) => self.cross_floor(context, ends, query)?,
                 _ => None,
             },
         };
         Ok(path.map(|path| Solution::with_path(Some(path))))
+    }
+
+    /// Between ends that safe cells join. With four moves, tiles are quicker than jump points until the way has many detours.
+    fn cross_floor(
+        &mut self,
+        context: &mut Context<'_>,
+        ends: Ends,
+        query: &ResolvedQuery<'_>,
+    ) -> Result<Option<Path>, Failure> {
+        if query.moves == Moves::Four && context.map.grid().is_binary() && !query.free_start && ends.damage == 0 {
+            let (buffers, most) =
+                ((&mut self.small_tiles, &mut self.tile_path), VISITS_A_STEP * ends.start.steps_to(ends.goal));
+            match tile_path::find(context, buffers, ends, true, most) {
+                Err(Failure::GaveUp) => {}
+                outcome => return outcome,
+            }
+        }
+        Ok(jump_points::find(context, &mut self.jumps, ends, query.moves)?)
     }
 
     /// By four moves. Gives `None` if it turns out that there is no route at all.
@@ -177,6 +197,7 @@ impl Searches {
                 (&mut self.small_tiles, &mut self.tile_path),
                 ends,
                 is_safe,
+                usize::MAX,
             )?),
             Plan::General(method) => self.general.solve(context, method, query)?,
         })

@@ -29,11 +29,13 @@ pub fn find(
     (common, marks): (&mut TileBuffers, &mut Room<PathBuffers>),
     ends: Ends,
     is_safe: bool,
+    most_visits_back: usize,
 ) -> Result<Option<Path>, Failure> {
     let (tiled, region, _) = common.prepare(context)?;
     let (buffers, most_visits) = (marks.get(tiled.tiles.len(), &mut context.meter)?, context.effort / VISIT_COST);
     let limits = &mut *context.meter.limits;
-    let path = context.cpu.run(TilePath { tiled, ends, is_safe, most_visits, region, buffers, limits });
+    let path =
+        context.cpu.run(TilePath { tiled, ends, is_safe, most_visits, most_visits_back, region, buffers, limits });
     // A visit that labels costs about two.
     context.map.shared().filter(|_| !is_safe).inspect(|shared| shared.count_avoidable_work(2 * region.visits()));
     path
@@ -43,7 +45,9 @@ struct TilePath<'a> {
     tiled: &'a TiledGrid,
     ends: Ends,
     is_safe: bool,
+    /// The first search and the second give up after so many.
     most_visits: usize,
+    most_visits_back: usize,
     region: &'a mut Region,
     buffers: &'a mut PathBuffers,
     limits: &'a mut dyn Limits,
@@ -166,7 +170,7 @@ impl TilePath<'_> {
 
     /// Finds cells from the goal until the start is among them. Returns the detours that this took.
     #[inline(always)]
-    fn search_back<V: Vector>(&mut self, last_label: &Pairs<Block>) -> Result<usize, Stopped> {
+    fn search_back<V: Vector>(&mut self, last_label: &Pairs<Block>) -> Result<usize, Failure> {
         let tiled = self.tiled;
         let (start, goal) = (tiled.locate(self.ends.start), tiled.locate(self.ends.goal));
         self.buffers.find_and_list(goal.tile, V::load(&goal.block()), Direction::Up);
@@ -181,6 +185,9 @@ impl TilePath<'_> {
                 if visits.is_multiple_of(CHECKPOINT_VISITS) {
                     self.limits.checkpoint()?;
                 }
+            }
+            if visits > self.most_visits_back {
+                return Err(Failure::GaveUp);
             }
             while let Some(tile) = self.buffers.visited.pop_oldest() {
                 let moves = self.safest_moves::<V>(tile, last_label);
