@@ -17,7 +17,7 @@ use super::render::{Scene, Surface, picture, sketch};
 use super::report::{about_field, in_words, json_of};
 use super::save::{save, write_png};
 use super::usage::{WrongUsage, check_files};
-use crate::grid::Grid;
+use crate::grid::{Grid, Position};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -65,16 +65,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let [first, second] = fields.map(|(flag, file)| (flag, file.map(|file| &*file.path)));
     check_files(file.iter().chain(options.files()), &[("--picture", picture.as_deref()), first, second])?;
     let (grid, asked, header) = read_problem(arguments)?;
-    if *reach && asked.health.is_none() {
-        return Err(WrongUsage("--reach needs a health: give --health".into()).into());
-    }
-    let is_raster = |(_, file): &&(_, Option<&FieldFile>)| file.is_some_and(|file| file.format == Format::Asc);
-    if let Some((flag, _)) = fields.iter().find(is_raster).filter(|_| header.is_none()) {
-        return Err(WrongUsage(format!(
-            "{flag} takes an .asc file's header from the input, which is no raster: write .npy or .csv"
-        ))
-        .into());
-    }
+    check_usage(arguments, &grid, &asked, header.is_some())?;
     let (include_field, include_damage_field) = (field.is_some(), damage_field.is_some());
     let asked = Question { include_field, include_damage_field, include_reach: *reach, ..asked };
     let has_no_start =
@@ -114,6 +105,23 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
     printed?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Refuses what the flags ask, where this input cannot give it.
+fn check_usage(arguments: &Arguments, grid: &Grid, asked: &Question, is_raster: bool) -> Result<(), WrongUsage> {
+    let fields = || arguments.field.iter().chain(&arguments.damage_field);
+    let (row, column) = (grid.rows() - 1, grid.columns() - 1);
+    let has_wall_for_goal =
+        asked.goal.is_none() && !arguments.reach && grid.damage(Position::new(row, column)).is_none();
+    Err(WrongUsage(if arguments.reach && asked.health.is_none() {
+        "--reach needs a health: give --health".into()
+    } else if !is_raster && fields().any(|file| file.format == Format::Asc) {
+        "an .asc file takes its header from the input, which is no raster: write .npy or .csv".into()
+    } else if has_wall_for_goal && fields().next().is_some() {
+        format!("the default goal ({row},{column}) is a wall, so the field would be empty: give --goal")
+    } else {
+        return Ok(());
+    }))
 }
 
 fn read_problem(
