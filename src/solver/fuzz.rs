@@ -99,7 +99,7 @@ pub fn every_search(solver: &mut Solver, map: Map<'_>, query: Query) -> Vec<Solu
             _ if !grid.is_binary() || ends.start == ends.goal => {}
             (Moves::Four, Some(_)) => {
                 shortcuts.push(Shortcut::MazeBfs(ends));
-                plans.push(Plan::TilePath { ends, is_safe: false });
+                plans.push(Plan::TilePath { ends, is_safe: false, patience: usize::MAX });
             }
             (Moves::Four, None) => {
                 plans.extend([Plan::SmallTileFlood { ends, at_most: u32::MAX }, Plan::LargeTileFlood(ends)]);

@@ -44,10 +44,11 @@ pub enum Plan<'a> {
         at_most: u32,
     },
     LargeTileFlood(Ends),
-    /// `is_safe` says that safe cells are known to join the ends.
+    /// `is_safe` says that safe cells are known to join the ends. If they do, jump points take over after `patience` visits.
     TilePath {
         ends: Ends,
         is_safe: bool,
+        patience: usize,
     },
     General(Method),
 }
@@ -68,14 +69,14 @@ pub fn shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut> {
             grid.rows().min(grid.columns()) >= 16 && 16 * ends.start.steps_to(goal) >= grid.rows() + grid.columns();
         return (suits_bits && is_long_way).then_some(Shortcut::MazeBfs(ends));
     }
-    // Jump points pay by the corner. With four moves, their rival pays by the length of the way too.
-    let most_corners = match query.moves {
-        _ if query.path.is_none() => return Some(Shortcut::SafeFloor(ends)),
-        _ if suits_bits && (board::holds(grid) || ends.start.steps_to(goal) < 64) => return None,
-        _ if suits_bits => (ends.start.steps_to(goal) / 12).clamp(10, 60),
-        _ => 250,
-    };
-    is_floor(grid, ends.start, most_corners).then_some(Shortcut::SafeFloor(ends))
+    let suits_jumps = !suits_bits && (query.path.is_none() || is_floor(grid, ends.start, 250));
+    suits_jumps.then_some(Shortcut::SafeFloor(ends))
+}
+
+/// The visits that tiles get for a safe path by four moves. Jump points pay by the corner, and tiles by the length of the way too.
+fn patience(grid: &Grid, ends: Ends) -> usize {
+    let steps = ends.start.steps_to(ends.goal);
+    if steps >= 64 && is_floor(grid, ends.start, (steps / 12).clamp(10, 60)) { 4 * steps } else { usize::MAX }
 }
 
 /// Plans the walk. Its start is free only if that is a wall, which few of the searches allow.
@@ -147,7 +148,13 @@ fn plan_on_bits(cpu: Cpu, map: Map<'_>, ends: Ends, include_path: bool) -> Plan<
         Verdict::NoRoute => return Plan::Known(None),
         // Which search runs decides the path, so that must depend on the problem alone and not on the index.
         _ if include_path && board::holds(grid) => return Plan::BoardPath(ends),
-        _ if include_path => return Plan::TilePath { ends, is_safe: matches!(verdict, Verdict::Exactly(0)) },
+        _ if include_path => {
+            return Plan::TilePath {
+                ends,
+                is_safe: matches!(verdict, Verdict::Exactly(0)),
+                patience: patience(grid, ends),
+            };
+        }
         Verdict::Exactly(damage) => return Plan::Known(Some(damage)),
         Verdict::AtMost(damage) => damage,
         Verdict::Unknown => u32::MAX,

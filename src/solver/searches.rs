@@ -8,7 +8,7 @@ use super::bits::maze_bfs::{self, MazeBuffers};
 use super::bits::open_flood::OpenFlood;
 use super::bits::tile_buffers::TileBuffers;
 use super::bits::tile_flood;
-use super::bits::tile_path::{self, PathBuffers};
+use super::bits::tile_path::{self, Found, PathBuffers};
 use super::context::{Context, Failure};
 use super::general::{General, Method};
 use super::meter::Room;
@@ -23,8 +23,6 @@ use crate::solution::{Path, Solution};
 const FIRST_EFFORT: usize = 256;
 /// And a short trip on a huge map, in a few milliseconds.
 const SHORT_EFFORT: usize = 1 << 17;
-/// The visits of tiles that a safe floor gets for each step between its ends.
-const VISITS_A_STEP: usize = 4;
 /// How many times as much effort the planned search gets.
 const HEAD_START: usize = 16;
 
@@ -131,29 +129,29 @@ impl Searches {
             Shortcut::SafeFloor(ends) => match self.is_joined_safely(context, ends)? {
                 None if query.moves != Moves::EightCutting => return Ok(Some(Solution::without_path(None))),
                 Some(true) if query.path.is_none() => return Ok(Some(Solution::without_path(Some(ends.damage)))),
-                Some(true) => self.cross_floor(context, ends, query)?,
+                Some(true) => jump_points::find(context, &mut self.jumps, ends, query.moves)?,
                 _ => None,
             },
         };
         Ok(path.map(|path| Solution::with_path(Some(path))))
     }
 
-    /// Between ends that safe cells join. With four moves, tiles are quicker than jump points until the way has many detours.
-    fn cross_floor(
+    /// If safe cells join the ends, but only by many detours, jump points are quicker.
+    fn path_on_tiles(
         &mut self,
         context: &mut Context<'_>,
         ends: Ends,
-        query: &ResolvedQuery<'_>,
+        is_safe: bool,
+        patience: usize,
     ) -> Result<Option<Path>, Failure> {
-        if query.moves == Moves::Four && context.map.grid().is_binary() && !query.free_start && ends.damage == 0 {
-            let (buffers, most) =
-                ((&mut self.small_tiles, &mut self.tile_path), VISITS_A_STEP * ends.start.steps_to(ends.goal));
-            match tile_path::find(context, buffers, ends, true, most) {
-                Err(Failure::GaveUp) => {}
-                outcome => return outcome,
-            }
+        match tile_path::find(context, (&mut self.small_tiles, &mut self.tile_path), ends, is_safe, patience)? {
+            Found::Path(path) => Ok(Some(path)),
+            Found::NoRoute => Ok(None),
+            Found::Winding => match jump_points::find(context, &mut self.jumps, ends, Moves::Four)? {
+                None => self.path_on_tiles(context, ends, true, usize::MAX),
+                path => Ok(path),
+            },
         }
-        Ok(jump_points::find(context, &mut self.jumps, ends, query.moves)?)
     }
 
     /// By four moves. Gives `None` if it turns out that there is no route at all.
@@ -192,13 +190,9 @@ impl Searches {
             Plan::LargeTileFlood(ends) => {
                 with_ends(ends, tile_flood::on_large_tiles(context, &mut self.large_tiles, ends)?)
             }
-            Plan::TilePath { ends, is_safe } => Solution::with_path(tile_path::find(
-                context,
-                (&mut self.small_tiles, &mut self.tile_path),
-                ends,
-                is_safe,
-                usize::MAX,
-            )?),
+            Plan::TilePath { ends, is_safe, patience } => {
+                Solution::with_path(self.path_on_tiles(context, ends, is_safe, patience)?)
+            }
             Plan::General(method) => self.general.solve(context, method, query)?,
         })
     }

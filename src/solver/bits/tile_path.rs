@@ -23,19 +23,25 @@ use crate::solver::simd::{Block, Direction, Kernel, Rows, TILE, Vector, Zeroed, 
 /// What a visit costs, in cells of Dial's algorithm.
 const VISIT_COST: usize = 8;
 
-/// There is none if there is no route. With `is_safe`, safe cells are known to join the ends. The path is the same.
+pub enum Found {
+    Path(Path),
+    NoRoute,
+    /// Safe cells join the ends, but the second search ran out of patience.
+    Winding,
+}
+
+/// With `is_safe`, safe cells are known to join the ends. The path is the same.
 pub fn find(
     context: &mut Context<'_>,
     (common, marks): (&mut TileBuffers, &mut Room<PathBuffers>),
     ends: Ends,
     is_safe: bool,
-    most_visits_back: usize,
-) -> Result<Option<Path>, Failure> {
+    patience: usize,
+) -> Result<Found, Failure> {
     let (tiled, region, _) = common.prepare(context)?;
     let (buffers, most_visits) = (marks.get(tiled.tiles.len(), &mut context.meter)?, context.effort / VISIT_COST);
     let limits = &mut *context.meter.limits;
-    let path =
-        context.cpu.run(TilePath { tiled, ends, is_safe, most_visits, most_visits_back, region, buffers, limits });
+    let path = context.cpu.run(TilePath { tiled, ends, is_safe, most_visits, patience, region, buffers, limits });
     // A visit that labels costs about two.
     context.map.shared().filter(|_| !is_safe).inspect(|shared| shared.count_avoidable_work(2 * region.visits()));
     path
@@ -45,28 +51,30 @@ struct TilePath<'a> {
     tiled: &'a TiledGrid,
     ends: Ends,
     is_safe: bool,
-    /// The first search and the second give up after so many.
+    /// The first search gives up after so many visits, and the second, if the way is safe, after `patience`.
     most_visits: usize,
-    most_visits_back: usize,
+    patience: usize,
     region: &'a mut Region,
     buffers: &'a mut PathBuffers,
     limits: &'a mut dyn Limits,
 }
 
 impl Kernel for TilePath<'_> {
-    type Output = Result<Option<Path>, Failure>;
+    type Output = Result<Found, Failure>;
 
     #[inline(always)]
     fn run<V: Vector, W: Rows>(mut self) -> Self::Output {
         self.buffers.wipe();
-        let Some(levels) = (if self.is_safe { Some(0) } else { self.label_levels::<V>()? }) else { return Ok(None) };
+        let Some(levels) = (if self.is_safe { Some(0) } else { self.label_levels::<V>()? }) else {
+            return Ok(Found::NoRoute);
+        };
         self.is_safe = levels == 0 && self.tiled.cell(self.ends.start) == Cell::Safe;
         let on_every_cell = |bit: u32| Block([u64::from(label_of(levels) >> bit & 1).wrapping_neg(); 4]);
-        let detours = self.search_back::<V>(&[0, 1].map(on_every_cell))?;
+        let Some(detours) = self.search_back::<V>(&[0, 1].map(on_every_cell))? else { return Ok(Found::Winding) };
         let letters = self.trace(self.ends.start.steps_to(self.ends.goal) + 2 * detours)?;
         let start = self.tiled.locate(self.ends.start);
         let at_start = u32::from(!start.is_in(&self.tiled.tiles[start.tile].safe));
-        Ok(Some(Path { start: self.ends.start, end: self.ends.goal, damage: at_start + levels, letters }))
+        Ok(Found::Path(Path { start: self.ends.start, end: self.ends.goal, damage: at_start + levels, letters }))
     }
 }
 
@@ -170,7 +178,7 @@ impl TilePath<'_> {
 
     /// Finds cells from the goal until the start is among them. Returns the detours that this took.
     #[inline(always)]
-    fn search_back<V: Vector>(&mut self, last_label: &Pairs<Block>) -> Result<usize, Failure> {
+    fn search_back<V: Vector>(&mut self, last_label: &Pairs<Block>) -> Result<Option<usize>, Stopped> {
         let tiled = self.tiled;
         let (start, goal) = (tiled.locate(self.ends.start), tiled.locate(self.ends.goal));
         self.buffers.find_and_list(goal.tile, V::load(&goal.block()), Direction::Up);
@@ -179,15 +187,15 @@ impl TilePath<'_> {
             while let Some(tile) = self.buffers.pending.pop_newest() {
                 self.follow_free_moves::<V>(tile, last_label);
                 if start.is_in(&self.buffers.marks[start.tile].found) {
-                    return Ok(detours);
+                    return Ok(Some(detours));
                 }
                 visits += 1;
                 if visits.is_multiple_of(CHECKPOINT_VISITS) {
                     self.limits.checkpoint()?;
                 }
             }
-            if visits > self.most_visits_back {
-                return Err(Failure::GaveUp);
+            if self.is_safe && visits > self.patience {
+                return Ok(None);
             }
             while let Some(tile) = self.buffers.visited.pop_oldest() {
                 let moves = self.safest_moves::<V>(tile, last_label);
