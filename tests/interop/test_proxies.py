@@ -126,6 +126,8 @@ def test_batch_survives_the_loss_of_its_replica_behind_haproxy(spawn, serve, lar
         if len(answers) == 20_000:
             survivor, victim = sorted(replicas, key=lambda replica: replica.metric("safewalk_problems_total"))
             victim.process.send_signal(end)
+            # A replica that drains serves for another second, which is enough for all the rest.
+            victim.process.wait(45)
 
     assert tuple(answers) == expected
     assert 0 < survivor.metric("safewalk_problems_total") <= len(grids) - 20_000
