@@ -17,7 +17,7 @@ use super::render::{Scene, Surface, picture, sketch};
 use super::report::{about_field, in_words, json_of};
 use super::save::{save, write_png};
 use super::usage::{WrongUsage, check_files};
-use crate::grid::{Grid, Position};
+use crate::grid::{Cell, Grid, Position};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -110,9 +110,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 /// Refuses what the flags ask, where this input cannot give it.
 fn check_usage(arguments: &Arguments, grid: &Grid, asked: &Question, is_raster: bool) -> Result<(), WrongUsage> {
     let fields = || arguments.field.iter().chain(&arguments.damage_field);
-    let (row, column) = (grid.rows() - 1, grid.columns() - 1);
-    let has_wall_for_goal =
-        asked.goal.is_none() && !arguments.reach && grid.damage(Position::new(row, column)).is_none();
+    let last = Position::new(grid.rows() - 1, grid.columns() - 1);
+    let goal @ Position { row, column } = if arguments.reach { asked.start.unwrap_or_default() } else { last };
+    let has_wall_for_goal = asked.goal.is_none() && grid.get(goal) == Some(Cell::Wall);
     Err(WrongUsage(if arguments.reach && asked.health.is_none() {
         "--reach needs a health: give --health".into()
     } else if !is_raster && fields().any(|file| file.format == Format::Asc) {

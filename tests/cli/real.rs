@@ -77,6 +77,9 @@ fn a_field_alone_is_no_failure_if_the_default_start_is_a_wall() {
     assert_eq!(solve("#10", ""), "There is a route from 2 of 3 cells. The least health is at most 2.\n");
     let folder = Folder::new();
     folder.write("out.csv", "good").pipe("01#", "solve - --damage-field out.csv").assert_fails(2, "give --goal");
+    folder
+        .pipe("#10", "solve - --field out.csv --reach --health 1 --free-start")
+        .assert_fails(2, "goal (0,0) is a wall");
     assert_eq!(text(&folder, "out.csv"), "good");
     assert_eq!(solve("#1#", "--goal 0,2"), "No route: the goal (0,2) is a wall. Move it with --goal.\n");
     assert!(solve("#10", "--path").starts_with("No route: the start (0,0) is a wall."));
