@@ -1,7 +1,7 @@
 //! Clients that never retry a call that has begun, and that read late, cancel, stall or send garbage.
 
 use std::error::Error;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use tokio::time::sleep;
@@ -41,9 +41,10 @@ pub async fn stream(connection: &Connection, manner: u64, cases: &Cases, counts:
     for plain in batch.messages(0).iter().map(frame) {
         bytes.extend(if rng.u8(..16) == 0 { gzip_frame(&gzip(&plain[5..])) } else { plain });
     }
-    let deadline = if manner == 3 { format!("{}m", rng.u8(1..100)) } else { "1H".into() };
+    let milliseconds = if manner == 3 { rng.u64(1..100) } else { 3_600_000 };
+    let (deadline, timeout) = (Instant::now() + Duration::from_millis(milliseconds), format!("{milliseconds}m"));
     let mut call = connection
-        .call("SolveBatch", &[("grpc-encoding", "gzip"), ("grpc-timeout", &deadline), ("authorization", AUTHORIZATION)])
+        .call("SolveBatch", &[("grpc-encoding", "gzip"), ("grpc-timeout", &timeout), ("authorization", AUTHORIZATION)])
         .await;
     let own_doing = match manner {
         // Reads late, and sometimes too late.
@@ -60,6 +61,7 @@ pub async fn stream(connection: &Connection, manner: u64, cases: &Cases, counts:
         }
         3 => {
             call.send(bytes);
+            sleep(Duration::from_millis(rng.u64(..100))).await;
             Some(Code::DeadlineExceeded)
         }
         // Stops in the middle of a message.
@@ -79,7 +81,11 @@ pub async fn stream(connection: &Connection, manner: u64, cases: &Cases, counts:
             None
         }
     };
-    let (results, end) = call.results().await;
+    let (results, mut end) = call.results().await;
+    // A call that runs out of time in the middle of a reply can only be reset. Clients tell that by their own clock.
+    if end.code() == Code::Cancelled && Instant::now() >= deadline {
+        end = Status::deadline_exceeded("");
+    }
     counts.judge(&batch.cases, &results, &end, fate(&end, own_doing));
 }
 

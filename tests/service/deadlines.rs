@@ -42,6 +42,17 @@ async fn a_passed_deadline_ends_the_work_of_either_rpc() {
 }
 
 #[tokio::test]
+async fn a_deadline_in_the_middle_of_a_reply_resets_the_call() {
+    let server = Server::start(&[]);
+    let mut call = Connection::open(&server).await.call("SolveBatch", &[("grpc-timeout", "2S")]).await;
+    call.send(frame(&message([SolveRequest { include_field: true, ..request(square(512, || 0xFF)) }]))).close();
+    until(|| server.metric(r#"calls_total{code="DEADLINE_EXCEEDED""#) == 1).await;
+    let (replies, end) = call.end().await;
+    assert_eq!((replies.len(), end.code()), (0, Code::Cancelled));
+    server.until_idle().await;
+}
+
+#[tokio::test]
 async fn a_cancel_or_a_lost_connection_stops_the_work() {
     let server = Server::start(&[]);
     let mut call = Connection::open(&server).await.call("SolveBatch", &[]).await;
