@@ -167,11 +167,15 @@ async fn main() -> ExitCode {
         })
         .await,
         row("Passing: a trip on 256 x 256, a stream of hard problems", 100.0, "ms", async || {
-            passing::trip_beside_hard_problems(256).await
+            passing::trip_beside_hard_problems(256, 1, 1).await
         })
         .await,
         row("Passing: a trip on 16384 x 16384, the same", 100.0, "ms", async || {
-            passing::trip_beside_hard_problems(16384).await
+            passing::trip_beside_hard_problems(16384, 1, 1).await
+        })
+        .await,
+        row("Passing: a trip of 800 steps on 16384 x 16384, four such streams", 100.0, "ms", async || {
+            passing::trip_beside_hard_problems(16384, 400, 4).await
         })
         .await,
         row("Passing: a grid of 1 MiB, four such streams", 100.0, "ms", passing::grid_beside_hard_problems).await,

@@ -58,9 +58,10 @@ pub async fn small_call_beside_grids(side: usize, streams: usize) -> Measured {
     slowest(&server, None, wire::numbered(100), flood(&server, streams, message)).await
 }
 
-pub async fn trip_beside_hard_problems(side: usize) -> Measured {
-    let (server, trip) = (Server::start(&[]), wire::with_path(wire::between((9, 9), (9, 10))));
-    slowest(&server, Some(random_square(side)), trip, flood(&server, 1, wire::message([fewest_steps()]))).await
+/// The trip goes `span` cells down and as many across.
+pub async fn trip_beside_hard_problems(side: usize, span: usize, streams: usize) -> Measured {
+    let (server, trip) = (Server::start(&[]), wire::with_path(wire::between((9, 9), (9 + span, 9 + span))));
+    slowest(&server, Some(random_square(side)), trip, flood(&server, streams, wire::message([fewest_steps()]))).await
 }
 
 pub async fn grid_beside_hard_problems() -> Measured {

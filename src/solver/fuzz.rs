@@ -2,9 +2,7 @@
 
 use super::bits::board;
 use super::bits::ends::Ends;
-use super::bits::region::Region;
 use super::general::Method;
-use super::meter::PerTile;
 use super::plan::{Plan, Shortcut};
 use super::{Cpu, Map, SharedGrid, Solver, unlimited};
 use crate::grid::{Edit, Grid, Position};
@@ -82,7 +80,7 @@ fn check_real(grid: &Grid, query: Query) {
 pub fn indexed(grid: &Grid, cpu: Cpu) -> SharedGrid {
     let shared = SharedGrid::new(grid);
     shared.count_avoidable_work(usize::MAX / 2);
-    unlimited(|limits| shared.index_if_due(cpu, &mut Region::new(shared.tiled.tiles.len()), limits));
+    unlimited(|limits| shared.index_if_due(cpu, limits));
     assert!(shared.index.get().is_some());
     shared
 }

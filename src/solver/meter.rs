@@ -85,6 +85,10 @@ pub struct Room<T> {
 }
 
 impl<T: PerTile> Room<T> {
+    pub fn tiles(&self) -> usize {
+        self.tiles
+    }
+
     #[inline]
     pub fn get(&mut self, tiles: usize, meter: &mut Meter<'_>) -> Result<&mut T, Stopped> {
         if tiles > self.tiles {

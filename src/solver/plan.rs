@@ -17,15 +17,9 @@ const NEAR: usize = 12;
 /// Large tiles pay only where a front can be this broad.
 const BROAD: usize = 24;
 
-/// The searches on bits hold buffers for the whole map. Beyond this many cells, a busy server may make them wait.
-const HUGE: usize = 4096 * 4096;
-const SHORT_TRIP: usize = 256;
-
 /// A search that is tried first, and may find nothing. Which it is depends on the problem alone, as it decides the path.
 #[derive(Clone, Copy, Debug)]
 pub enum Shortcut {
-    /// Dial's algorithm, with a limit on its effort. Its memory goes with the area searched.
-    ShortTrip,
     MazeBfs(Ends),
     /// If safe cells join the ends, that is the answer, and jump points find the path.
     SafeFloor(Ends),
@@ -55,9 +49,6 @@ pub enum Plan<'a> {
 
 pub fn shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut> {
     let (&[goal], None | Some(Objective::LeastDamage)) = (query.goals(), query.path) else { return None };
-    if grid.rows() * grid.columns() > HUGE && query.start.steps_to(goal) < SHORT_TRIP {
-        return Some(Shortcut::ShortTrip);
-    }
     let suits_bits = query.moves == Moves::Four && grid.is_binary() && !query.free_start;
     if (suits_bits || fits_board(grid)) && query.path.is_none() {
         return None;

@@ -7,8 +7,8 @@ use super::bits::jump_points::{self, JumpBuffers};
 use super::bits::maze_bfs::{self, MazeBuffers};
 use super::bits::open_flood::OpenFlood;
 use super::bits::tile_buffers::TileBuffers;
-use super::bits::tile_flood;
-use super::bits::tile_path::{self, Found, PathBuffers};
+use super::bits::tile_flood::TileFlood;
+use super::bits::tile_path::{Found, PathBuffers, TilePath};
 use super::context::{Context, Failure};
 use super::general::{General, Method};
 use super::meter::Room;
@@ -21,8 +21,6 @@ use crate::solution::{Path, Solution};
 
 /// The cells in which Dial's algorithm may settle a trip of no length.
 const FIRST_EFFORT: usize = 256;
-/// And a short trip on a huge map, in a few milliseconds.
-const SHORT_EFFORT: usize = 1 << 17;
 /// How many times as much effort the planned search gets.
 const HEAD_START: usize = 16;
 
@@ -119,12 +117,6 @@ impl Searches {
         query: &ResolvedQuery<'_>,
     ) -> Result<Option<Solution>, Failure> {
         let path = match shortcut {
-            Shortcut::ShortTrip => {
-                context.effort = SHORT_EFFORT;
-                let outcome = self.general.solve(context, Method::Dial, query);
-                context.effort = usize::MAX;
-                return if let Err(Failure::GaveUp) = outcome { Ok(None) } else { outcome.map(Some) };
-            }
             Shortcut::MazeBfs(ends) => maze_bfs::find(context, &mut self.maze, ends)?,
             Shortcut::SafeFloor(ends) => match self.is_joined_safely(context, ends)? {
                 None if query.moves != Moves::EightCutting => return Ok(Some(Solution::without_path(None))),
@@ -144,7 +136,7 @@ impl Searches {
         is_safe: bool,
         patience: usize,
     ) -> Result<Option<Path>, Failure> {
-        match tile_path::find(context, (&mut self.small_tiles, &mut self.tile_path), ends, is_safe, patience)? {
+        match self.small_tiles.run(context, TilePath { ends, is_safe, patience, buffers: &mut self.tile_path })? {
             Found::Path(path) => Ok(Some(path)),
             Found::NoRoute => Ok(None),
             Found::Winding => match jump_points::find(context, &mut self.jumps, ends, Moves::Four)? {
@@ -165,7 +157,7 @@ impl Searches {
             {
                 Some(Verdict::NoRoute) => None,
                 Some(Verdict::Exactly(0)) => Some(true),
-                _ => tile_flood::on_small_tiles(context, &mut self.small_tiles, ends, 1)?.map(|between| between == 0),
+                _ => self.small_tiles.run(context, TileFlood { ends, ceiling: 1 })?.map(|between| between == 0),
             },
         )
     }
@@ -183,12 +175,11 @@ impl Searches {
             Plan::BoardDamage(ends) => with_ends(ends, cpu.run(BoardDamage { fence: &mut self.fence, grid, ends })),
             Plan::BoardPath(ends) => Solution::with_path(cpu.run(BoardPath { grid, ends })),
             Plan::Strip(strip) => Solution::without_path(strip.damage(context.meter.limits)?),
-            Plan::SmallTileFlood { ends, at_most } => with_ends(
-                ends,
-                tile_flood::on_small_tiles(context, &mut self.small_tiles, ends, at_most - ends.damage)?,
-            ),
+            Plan::SmallTileFlood { ends, at_most } => {
+                with_ends(ends, self.small_tiles.run(context, TileFlood { ends, ceiling: at_most - ends.damage })?)
+            }
             Plan::LargeTileFlood(ends) => {
-                with_ends(ends, tile_flood::on_large_tiles(context, &mut self.large_tiles, ends)?)
+                with_ends(ends, self.large_tiles.lay_out_and_run(context, TileFlood { ends, ceiling: u32::MAX })?)
             }
             Plan::TilePath { ends, is_safe, patience } => {
                 Solution::with_path(self.path_on_tiles(context, ends, is_safe, patience)?)

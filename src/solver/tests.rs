@@ -214,6 +214,43 @@ fn a_search_stopped_anywhere_leaves_the_solver_sound() {
     }
 }
 
+/// Records the most memory that the buffers took.
+struct Peak(usize);
+
+impl Limits for Peak {
+    fn hold_buffers(&mut self, bytes: usize) -> Result<(), Stopped> {
+        self.0 = self.0.max(bytes);
+        Ok(())
+    }
+
+    fn hold_index(&mut self, _bytes: usize) -> Option<Receipt> {
+        None
+    }
+}
+
+#[test]
+fn a_trip_on_a_huge_shared_map_takes_memory_for_its_own_area_and_finds_the_same() {
+    let (side, rng) = (5120, &mut Rng::with_seed(12));
+    let mut random_bits = |sparseness| {
+        let mut words = vec![u64::MAX; side * side / 64];
+        (0..sparseness).for_each(|_| words.iter_mut().for_each(|word| *word &= rng.u64(..)));
+        bytemuck::cast_slice::<_, u8>(&words).to_vec()
+    };
+    let [floor, rough] = [8, 1].map(|sparseness| Grid::from_bits(side, side, &random_bits(sparseness), None).unwrap());
+    // By the last two, the searches need a second try and a third.
+    for (grid, steps, mebibytes) in
+        [(&floor, 5000, 0..4), (&rough, 600, 0..4), (&rough, 2000, 4..21), (&rough, 5100, 21..32)]
+    {
+        let (shared, bare) = (SharedGrid::new(grid), query((9, 9), (steps, steps)));
+        for query in [bare, bare.with_path()] {
+            let mut peak = Peak(0);
+            let solution = Solver::new().solve_within(super::Map::Shared(&shared), query, None, &mut peak).unwrap();
+            assert_eq!(solution.unwrap(), Solver::new().solve(grid, query).unwrap());
+            assert!(query == bare || mebibytes.contains(&(peak.0 >> 20)), "{} bytes for {query:?}", peak.0);
+        }
+    }
+}
+
 #[test]
 fn cells_too_deep_for_the_index_are_searched_for() {
     let map = Map::from_fn(20, 700, |_, column| u8::from(column >= 100));

@@ -1,6 +1,6 @@
 //! The cells within some damage of one end, grown tile by tile and level by level.
 
-use super::tiled_grid::{TileCell, TiledGrid};
+use super::tiled_grid::{TileCell, Tiles};
 use super::worklist::Worklist;
 use crate::grid::Position;
 use crate::solver::meter::PerTile;
@@ -59,7 +59,7 @@ impl<S: Square> PerTile for Region<S> {
 impl<S: Square> Region<S> {
     /// Starts again from the one cell `origin`, wiping only what the last search touched.
     #[inline(always)]
-    pub fn restart(&mut self, tiled: &TiledGrid<S>, origin: Position, target: Position) {
+    pub fn restart(&mut self, tiled: &impl Tiles<S>, origin: Position, target: Position) {
         self.pending.clear();
         self.front.clear();
         for tile in self.touched.drain(..) {
@@ -122,13 +122,13 @@ impl<S: Square> Region<S> {
     ///
     /// The tiles that gained cells are the next to be visited.
     #[inline(always)]
-    pub fn take_rim<V: Tile<Square = S>>(&mut self, tiled: &TiledGrid<S>) -> bool {
+    pub fn take_rim<V: Tile<Square = S>>(&mut self, tiled: &impl Tiles<S>) -> bool {
         let (front, marks, states) = (&mut self.front[..], &mut self.marks[..], &mut self.states[..]);
         let mut kept = 0;
         for index in 0..front.len() {
             let tile = front[index] as usize;
             let marks = &mut marks[tile];
-            let reached = V::load(&marks.rim) & V::load(&tiled.tiles[tile].open);
+            let reached = V::load(&marks.rim) & V::load(&tiled.layers(tile).open);
             let gained = !reached.without(V::load(&marks.reached)).is_empty();
             marks.reached = reached.block();
             states[tile] = if gained { TileState::OnFront } else { TileState::Behind };
@@ -143,17 +143,16 @@ impl<S: Square> Region<S> {
 
     /// Floods the safe cells of one pending tile. Returns that tile and its reached cells.
     #[inline(always)]
-    pub fn visit<V: Tile<Square = S>>(&mut self, tiled: &TiledGrid<S>) -> Option<(usize, V)> {
+    pub fn visit<V: Tile<Square = S>>(&mut self, tiled: &impl Tiles<S>) -> Option<(usize, V)> {
         let depth_first = self.visits >= self.depth_first_from;
         let tile = if depth_first { self.pending.pop_newest() } else { self.pending.pop_oldest() }?;
         self.visits += 1;
         let waiting = self.pending();
 
         // With one length for both, `neighbour` proves all bounds at once.
-        let ground = &tiled.tiles[..];
-        let marks = &mut self.marks[..ground.len()];
+        let marks = &mut self.marks[..tiled.count()];
         let rim = V::load(&marks[tile].rim);
-        let passable = V::load(&ground[tile].safe) | V::load(&marks[tile].reached);
+        let passable = V::load(&tiled.layers(tile).safe) | V::load(&marks[tile].reached);
         let (reached, around) = flood(rim & passable, passable);
         marks[tile] = Marks { reached: reached.block(), rim: (rim | around).block() };
 
@@ -163,7 +162,7 @@ impl<S: Square> Region<S> {
             let added = reached.spill(direction).without(V::load(rim));
             if !added.is_empty() {
                 *rim = (V::load(rim) | added).block();
-                self.pending.push_if(neighbour, added.meets(V::load(&ground[neighbour].safe)));
+                self.pending.push_if(neighbour, added.meets(V::load(&tiled.layers(neighbour).safe)));
                 if self.states[neighbour] != TileState::OnFront {
                     join_front(&mut self.states, &mut self.front, &mut self.touched, neighbour);
                 }

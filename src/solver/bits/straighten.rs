@@ -1,6 +1,6 @@
 //! Takes the needless turns out of a path, which would otherwise show how it was found as a staircase.
 
-use super::tiled_grid::TiledGrid;
+use super::tiled_grid::{TiledGrid, Tiles};
 use crate::grid::{Position, Step};
 use crate::solver::simd::{Bits, Block, TILE};
 

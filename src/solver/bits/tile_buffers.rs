@@ -1,37 +1,61 @@
 //! The buffers that the searches on tiles have in common.
 
+use super::numbered_tiles::{Numbering, TRIES};
 use super::region::Region;
-use super::tiled_grid::TiledGrid;
-use crate::solver::context::Context;
-use crate::solver::limits::Stopped;
+use super::tiled_grid::{TiledGrid, Tiles};
+use crate::solver::context::{Context, Failure};
 use crate::solver::meter::Room;
 use crate::solver::simd::{Block, Square};
 
 #[derive(Default)]
 pub struct TileBuffers<S = Block> {
     tiled: Room<TiledGrid<S>>,
-    from_start: Room<Region<S>>,
-    from_goal: Room<Region<S>>,
+    numbering: Room<Numbering>,
+    regions: Regions<S>,
 }
 
-/// The tiles, the start's region, and the room for the goal's.
-type Prepared<'a, S> = (&'a TiledGrid<S>, &'a mut Region<S>, &'a mut Room<Region<S>>);
+/// The start's, and the goal's.
+pub type Regions<S = Block> = [Room<Region<S>>; 2];
+
+pub trait TileSearch<S: Square = Block> {
+    type Found;
+
+    fn run(
+        &mut self,
+        context: &mut Context<'_>,
+        tiled: &impl Tiles<S>,
+        regions: &mut Regions<S>,
+    ) -> Result<Self::Found, Failure>;
+}
 
 impl<S: Square> TileBuffers<S> {
-    pub fn lay_out(&mut self, Context { map, meter, .. }: &mut Context<'_>) -> Result<Prepared<'_, S>, Stopped> {
-        let count = TiledGrid::<S>::tiles_for(map.grid());
-        let (tiled, from_start) = (self.tiled.get(count, meter)?, self.from_start.get(count, meter)?);
-        tiled.lay_out(map.grid(), meter.limits)?;
-        Ok((tiled, from_start, &mut self.from_goal))
+    pub fn lay_out_and_run<T: TileSearch<S>>(
+        &mut self,
+        context: &mut Context<'_>,
+        mut search: T,
+    ) -> Result<T::Found, Failure> {
+        let grid = context.map.grid();
+        let tiled = self.tiled.get(TiledGrid::<S>::tiles_for(grid), &mut context.meter)?;
+        tiled.lay_out(grid, context.meter.limits)?;
+        search.run(context, tiled, &mut self.regions)
     }
 }
 
 impl TileBuffers {
-    /// A shared grid has its tiles already, but its index may be due.
-    pub fn prepare<'a, 'm: 'a>(&'a mut self, context: &mut Context<'m>) -> Result<Prepared<'a, Block>, Stopped> {
-        let Some(shared) = context.map.shared() else { return self.lay_out(context) };
-        let from_start = self.from_start.get(shared.tiled.tiles.len(), &mut context.meter)?;
-        shared.index_if_due(context.cpu, from_start, context.meter.limits)?;
-        Ok((&shared.tiled, from_start, &mut self.from_goal))
+    /// A shared grid has its tiles already. If they are many, the search first tries with room for only some, which
+    /// changes nothing that it finds.
+    pub fn run<T: TileSearch>(&mut self, context: &mut Context<'_>, mut search: T) -> Result<T::Found, Failure> {
+        let Some(shared) = context.map.shared() else { return self.lay_out_and_run(context, search) };
+        shared.index_if_due(context.cpu, context.meter.limits)?;
+        let worth_trying = self.regions[0].tiles()..shared.tiled.count();
+        for count in TRIES.into_iter().filter(|count| worth_trying.contains(count)) {
+            let numbering = self.numbering.get(shared.tiled.count(), &mut context.meter)?;
+            let numbered = numbering.restart(&shared.tiled, count);
+            let outcome = search.run(context, &numbered, &mut self.regions);
+            if numbered.is_whole() || matches!(outcome, Err(Failure::Stopped)) {
+                return outcome;
+            }
+        }
+        search.run(context, &shared.tiled, &mut self.regions)
     }
 }

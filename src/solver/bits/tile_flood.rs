@@ -2,67 +2,71 @@
 
 use super::ends::Ends;
 use super::region::{CHECKPOINT_VISITS, Region};
-use super::tile_buffers::TileBuffers;
-use super::tiled_grid::TiledGrid;
-use crate::solver::context::Context;
+use super::tile_buffers::{Regions, TileSearch};
+use super::tiled_grid::Tiles;
+use crate::solver::context::{Context, Failure};
 use crate::solver::limits::{Limits, Stopped};
 use crate::solver::simd::{Block, Kernel, LargeBlock, LargeTile, Rows, Square, Tile, Vector};
 
 /// The visits that one end makes before the other may have a turn.
 const TURN: usize = 64;
 
-/// The damage between the two ends, or `None` if there is no route. It need not be counted beyond `ceiling`.
-pub fn on_small_tiles(
-    context: &mut Context<'_>,
-    buffers: &mut TileBuffers,
-    ends: Ends,
-    ceiling: u32,
-) -> Result<Option<u32>, Stopped> {
-    let (tiled, from_start, from_goal) = buffers.prepare(context)?;
-    let regions = [&mut *from_start, from_goal.get(tiled.tiles.len(), &mut context.meter)?];
-    let between = context.cpu.run(TileFlood { tiled, ends, ceiling, regions, limits: context.meter.limits })?;
-    context.map.shared().inspect(|shared| shared.count_avoidable_work(from_start.visits()));
-    Ok(between)
+/// Finds the damage between the two ends, or `None` if there is no route. Large tiles are faster where the front is broad.
+#[derive(Clone, Copy)]
+pub struct TileFlood {
+    pub ends: Ends,
+    /// The damage need not be counted beyond this.
+    pub ceiling: u32,
 }
 
-/// Likewise, but faster where the front is broad.
-pub fn on_large_tiles(
-    context: &mut Context<'_>,
-    buffers: &mut TileBuffers<LargeBlock>,
-    ends: Ends,
-) -> Result<Option<u32>, Stopped> {
-    let (tiled, from_start, from_goal) = buffers.lay_out(context)?;
-    let regions = [from_start, from_goal.get(tiled.tiles.len(), &mut context.meter)?];
-    context.cpu.run(TileFlood { tiled, ends, ceiling: u32::MAX, regions, limits: context.meter.limits })
-}
-
-struct TileFlood<'a, S> {
-    tiled: &'a TiledGrid<S>,
+struct Flood<'a, S, T> {
+    tiled: &'a T,
     ends: Ends,
     ceiling: u32,
     regions: [&'a mut Region<S>; 2],
     limits: &'a mut dyn Limits,
 }
 
-impl Kernel for TileFlood<'_, Block> {
+/// Ties a size of tile to the vector that holds it.
+pub trait Flooded: Square {
+    type In<V: Vector>: Tile<Square = Self>;
+}
+
+impl Flooded for Block {
+    type In<V: Vector> = V;
+}
+
+impl Flooded for LargeBlock {
+    type In<V: Vector> = LargeTile<V>;
+}
+
+impl<S: Flooded> TileSearch<S> for TileFlood {
+    type Found = Option<u32>;
+
+    fn run(
+        &mut self,
+        Context { cpu, map, meter, .. }: &mut Context<'_>,
+        tiled: &impl Tiles<S>,
+        [from_start, from_goal]: &mut Regions<S>,
+    ) -> Result<Option<u32>, Failure> {
+        let (Self { ends, ceiling }, from_start) = (*self, from_start.get(tiled.count(), meter)?);
+        let regions = [&mut *from_start, from_goal.get(tiled.count(), meter)?];
+        let between = cpu.run(Flood { tiled, ends, ceiling, regions, limits: meter.limits })?;
+        map.shared().inspect(|shared| shared.count_avoidable_work(from_start.visits()));
+        Ok(between)
+    }
+}
+
+impl<S: Flooded, T: Tiles<S>> Kernel for Flood<'_, S, T> {
     type Output = Result<Option<u32>, Stopped>;
 
     #[inline(always)]
     fn run<V: Vector, W: Rows>(self) -> Self::Output {
-        self.grow::<V>()
+        self.grow::<S::In<V>>()
     }
 }
 
-impl Kernel for TileFlood<'_, LargeBlock> {
-    type Output = Result<Option<u32>, Stopped>;
-
-    #[inline(always)]
-    fn run<V: Vector, W: Rows>(self) -> Self::Output {
-        self.grow::<LargeTile<V>>()
-    }
-}
-
-impl<S: Square> TileFlood<'_, S> {
+impl<S: Square, T: Tiles<S>> Flood<'_, S, T> {
     #[inline(always)]
     fn grow<V: Tile<Square = S>>(self) -> Result<Option<u32>, Stopped> {
         let Self { tiled, ends, ceiling, regions: [mut mover, mut other], limits } = self;

@@ -9,8 +9,8 @@ use std::cmp::Ordering::{Greater, Less};
 use super::ends::Ends;
 use super::region::{CHECKPOINT_VISITS, Region};
 use super::straighten::Straightener;
-use super::tile_buffers::TileBuffers;
-use super::tiled_grid::TiledGrid;
+use super::tile_buffers::{Regions, TileSearch};
+use super::tiled_grid::Tiles;
 use super::worklist::Worklist;
 use crate::grid::{Cell, Position, Step};
 use crate::solution::Path;
@@ -30,25 +30,35 @@ pub enum Found {
     Winding,
 }
 
-/// With `is_safe`, safe cells are known to join the ends. The path is the same.
-pub fn find(
-    context: &mut Context<'_>,
-    (common, marks): (&mut TileBuffers, &mut Room<PathBuffers>),
-    ends: Ends,
-    is_safe: bool,
-    patience: usize,
-) -> Result<Found, Failure> {
-    let (tiled, region, _) = common.prepare(context)?;
-    let (buffers, most_visits) = (marks.get(tiled.tiles.len(), &mut context.meter)?, context.effort / VISIT_COST);
-    let limits = &mut *context.meter.limits;
-    let path = context.cpu.run(TilePath { tiled, ends, is_safe, most_visits, patience, region, buffers, limits });
-    // A visit that labels costs about two.
-    context.map.shared().filter(|_| !is_safe).inspect(|shared| shared.count_avoidable_work(2 * region.visits()));
-    path
+pub struct TilePath<'a> {
+    pub ends: Ends,
+    /// Whether safe cells are known to join the ends. The path is the same.
+    pub is_safe: bool,
+    pub patience: usize,
+    pub buffers: &'a mut Room<PathBuffers>,
 }
 
-struct TilePath<'a> {
-    tiled: &'a TiledGrid,
+impl TileSearch for TilePath<'_> {
+    type Found = Found;
+
+    fn run(
+        &mut self,
+        Context { cpu, map, meter, effort }: &mut Context<'_>,
+        tiled: &impl Tiles,
+        [region, _]: &mut Regions,
+    ) -> Result<Found, Failure> {
+        let Self { ends, is_safe, patience, .. } = *self;
+        let (region, buffers) = (region.get(tiled.count(), meter)?, self.buffers.get(tiled.count(), meter)?);
+        let (most_visits, limits) = (*effort / VISIT_COST, &mut *meter.limits);
+        let path = cpu.run(BothSearches { tiled, ends, is_safe, most_visits, patience, region, buffers, limits });
+        // A visit that labels costs about two.
+        map.shared().filter(|_| !is_safe).inspect(|shared| shared.count_avoidable_work(2 * region.visits()));
+        path
+    }
+}
+
+struct BothSearches<'a, T> {
+    tiled: &'a T,
     ends: Ends,
     is_safe: bool,
     /// The first search gives up after so many visits, and the second, if the way is safe, after `patience`.
@@ -59,7 +69,7 @@ struct TilePath<'a> {
     limits: &'a mut dyn Limits,
 }
 
-impl Kernel for TilePath<'_> {
+impl<T: Tiles> Kernel for BothSearches<'_, T> {
     type Output = Result<Found, Failure>;
 
     #[inline(always)]
@@ -68,12 +78,11 @@ impl Kernel for TilePath<'_> {
         let Some(levels) = (if self.is_safe { Some(0) } else { self.label_levels::<V>()? }) else {
             return Ok(Found::NoRoute);
         };
-        self.is_safe = levels == 0 && self.tiled.cell(self.ends.start) == Cell::Safe;
+        self.is_safe = levels == 0 && self.tiled.map().cell(self.ends.start) == Cell::Safe;
         let on_every_cell = |bit: u32| Block([u64::from(label_of(levels) >> bit & 1).wrapping_neg(); 4]);
         let Some(detours) = self.search_back::<V>(&[0, 1].map(on_every_cell))? else { return Ok(Found::Winding) };
         let letters = self.trace(self.ends.start.steps_to(self.ends.goal) + 2 * detours)?;
-        let start = self.tiled.locate(self.ends.start);
-        let at_start = u32::from(!start.is_in(&self.tiled.tiles[start.tile].safe));
+        let at_start = u32::from(self.tiled.map().cell(self.ends.start) != Cell::Safe);
         Ok(Found::Path(Path { start: self.ends.start, end: self.ends.goal, damage: at_start + levels, letters }))
     }
 }
@@ -144,7 +153,7 @@ impl PathBuffers {
     }
 }
 
-impl TilePath<'_> {
+impl<T: Tiles> BothSearches<'_, T> {
     /// Labels every level below the goal's, and the unsafe cells of its own. Returns the goal's level.
     #[inline(always)]
     fn label_levels<V: Vector>(&mut self) -> Result<Option<u32>, Failure> {
@@ -194,7 +203,7 @@ impl TilePath<'_> {
                     self.limits.checkpoint()?;
                 }
             }
-            if self.is_safe && visits > self.patience {
+            if self.is_safe && visits > self.patience || !tiled.is_whole() {
                 return Ok(None);
             }
             while let Some(tile) = self.buffers.visited.pop_oldest() {
@@ -207,7 +216,7 @@ impl TilePath<'_> {
                 });
                 self.buffers.pending.push_if(tile, is_new);
             }
-            assert!(self.buffers.pending.len() > 0, "the labels lead back to the start");
+            assert!(self.buffers.pending.len() > 0 || !tiled.is_whole(), "the labels lead back to the start");
             detours += 1;
         }
     }
@@ -273,11 +282,11 @@ impl TilePath<'_> {
     /// neighbour's level is the cell's own, less what the cell costs.
     #[inline(always)]
     fn safest_moves<V: Vector>(&self, tile: usize, last_label: &Pairs<Block>) -> [V; 4] {
-        let safe = V::load(&self.tiled.tiles[tile].safe);
+        let safe = V::load(&self.tiled.layers(tile).safe);
         let mut moves = [V::empty(); 4];
         if self.is_safe {
             each_direction!(direction => {
-                let beyond = V::load(&self.tiled.tiles[self.tiled.neighbour(tile, direction)].safe);
+                let beyond = V::load(&self.tiled.layers(self.tiled.neighbour(tile, direction)).safe);
                 moves[direction as usize] = safe & (safe.step(direction.opposite()) | beyond.spill(direction.opposite()));
             });
             return moves;
@@ -300,7 +309,7 @@ impl TilePath<'_> {
     fn labels<V: Vector>(&self, tile: usize, last_label: &Pairs<Block>) -> Pairs<V> {
         let [low, high] = &self.buffers.marks[tile].label;
         let (low, high) = (V::load(low), V::load(high));
-        let blank = V::load(&self.tiled.tiles[tile].safe).without(low | high);
+        let blank = V::load(&self.tiled.layers(tile).safe).without(low | high);
         [low | blank & V::load(&last_label[0]), high | blank & V::load(&last_label[1])]
     }
 
@@ -308,7 +317,7 @@ impl TilePath<'_> {
     #[inline(always)]
     fn trace(&mut self, steps: usize) -> Result<String, Stopped> {
         self.limits.hold_result(steps)?;
-        let mut path = Straightener::new(self.tiled, self.ends.start, steps);
+        let mut path = Straightener::new(self.tiled.map(), self.ends.start, steps);
         let (mut at, mut run) = (self.ends.start, (Step::Up, 0));
         for count in 1..=steps {
             let cell = self.tiled.locate(at);

@@ -22,6 +22,28 @@ pub struct TiledGrid<S = Block> {
     tiles_across: usize,
 }
 
+/// A map as a search sees it. Each tile has a number below `count`, by which the search keeps its marks.
+pub trait Tiles<S: Square = Block> {
+    fn map(&self) -> &TiledGrid<S>;
+    fn count(&self) -> usize;
+    /// Whether the search has seen each tile as it is.
+    fn is_whole(&self) -> bool;
+    fn layers(&self, tile: usize) -> &Layers<S>;
+    fn locate(&self, at: Position) -> TileCell;
+    /// The position of a tile's top left cell.
+    fn corner(&self, tile: usize) -> Position;
+    fn neighbour(&self, tile: usize, direction: Direction) -> usize;
+
+    /// Grows with the straight-line distance from the middle of `tile` to `target`.
+    #[inline(always)]
+    fn remoteness(&self, tile: usize, target: Position) -> usize {
+        let corner = self.corner(tile);
+        let rows = (corner.row + S::SIDE / 2).abs_diff(target.row);
+        let columns = (corner.column + S::SIDE / 2).abs_diff(target.column);
+        rows.saturating_mul(rows).saturating_add(columns.saturating_mul(columns))
+    }
+}
+
 /// One cell, by its tile and its place in that tile.
 #[derive(Clone, Copy)]
 pub struct TileCell {
@@ -84,15 +106,6 @@ impl<S: Square> TiledGrid<S> {
         Ok(())
     }
 
-    #[inline(always)]
-    pub fn locate(&self, at: Position) -> TileCell {
-        TileCell {
-            tile: at.row / S::SIDE * self.tiles_across + at.column / S::SIDE,
-            row: at.row % S::SIDE,
-            column: at.column % S::SIDE,
-        }
-    }
-
     pub fn cell(&self, at: Position) -> Cell {
         let cell = self.locate(at);
         let tile = &self.tiles[cell.tile];
@@ -102,25 +115,46 @@ impl<S: Square> TiledGrid<S> {
             (true, true) => Cell::Safe,
         }
     }
+}
 
-    /// The position of a tile's top left cell.
+impl<S: Square> Tiles<S> for TiledGrid<S> {
     #[inline(always)]
-    pub fn corner(&self, tile: usize) -> Position {
+    fn map(&self) -> &Self {
+        self
+    }
+
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.tiles.len()
+    }
+
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn layers(&self, tile: usize) -> &Layers<S> {
+        &self.tiles[tile]
+    }
+
+    #[inline(always)]
+    fn locate(&self, at: Position) -> TileCell {
+        TileCell {
+            tile: at.row / S::SIDE * self.tiles_across + at.column / S::SIDE,
+            row: at.row % S::SIDE,
+            column: at.column % S::SIDE,
+        }
+    }
+
+    #[inline(always)]
+    fn corner(&self, tile: usize) -> Position {
         let (tile, across) = (tile as u32, self.tiles_across as u32);
         Position::new((tile / across) as usize * S::SIDE, (tile % across) as usize * S::SIDE)
     }
 
-    /// Grows with the straight-line distance from the middle of `tile` to `target`.
     #[inline(always)]
-    pub fn remoteness(&self, tile: usize, target: Position) -> usize {
-        let corner = self.corner(tile);
-        let rows = (corner.row + S::SIDE / 2).abs_diff(target.row);
-        let columns = (corner.column + S::SIDE / 2).abs_diff(target.column);
-        rows.saturating_mul(rows).saturating_add(columns.saturating_mul(columns))
-    }
-
-    #[inline(always)]
-    pub fn neighbour(&self, tile: usize, direction: Direction) -> usize {
+    fn neighbour(&self, tile: usize, direction: Direction) -> usize {
         let next = match direction {
             Direction::Up => tile.wrapping_sub(self.tiles_across),
             Direction::Down => tile + self.tiles_across,

@@ -8,8 +8,9 @@ use super::components::Components;
 use crate::grid::{Cell, Position};
 use crate::solver::bits::ends::Ends;
 use crate::solver::bits::region::{CHECKPOINT_VISITS, Region};
-use crate::solver::bits::tiled_grid::TiledGrid;
+use crate::solver::bits::tiled_grid::{TiledGrid, Tiles};
 use crate::solver::limits::{Limits, Receipt, Stopped, reallocate};
+use crate::solver::meter::PerTile;
 use crate::solver::simd::{Block, Cpu, Kernel, Rows, Vector};
 
 /// The cells looked at to find the hub.
@@ -47,7 +48,6 @@ impl Index {
         cpu: Cpu,
         tiled: &TiledGrid,
         size: (usize, usize),
-        region: &mut Region,
         limits: &mut dyn Limits,
     ) -> Result<Option<Self>, Stopped> {
         let Some(open) = Components::new(tiled, size, |tile| &tile.open, limits)? else { return Ok(None) };
@@ -56,8 +56,9 @@ impl Index {
         if let Some(safe) = Components::new(tiled, size, |tile| &tile.safe, limits)?
             && let Some(origin) = find_hub(tiled, size, &safe)
             && let Some(receipt) = limits.hold_index(tiled.tiles.len() * size_of::<Depths>())
+            && let Some(_for_the_search) = limits.hold_index(tiled.tiles.len() * <Region>::BYTES_PER_TILE)
         {
-            let depths = cpu.run(HubDistances { tiled, origin, region, limits })?;
+            let depths = cpu.run(HubDistances { tiled, origin, limits })?;
             index.hub = Some(Hub { safe, depths, _receipt: receipt });
         }
         Ok(Some(index))
@@ -113,7 +114,6 @@ fn find_hub(tiled: &TiledGrid, (rows, columns): (usize, usize), safe: &Component
 struct HubDistances<'a> {
     tiled: &'a TiledGrid,
     origin: Position,
-    region: &'a mut Region,
     limits: &'a mut dyn Limits,
 }
 
@@ -122,8 +122,8 @@ impl Kernel for HubDistances<'_> {
 
     #[inline(always)]
     fn run<V: Vector, W: Rows>(self) -> Self::Output {
-        let Self { tiled, origin, region, limits } = self;
-        let mut depths = Vec::new();
+        let Self { tiled, origin, limits } = self;
+        let (mut region, mut depths) = (<Region>::new(tiled.tiles.len()), Vec::new());
         reallocate(&mut depths, tiled.tiles.len(), Depths::default(), limits)?;
         region.restart(tiled, origin, origin);
         for number in 1..1 << DEPTH_BITS {

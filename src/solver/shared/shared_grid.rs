@@ -7,7 +7,6 @@ use std::sync::{Mutex, OnceLock};
 use super::index::{Index, Verdict};
 use crate::grid::{Edit, Grid, GridError, LiveGrid};
 use crate::solver::bits::ends::Ends;
-use crate::solver::bits::region::Region;
 use crate::solver::bits::tiled_grid::{Layers, TiledGrid};
 use crate::solver::limits::{Limits, Stopped, unlimited};
 use crate::solver::meter::PerTile;
@@ -120,17 +119,12 @@ impl SharedGrid {
     }
 
     /// One thread builds, while the others go on without. If there is no room, the count of work starts again.
-    pub(in crate::solver) fn index_if_due(
-        &self,
-        cpu: Cpu,
-        region: &mut Region,
-        limits: &mut dyn Limits,
-    ) -> Result<(), Stopped> {
+    pub(in crate::solver) fn index_if_due(&self, cpu: Cpu, limits: &mut dyn Limits) -> Result<(), Stopped> {
         if self.avoidable_work.load(Relaxed) >= self.index_cost
             && let Ok(_alone) = self.builder.try_lock()
         {
             if self.index.get().is_none()
-                && let Some(index) = Index::new(cpu, &self.tiled, self.grid().size(), region, limits)?
+                && let Some(index) = Index::new(cpu, &self.tiled, self.grid().size(), limits)?
             {
                 self.index.get_or_init(|| index);
             }
