@@ -267,6 +267,22 @@ impl Grid {
         }
     }
 
+    /// Calls `each` with the number and the safe cells of each of these `words` of `row`, the last first.
+    #[inline(always)]
+    pub(crate) fn for_each_safe_word_leftward(
+        &self,
+        row: usize,
+        words: Range<usize>,
+        mut each: impl FnMut(usize, u64),
+    ) {
+        let [hazards, walls] =
+            [&self.hazards, self.walls.as_ref().unwrap_or(&self.hazards)].map(|plane| plane.row(row));
+        let mut inside = first_columns(self.columns - 64 * (words.end - 1));
+        for word in words.rev() {
+            each(word, std::mem::replace(&mut inside, u64::MAX) & !(hazards(word) | walls(word)));
+        }
+    }
+
     /// The nine cells around `at`, in the low bits: row after row, with the first highest.
     #[inline(always)]
     pub(crate) fn block_around(&self, at: Position) -> Span {

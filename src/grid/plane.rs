@@ -149,6 +149,14 @@ impl Plane {
         move |row| word_at(bytes, row * row_length + word * 8)
     }
 
+    /// Gives a [`Self::word`] of this row.
+    #[inline(always)]
+    pub(super) fn row(&self, row: usize) -> impl Fn(usize) -> u64 {
+        let (bytes, first) = (&self.bytes[..], row * self.row_length);
+        #[inline(always)]
+        move |word| word_at(bytes, first + word * 8)
+    }
+
     /// Columns `64 * word..` of `row`. Past the row's end come bits of the next row, which the caller masks.
     #[inline(always)]
     pub(super) fn word(&self, row: usize, word: usize) -> u64 {

@@ -51,6 +51,21 @@ impl<'a> Meter<'a> {
         Ok(())
     }
 
+    /// Makes `buffer` at least so long, in pieces, since faulting in fresh pages is slow.
+    #[inline]
+    pub fn lengthen<T: Clone + Default>(&mut self, buffer: &mut Vec<T>, length: usize) -> Result<(), Stopped> {
+        if buffer.len() < length {
+            self.reserve(buffer, length - buffer.len(), usize::MAX)?;
+            let piece = (1 << 20) / size_of::<T>();
+            while length - buffer.len() > piece {
+                buffer.resize(buffer.len() + piece, T::default());
+                self.limits.checkpoint()?;
+            }
+            buffer.resize(length, T::default());
+        }
+        Ok(())
+    }
+
     #[inline]
     pub fn push<T>(&mut self, buffer: &mut Vec<T>, item: T) -> Result<(), Stopped> {
         self.reserve(buffer, 1, usize::MAX)?;

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 
 use super::bits::board;
 use super::bits::ends::Ends;
+use super::bits::segment_path;
 use super::bits::strip::Strip;
 use super::general::{self, Method};
 use super::map::Map;
@@ -21,7 +22,7 @@ const BROAD: usize = 24;
 #[derive(Clone, Copy, Debug)]
 pub enum Shortcut {
     MazeBfs(Ends),
-    /// If safe cells join the ends, that is the answer, and jump points find the path.
+    /// If safe cells join the ends, that is the answer, and segments or jump points find the path.
     SafeFloor(Ends),
 }
 
@@ -38,7 +39,7 @@ pub enum Plan<'a> {
         at_most: u32,
     },
     LargeTileFlood(Ends),
-    /// `is_safe` says that safe cells are known to join the ends. If they do, jump points take over after `patience` visits.
+    /// `is_safe` says that safe cells are known to join the ends. If they do, segments take over after `patience` visits.
     TilePath {
         ends: Ends,
         is_safe: bool,
@@ -60,14 +61,18 @@ pub fn shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut> {
             grid.rows().min(grid.columns()) >= 16 && 16 * ends.start.steps_to(goal) >= grid.rows() + grid.columns();
         return (suits_bits && is_long_way).then_some(Shortcut::MazeBfs(ends));
     }
-    let suits_jumps = !suits_bits && (query.path.is_none() || is_floor(grid, ends.start, 250));
+    let suits_jumps = !suits_bits && (query.path.is_none() || is_floor(grid, ends.start));
     suits_jumps.then_some(Shortcut::SafeFloor(ends))
 }
 
-/// The visits that tiles get for a safe path by four moves. Jump points pay by the corner, and tiles by the length of the way too.
+/// The visits that tiles get for a safe path by four moves: a small part of what laying out segments would cost. Tiles
+/// are quicker on a short trip, and among dots.
 fn patience(grid: &Grid, ends: Ends) -> usize {
-    let steps = ends.start.steps_to(ends.goal);
-    if steps >= 64 && is_floor(grid, ends.start, (steps / 12).clamp(10, 60)) { 4 * steps } else { usize::MAX }
+    if ends.start.steps_to(ends.goal) >= 2 * NEAR && !is_dotted(grid, ends.start) {
+        16 + segment_path::first_words(grid, ends) / 128
+    } else {
+        usize::MAX
+    }
 }
 
 /// Plans the walk. Its start is free only if that is a wall, which few of the searches allow.
@@ -101,17 +106,33 @@ fn fits_board(grid: &Grid) -> bool {
     grid.is_binary() && board::holds(grid)
 }
 
-/// Whether the safe cells around `at` are not scarce, and their outline has at most so many corners among 1,000 cells.
-fn is_floor(grid: &Grid, at: Position, most_corners: usize) -> bool {
-    let (word, last) = (at.column / 64, grid.rows().min(at.row.max(16) + 16));
-    let (rows, mut above, mut corners, mut safe) = (last.saturating_sub(32)..last, None, 0, 0);
-    let cells = rows.len() * (grid.columns() - 64 * word).min(64);
-    grid.for_each_span(rows, word, |_, span| {
-        let changed = above.replace(span.safe).map_or(0, |above| above ^ span.safe);
+/// Whether the safe cells around `at` are not scarce, and their outline has at most a corner for every four cells.
+fn is_floor(grid: &Grid, at: Position) -> bool {
+    let (mut corners, mut safe) = (0, 0);
+    let cells = sample(grid, at, |above, span| {
+        let changed = above.safe ^ span.safe;
         corners += ((changed ^ changed << 1) >> 1).count_ones() as usize;
         safe += span.safe.count_ones() as usize;
     });
-    1000 * corners <= most_corners * cells && 8 * safe >= cells
+    4 * corners <= cells && 8 * safe >= cells
+}
+
+/// Whether the obstacles around `at` are many, and so small.
+fn is_dotted(grid: &Grid, at: Position) -> bool {
+    // An obstacle adds a run of cells that is joined to none in the row above.
+    let (runs, mut obstacles) = (|cells: u64| (cells & !(cells << 1)).count_ones() as isize, 0);
+    let cells = sample(grid, at, |above, span| obstacles += runs(!span.safe) - runs(!(span.safe | above.safe)));
+    128 * obstacles > cells as isize
+}
+
+/// Calls `each` with some rows around `at`, each after the one above it. Returns how many cells those have.
+#[inline(always)]
+fn sample(grid: &Grid, at: Position, mut each: impl FnMut(Span, Span)) -> usize {
+    let (word, last) = (at.column / 64, grid.rows().min(at.row.max(16) + 16));
+    let (rows, mut above) = (last.saturating_sub(32)..last, None);
+    let cells = rows.len() * (grid.columns() - 64 * word).min(64);
+    grid.for_each_span(rows, word, |_, span| each(above.replace(span).unwrap_or(span), span));
+    cells
 }
 
 /// Whether the `cells` around `at` look like a maze's: many lie side by side, but hardly any four make a square.

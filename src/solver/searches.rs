@@ -6,6 +6,7 @@ use super::bits::ends::Ends;
 use super::bits::jump_points::{self, JumpBuffers};
 use super::bits::maze_bfs::{self, MazeBuffers};
 use super::bits::open_flood::OpenFlood;
+use super::bits::segment_path::{self, SegmentBuffers};
 use super::bits::tile_buffers::TileBuffers;
 use super::bits::tile_flood::TileFlood;
 use super::bits::tile_path::{Found, PathBuffers, TilePath};
@@ -32,6 +33,7 @@ pub struct Searches {
     large_tiles: TileBuffers<LargeBlock>,
     tile_path: Room<PathBuffers>,
     maze: MazeBuffers,
+    segments: SegmentBuffers,
     jumps: JumpBuffers,
     pub general: General,
     pub flood: OpenFlood,
@@ -121,6 +123,7 @@ impl Searches {
             Shortcut::SafeFloor(ends) => match self.is_joined_safely(context, ends)? {
                 None if query.moves != Moves::EightCutting => return Ok(Some(Solution::without_path(None))),
                 Some(true) if query.path.is_none() => return Ok(Some(Solution::without_path(Some(ends.damage)))),
+                Some(true) if query.moves == Moves::Four => segment_path::find(context, &mut self.segments, ends)?,
                 Some(true) => jump_points::find(context, &mut self.jumps, ends, query.moves)?,
                 _ => None,
             },
@@ -128,7 +131,7 @@ impl Searches {
         Ok(path.map(|path| Solution::with_path(Some(path))))
     }
 
-    /// If safe cells join the ends, but only by many detours, jump points are quicker.
+    /// If safe cells join the ends, but only by many detours, the search on segments is quicker.
     fn path_on_tiles(
         &mut self,
         context: &mut Context<'_>,
@@ -139,7 +142,7 @@ impl Searches {
         match self.small_tiles.run(context, TilePath { ends, is_safe, patience, buffers: &mut self.tile_path })? {
             Found::Path(path) => Ok(Some(path)),
             Found::NoRoute => Ok(None),
-            Found::Winding => match jump_points::find(context, &mut self.jumps, ends, Moves::Four)? {
+            Found::Winding => match segment_path::find(context, &mut self.segments, ends)? {
                 None => self.path_on_tiles(context, ends, true, usize::MAX),
                 path => Ok(path),
             },

@@ -195,11 +195,13 @@ fn a_search_stopped_anywhere_leaves_the_solver_sound() {
         patterns::random(rng, 800, 800, 0.8, 0.0),
         patterns::random(rng, 800, 800, 0.05, 0.0),
         maze,
+        Map::from_fn(2500, 2500, |row, column| u8::from(row % 40 == 30 && column.abs_diff(row / 40 % 2 * 2499) > 9)),
     ];
-    let [large, dense, floor, maze] = maps.each_ref().map(Map::grid);
+    let [large, dense, floor, maze, snake] = maps.each_ref().map(Map::grid);
     let (path, wide) = (Query::new().with_path(), Query::new().moves(Moves::Eight).with_path());
     let on_dense = [path, wide.with_field(), wide.with_fewest_steps(Some(2000))].map(|query| (&dense, query));
-    for (grid, query) in [(&large, Query::new()), (&floor, wide), (&maze, path)].into_iter().chain(on_dense) {
+    let on_others = [(&large, Query::new()), (&floor, wide), (&maze, path), (&snake, path)];
+    for (grid, query) in on_others.into_iter().chain(on_dense) {
         let expected = Solver::new().solve(grid, query).unwrap();
         let mut stops = 0;
         loop {
@@ -339,6 +341,21 @@ fn cities_with_fires_by_any_moves() {
         for moves in ALL_MOVES {
             let ends = [(); 5].map(|()| (patterns::safe_place(rng, &map), patterns::safe_place(rng, &map)));
             check_with(&mut solvers, &map, moves, ends);
+        }
+    }
+}
+
+/// Each wall has a gap at either end, and the nearer one lies just inside or outside a window of the search on segments.
+#[test]
+fn the_shorter_way_around_a_wall_is_found_wherever_it_lies() {
+    let mut solvers = solvers();
+    for (near, far) in (20..30).chain(90..100).flat_map(|near| [(near, near + 1), (near, 127)]) {
+        for (before, after) in [(near, far), (far, near)] {
+            let is_wall = |across, along| across == 20 && (128 - before..128 + after).contains(&along);
+            let upright = Map::from_fn(257, 40, |row, column| WALL * u8::from(is_wall(column, row)));
+            check(&mut solvers, &upright, [((128, 5), (127, 35))]);
+            let lying = Map::from_fn(40, 257, |row, column| WALL * u8::from(is_wall(row, column)));
+            check(&mut solvers, &lying, [((5, 128), (35, 127))]);
         }
     }
 }

@@ -156,46 +156,36 @@ impl JumpTile {
         }
         self.closed = [0; SIDE];
         self.safe.copy_from_slice(&safe.0[1][1..=SIDE]);
-        if moves == Moves::Four {
-            self.clear = self.safe;
-            self.find_stops::<false>(&safe, &safe, Step::Left);
-            self.find_stops::<false>(&safe, &safe, Step::Right);
-        } else {
-            for (row, clear) in self.clear.iter_mut().enumerate() {
-                *clear = safe.get(row, (0, 0))
-                    & safe.get(row, (-1, 0))
-                    & safe.get(row, (1, 0))
-                    & safe.get(row, (0, -1))
-                    & safe.get(row, (0, 1));
-            }
-            self.find_stops::<true>(&safe, &open, Step::Up);
-            self.find_stops::<true>(&safe, &open, Step::Down);
-            self.find_stops::<true>(&safe, &open, Step::Left);
-            self.find_stops::<true>(&safe, &open, Step::Right);
+        for (row, clear) in self.clear.iter_mut().enumerate() {
+            *clear = safe.get(row, (0, 0))
+                & safe.get(row, (-1, 0))
+                & safe.get(row, (1, 0))
+                & safe.get(row, (0, -1))
+                & safe.get(row, (0, 1));
         }
+        self.find_stops(&safe, &open, Step::Up);
+        self.find_stops(&safe, &open, Step::Down);
+        self.find_stops(&safe, &open, Step::Left);
+        self.find_stops(&safe, &open, Step::Right);
         if corner_of(ends.goal) == corner {
             self.stops.iter_mut().for_each(|stops| stops[ends.goal.row % SIDE] |= bit(ends.goal));
             self.clear[ends.goal.row % SIDE] &= !bit(ends.goal);
         }
-        if moves != Moves::Four {
-            transpose(&mut self.stops[Step::Up as usize]);
-            transpose(&mut self.stops[Step::Down as usize]);
-        }
+        transpose(&mut self.stops[Step::Up as usize]);
+        transpose(&mut self.stops[Step::Down as usize]);
     }
 
     /// These are the forced turns of `jump_points`, for a row at a time.
     #[inline(always)]
-    fn find_stops<const DIAGONALS: bool>(&mut self, safe: &Ringed, passable: &Ringed, step: Step) {
+    fn find_stops(&mut self, safe: &Ringed, passable: &Ringed, step: Step) {
         let (down, right) = step.offset();
         for (row, stops) in self.stops[step as usize].iter_mut().enumerate() {
             *stops = !safe.get(row, (0, 0));
             for (across, aside) in [(right, down), (-right, -down)] {
                 let beside = safe.get(row, (across, aside));
                 *stops |= beside & !passable.get(row, (across - down, aside - right));
-                if DIAGONALS {
-                    let corners = passable.get(row, (across, aside)) & passable.get(row, (down, right));
-                    *stops |= !beside & corners & safe.get(row, (across + down, aside + right));
-                }
+                let corners = passable.get(row, (across, aside)) & passable.get(row, (down, right));
+                *stops |= !beside & corners & safe.get(row, (across + down, aside + right));
             }
         }
     }

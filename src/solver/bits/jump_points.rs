@@ -1,7 +1,8 @@
-//! Jump point search: the shortest path across safe cells. It is A* over only those cells at which a path may have to turn.
+//! Jump point search: the shortest path across safe cells by eight moves. It is A* over only those cells at which a path
+//! may have to turn.
 //!
-//! Of all equally short walks it keeps to those that *sweep* as early as they can: that go diagonally, or with four moves
-//! up or down. From each cell of a sweep it *jumps* straight on, in the two directions beside the sweep, and a jump is
+//! Of all equally short walks it keeps to those that *sweep* as early as they can: that go diagonally. From
+//! each cell of a sweep it *jumps* straight on, in the two directions beside the sweep, and a jump is
 //! one look for the next set bit. Any other turn is needed only where an obstacle forces it.
 
 use std::cmp::Reverse;
@@ -43,7 +44,7 @@ struct Point {
     parent: u32,
 }
 
-struct JumpPoints<'a, 'm, const DIAGONALS: bool> {
+struct JumpPoints<'a, 'm> {
     floor: Floor<'a, 'm>,
     points: &'a mut Vec<Point>,
     waiting: &'a mut BinaryHeap<Reverse<u64>>,
@@ -71,14 +72,11 @@ pub fn find(
     let (parent, reach, limit, estimate) = Default::default();
     cpu.run_plain(
         #[inline(always)]
-        || match moves {
-            Moves::Four => JumpPoints::<false> { floor, points, waiting, parent, reach, limit, estimate }.search(),
-            _ => JumpPoints::<true> { floor, points, waiting, parent, reach, limit, estimate }.search(),
-        },
+        || JumpPoints { floor, points, waiting, parent, reach, limit, estimate }.search(),
     )
 }
 
-impl<const DIAGONALS: bool> JumpPoints<'_, '_, DIAGONALS> {
+impl JumpPoints<'_, '_> {
     #[inline(always)]
     fn search(mut self) -> Result<Option<Path>, Stopped> {
         let Ends { start, goal, .. } = self.floor.ends;
@@ -97,7 +95,7 @@ impl<const DIAGONALS: bool> JumpPoints<'_, '_, DIAGONALS> {
             self.limit = estimate + MAX_DETOUR.min(self.reach / 4) as u64 * Step::Up.length();
             (self.parent, self.estimate) = (number as u32, estimate);
             let (length, mut steps) =
-                (estimate - at.length_to(goal, DIAGONALS), Self::steps_after(step, self.floor.around(at)));
+                (estimate - at.length_to(goal, true), Self::steps_after(step, self.floor.around(at)));
             while steps != 0 {
                 self.go(at, Step::ALL[steps.trailing_zeros() as usize % 8], length)?;
                 steps &= steps - 1;
@@ -112,10 +110,10 @@ impl<const DIAGONALS: bool> JumpPoints<'_, '_, DIAGONALS> {
     /// The set of steps that are worth trying from a cell, after the step `last`.
     #[inline(always)]
     fn steps_after(last: Option<Step>, around: Around) -> u8 {
-        let Some(last) = last else { return around.allowed & if DIAGONALS { 0xFF } else { 0xF } };
+        let Some(last) = last else { return around.allowed };
         let mut steps = last.bit();
         for side in beside(last) {
-            steps |= if Self::is_sweep(last) { side.bit() } else { Self::forced_on_jump(last, side, around) };
+            steps |= if last.is_diagonal() { side.bit() } else { Self::forced_on_jump(last, side, around) };
         }
         around.allowed & (steps | if last.is_diagonal() { forced_on_diagonal(last, around) } else { 0 })
     }
@@ -123,8 +121,8 @@ impl<const DIAGONALS: bool> JumpPoints<'_, '_, DIAGONALS> {
     /// A jump turns to a `side` only where the cell before could not have swept there.
     #[inline(always)]
     fn forced_on_jump(last: Step, side: Step, Around { safe, passable, .. }: Around) -> u8 {
-        let is_hidden = (if DIAGONALS { passable } else { safe }) & between(last.opposite(), side).bit() == 0;
-        let is_diagonal_needed = DIAGONALS && (is_hidden | (safe & side.bit() == 0));
+        let is_hidden = passable & between(last.opposite(), side).bit() == 0;
+        let is_diagonal_needed = is_hidden | (safe & side.bit() == 0);
         u8::from(is_hidden) << side as u8 | u8::from(is_diagonal_needed) << between(last, side) as u8
     }
 
@@ -134,9 +132,8 @@ impl<const DIAGONALS: bool> JumpPoints<'_, '_, DIAGONALS> {
         macro_rules! one_of {
             ($($step:ident)*) => {
                 match step {
-                    $(Step::$step if Self::is_sweep(Step::$step) => self.sweep(from, Step::$step, length),
-                    Step::$step if !Step::$step.is_diagonal() => self.jump(from, Step::$step, length),)*
-                    _ => Ok(()),
+                    $(Step::$step if Step::$step.is_diagonal() => self.sweep(from, Step::$step, length),
+                    Step::$step => self.jump(from, Step::$step, length),)*
                 }
             };
         }
@@ -152,13 +149,13 @@ impl<const DIAGONALS: bool> JumpPoints<'_, '_, DIAGONALS> {
             if has(&tile.closed, at) {
                 return Ok(());
             }
-            let estimate = length + at.length_to(goal, DIAGONALS);
+            let estimate = length + at.length_to(goal, true);
             let mut must_stop = !has(&tile.clear, at);
             // No waiting point can lead here sooner.
             tile.closed[at.row % SIDE] |= if !must_stop && estimate == self.estimate { bit(at) } else { 0 };
             if must_stop && !has(&tile.safe, at) {
                 return Ok(());
-            } else if must_stop && DIAGONALS {
+            } else if must_stop {
                 let around = self.floor.around(at);
                 if Step::past_corners(!around.passable) & step.opposite().bit() == 0 {
                     return Ok(());
@@ -199,7 +196,7 @@ impl<const DIAGONALS: bool> JumpPoints<'_, '_, DIAGONALS> {
 
     #[inline(always)]
     fn push(&mut self, at: Position, step: Option<Step>, length: u64) -> Result<(), Stopped> {
-        let estimate = length + at.length_to(self.floor.ends.goal, DIAGONALS);
+        let estimate = length + at.length_to(self.floor.ends.goal, true);
         let key = estimate << POINT_BITS | (!self.points.len() % MAX_POINTS) as u64;
         self.floor.meter.push_onto_heap(self.waiting, Reverse(key))?;
         self.floor
@@ -234,16 +231,8 @@ impl<const DIAGONALS: bool> JumpPoints<'_, '_, DIAGONALS> {
         let (rows, columns) = (from.row.abs_diff(to.row) as usize, from.column.abs_diff(to.column) as usize);
         let vertical = if to.row < from.row { Step::Up } else { Step::Down };
         let horizontal = if to.column < from.column { Step::Left } else { Step::Right };
-        if !DIAGONALS {
-            return [(vertical, rows), (horizontal, columns)];
-        }
         let straight = if rows > columns { vertical } else { horizontal };
         [(between(vertical, horizontal), rows.min(columns)), (straight, rows.abs_diff(columns))]
-    }
-
-    #[inline(always)]
-    fn is_sweep(step: Step) -> bool {
-        if DIAGONALS { step.is_diagonal() } else { step <= Step::Down }
     }
 }
 

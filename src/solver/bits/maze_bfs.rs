@@ -127,11 +127,11 @@ impl MazeBuffers {
         let (mut taken, mut added, mut level, mut from_rim, mut to_rim) = (0_usize, 1, 0, 0, 0);
         let end_of_rim = Entry { cell: 0, step: u32::MAX };
         waiting[0] = Entry { cell: from, step: 4 };
-        make_room(rim, 1, meter)?;
+        meter.lengthen(rim, 1)?;
         rim[0] = end_of_rim;
         // A stretch cannot fill the queue or the rim, or overflow a count of steps.
         while added - taken < MAX_WAITING / 2 && to_rim < MAX_RIM && taken < (u32::MAX / COUNTED / 2) as usize {
-            make_room(next_rim, to_rim + MAX_WAITING / 8 + 1, meter)?;
+            meter.lengthen(next_rim, to_rim + MAX_WAITING / 8 + 1)?;
             let (mut is_complete, mut seed, room) = (false, rim[from_rim], &mut next_rim[..]);
             for _ in 0..MAX_WAITING / 8 {
                 let step = waiting[taken % MAX_WAITING].step;
@@ -261,13 +261,4 @@ fn add_exits(
             return;
         }
     }
-}
-
-#[inline(always)]
-fn make_room(rim: &mut Vec<Entry>, length: usize, meter: &mut Meter<'_>) -> Result<(), Stopped> {
-    if rim.len() < length {
-        meter.reserve(rim, length - rim.len(), usize::MAX)?;
-        rim.resize(length, Entry::default());
-    }
-    Ok(())
 }

@@ -199,11 +199,13 @@ impl<T: Tiles> BothSearches<'_, T> {
                     return Ok(Some(detours));
                 }
                 visits += 1;
-                if visits.is_multiple_of(CHECKPOINT_VISITS) {
+                if self.is_safe && visits > self.patience {
+                    return Ok(None);
+                } else if visits.is_multiple_of(CHECKPOINT_VISITS) {
                     self.limits.checkpoint()?;
                 }
             }
-            if self.is_safe && visits > self.patience || !tiled.is_whole() {
+            if !tiled.is_whole() {
                 return Ok(None);
             }
             while let Some(tile) = self.buffers.visited.pop_oldest() {
