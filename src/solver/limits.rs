@@ -57,7 +57,7 @@ pub fn unlimited<T>(work: impl FnOnce(&mut dyn Limits) -> Result<T, Stopped>) ->
     work(&mut Unlimited).expect("only limits stop work")
 }
 
-/// Replaces `buffer` by `length` items that are all `blank`, in pieces, since faulting in fresh pages is slow.
+/// Replaces `buffer` by `length` items that are all `blank`.
 pub fn reallocate<T: Clone>(
     buffer: &mut Vec<T>,
     length: usize,
@@ -66,6 +66,11 @@ pub fn reallocate<T: Clone>(
 ) -> Result<(), Stopped> {
     *buffer = Vec::new();
     buffer.reserve_exact(length);
+    fill_up(buffer, length, blank, limits)
+}
+
+/// Adds `blank` items until `buffer` has `length`, in pieces, since faulting in fresh pages is slow.
+pub fn fill_up<T: Clone>(buffer: &mut Vec<T>, length: usize, blank: T, limits: &mut dyn Limits) -> Result<(), Stopped> {
     while buffer.len() < length {
         limits.checkpoint()?;
         buffer.resize(length.min(buffer.len() + (1 << 20) / size_of::<T>()), blank.clone());

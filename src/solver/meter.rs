@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use super::limits::{Limits, Stopped};
+use super::limits::{Limits, Stopped, fill_up};
 
 pub struct Meter<'a> {
     pub limits: &'a mut dyn Limits,
@@ -51,17 +51,12 @@ impl<'a> Meter<'a> {
         Ok(())
     }
 
-    /// Makes `buffer` at least so long, in pieces, since faulting in fresh pages is slow.
+    /// Makes `buffer` at least so long.
     #[inline]
     pub fn lengthen<T: Clone + Default>(&mut self, buffer: &mut Vec<T>, length: usize) -> Result<(), Stopped> {
         if buffer.len() < length {
             self.reserve(buffer, length - buffer.len(), usize::MAX)?;
-            let piece = (1 << 20) / size_of::<T>();
-            while length - buffer.len() > piece {
-                buffer.resize(buffer.len() + piece, T::default());
-                self.limits.checkpoint()?;
-            }
-            buffer.resize(length, T::default());
+            fill_up(buffer, length, T::default(), self.limits)?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::grid::{Position, Step};
 use crate::query::{Metric, Moves, ResolvedQuery};
 use crate::solver::context::Context;
-use crate::solver::limits::{Limits, Stopped};
+use crate::solver::limits::{Limits, Stopped, fill_up};
 use crate::solver::meter::Meter;
 
 /// The cells that a plain loop does between checkpoints.
@@ -163,9 +163,5 @@ pub fn for_each_piece(
 pub fn refill<T: Clone>(buffer: &mut Vec<T>, length: usize, blank: T, meter: &mut Meter<'_>) -> Result<(), Stopped> {
     buffer.clear();
     meter.reserve(buffer, length, 0)?;
-    while buffer.len() < length {
-        meter.limits.checkpoint()?;
-        buffer.resize(length.min(buffer.len() + PIECE), blank.clone());
-    }
-    Ok(())
+    fill_up(buffer, length, blank, meter.limits)
 }
