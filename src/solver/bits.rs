@@ -12,6 +12,7 @@ mod jump_planes;
 pub mod jump_points;
 pub mod maze_bfs;
 mod maze_cells;
+mod maze_side;
 mod numbered_tiles;
 pub mod open_flood;
 pub mod region;

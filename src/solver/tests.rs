@@ -333,6 +333,19 @@ fn cities_and_mazes_with_loops() {
 }
 
 #[test]
+fn mazes_with_loops_and_many_hazards() {
+    let (mut solvers, rng) = (solvers(), &mut Rng::with_seed(13));
+    for round in 0..60 {
+        let (rows, columns) = (rng.usize(17..100), rng.usize(65..130));
+        let mut map = patterns::maze(rng, rows, columns);
+        map.cells.iter_mut().for_each(|cell| *cell *= [1, WALL, WALL][round % 3]);
+        (0..1 << (round % 11)).for_each(|_| map.cells[rng.usize(..rows * columns)] = u8::from(rng.u8(..4) > 0));
+        let ends = [(); 4].map(|()| (patterns::safe_place(rng, &map), patterns::any_place(rng, &map)));
+        check(&mut solvers, &map, ends);
+    }
+}
+
+#[test]
 fn cities_with_fires_by_any_moves() {
     let (mut solvers, rng) = (solvers(), &mut Rng::with_seed(9));
     for (side, fires) in [(70, 3), (130, 0), (200, 20), (420, 30)] {

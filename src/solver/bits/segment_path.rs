@@ -156,9 +156,9 @@ impl Search<'_, '_> {
             (walk.row, walk.cell, walk.through, walk.segment) = (walk.row + down, cell, walk.segment, next as u32);
             self.work += 1;
             next = self.laid.at_or_after(first + offset);
-            let turns_back = (bounds[here - 1][1] + offset > first) | (bounds[here + 1][0] + offset < end);
-            let forks = turns_back | (bounds[next + 1][0] < end + offset);
-            if forks | (walk.segment == self.start.segment) | self.work.is_multiple_of(STRETCH) {
+            let turns_back = bounds[here - 1][1] + offset > first || bounds[here + 1][0] + offset < end;
+            let forks = turns_back || bounds[next + 1][0] < end + offset;
+            if forks || walk.segment == self.start.segment || self.work.is_multiple_of(STRETCH) {
                 return Some(walk);
             } else if bounds[next][0] >= end + offset {
                 return None;
