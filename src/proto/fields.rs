@@ -18,11 +18,14 @@ pub struct Field {
 /// The fields in order. If the message is malformed, the last item is `None`.
 pub fn fields(message: &[u8]) -> impl Iterator<Item = Option<Field>> {
     let mut offset = 0;
-    std::iter::from_fn(move || {
-        let field = (offset < message.len()).then(|| field_at(message, offset))?;
-        offset = field.as_ref().map_or(message.len(), |field| field.content.end);
-        Some(field)
-    })
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let field = (offset < message.len()).then(|| field_at(message, offset))?;
+            offset = field.as_ref().map_or(message.len(), |field| field.content.end);
+            Some(field)
+        },
+    )
 }
 
 #[inline(always)]

@@ -1,8 +1,8 @@
 //! Searches that see only whether a cell is safe, unsafe or a wall, mostly on planes of one bit a cell. Each has one goal.
 //!
 //! `board_damage`, `strip` and `tile_flood` find the least damage by four moves, and `board_path`, `tile_path` and
-//! `maze_bfs` the path, each on the grids that suit it. A path across safe cells is found by `segment_path`
-//! with four moves and by `jump_points` with eight. `open_flood` finds all that can be reached.
+//! `maze_bfs` the path, each on the grids that suit it. A path across safe cells is found by `one_turn` or
+//! `segment_path` with four moves, and by `jump_points` with eight. `open_flood` finds all that can be reached.
 
 pub mod board;
 pub mod board_damage;
@@ -14,6 +14,7 @@ pub mod maze_bfs;
 mod maze_cells;
 mod maze_side;
 mod numbered_tiles;
+pub mod one_turn;
 pub mod open_flood;
 pub mod region;
 pub mod segment_path;

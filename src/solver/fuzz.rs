@@ -93,6 +93,7 @@ pub fn every_search(solver: &mut Solver, map: Map<'_>, query: Query) -> Vec<Solu
     let (mut shortcuts, mut plans) = (Vec::new(), Vec::new());
     if let Some(ends) = Ends::new(grid, &query, query.goals()[0]) {
         shortcuts.push(Shortcut::SafeFloor(ends));
+        shortcuts.extend((query.moves == Moves::Four && query.path.is_some()).then_some(Shortcut::OneTurn(ends)));
         match (query.moves, query.path) {
             _ if !grid.is_binary() || ends.start == ends.goal => {}
             (Moves::Four, Some(_)) => {

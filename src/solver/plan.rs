@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 
 use super::bits::board;
 use super::bits::ends::Ends;
-use super::bits::segment_path;
 use super::bits::strip::Strip;
+use super::bits::{one_turn, segment_path};
 use super::general::{self, Method};
 use super::map::Map;
 use super::shared::index::Verdict;
@@ -21,6 +21,7 @@ const BROAD: usize = 24;
 /// A search that is tried first, and may find nothing. Which it is depends on the problem alone, as it decides the path.
 #[derive(Clone, Copy, Debug)]
 pub enum Shortcut {
+    OneTurn(Ends),
     MazeBfs(Ends),
     /// If safe cells join the ends, that is the answer, and segments or jump points find the path.
     SafeFloor(Ends),
@@ -48,6 +49,16 @@ pub enum Plan<'a> {
     General(Method),
 }
 
+/// What is tried before any other shortcut.
+#[inline(always)]
+pub fn first_shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut> {
+    let (&[goal], Moves::Four, Some(Objective::LeastDamage)) = (query.goals(), query.moves, query.path) else {
+        return None;
+    };
+    let is_worth_a_look = !board::holds(grid) && query.start.steps_to(goal) <= one_turn::MAX_STEPS;
+    is_worth_a_look.then(|| Ends::new(grid, query, goal))?.map(Shortcut::OneTurn)
+}
+
 pub fn shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut> {
     let (&[goal], None | Some(Objective::LeastDamage)) = (query.goals(), query.path) else { return None };
     let suits_bits = query.moves == Moves::Four && grid.is_binary() && !query.free_start;
@@ -65,11 +76,12 @@ pub fn shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut> {
     suits_jumps.then_some(Shortcut::SafeFloor(ends))
 }
 
-/// The visits that tiles get for a safe path by four moves: a small part of what laying out segments would cost. Tiles
-/// are quicker on a short trip, and among dots.
+/// The visits that tiles get for a safe path by four moves: enough for a way with no detour, and a small part of what
+/// laying out segments would cost. Tiles are quicker on a short trip, and among dots.
 fn patience(grid: &Grid, ends: Ends) -> usize {
-    if ends.start.steps_to(ends.goal) >= 2 * NEAR && !is_dotted(grid, ends.start) {
-        16 + segment_path::first_words(grid, ends) / 128
+    let steps = ends.start.steps_to(ends.goal);
+    if steps >= 2 * NEAR && !is_dotted(grid, ends.start) {
+        8 + steps / 12 + segment_path::first_words(grid, ends) / 128
     } else {
         usize::MAX
     }

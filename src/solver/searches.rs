@@ -5,6 +5,7 @@ use super::bits::board_path::BoardPath;
 use super::bits::ends::Ends;
 use super::bits::jump_points::{self, JumpBuffers};
 use super::bits::maze_bfs::{self, MazeBuffers};
+use super::bits::one_turn;
 use super::bits::open_flood::OpenFlood;
 use super::bits::segment_path::{self, SegmentBuffers};
 use super::bits::tile_buffers::TileBuffers;
@@ -63,10 +64,12 @@ impl Searches {
     }
 
     fn search(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<Solution, Failure> {
-        if let Some(shortcut) = plan::shortcut(context.map.grid(), query)
-            && let Some(solution) = self.try_shortcut(context, shortcut, query)?
-        {
-            return Ok(solution);
+        for pick in [plan::first_shortcut, plan::shortcut] {
+            if let Some(shortcut) = pick(context.map.grid(), query)
+                && let Some(solution) = self.try_shortcut(context, shortcut, query)?
+            {
+                return Ok(solution);
+            }
         }
         match plan::plan(context.cpu, context.map, query) {
             plan @ (Plan::TilePath { .. } | Plan::General(Method::Sweeps)) => self.race(context, plan, query),
@@ -119,6 +122,7 @@ impl Searches {
         query: &ResolvedQuery<'_>,
     ) -> Result<Option<Solution>, Failure> {
         let path = match shortcut {
+            Shortcut::OneTurn(ends) => one_turn::find(context, ends)?,
             Shortcut::MazeBfs(ends) => maze_bfs::find(context, &mut self.maze, ends)?,
             Shortcut::SafeFloor(ends) => match self.is_joined_safely(context, ends)? {
                 None if query.moves != Moves::EightCutting => return Ok(Some(Solution::without_path(None))),

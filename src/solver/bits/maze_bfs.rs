@@ -2,8 +2,8 @@
 //!
 //! In a corridor a vector gains only a cell or two at a time, so this is faster than the other searches. It first looks
 //! for a safe walk. Each cell has to wait for the one before it, so both ends search at once, which keeps the CPU busy.
-//! If that fails, the side with the shorter rim takes another level, until some unsafe cells lie beside both. Every
-//! safest walk crosses one of those, and both rims know their steps.
+//! If that fails, the side with the shorter *shore*, its cells beside unsafe ones, takes another level, until some unsafe
+//! cells lie beside both. Every safest walk crosses one of those, and both shores know their steps.
 
 use super::board;
 use super::ends::Ends;
@@ -68,7 +68,7 @@ pub fn find(context: &mut Context<'_>, buffers: &mut MazeBuffers, ends: Ends) ->
 }
 
 impl Search<'_, '_> {
-    /// Looks for a step on a shortest safe walk, and leaves off if this is no maze.
+    /// Looks for a step on a shortest safe walk.
     ///
     /// The sides do not keep in step, so the walk could be a step too long. But all walks between two cells of a grid
     /// are even, or all are odd.
@@ -84,7 +84,7 @@ impl Search<'_, '_> {
                 match far.advance(cells, &self.exits) {
                     Progress::GoesOn => {}
                     Progress::Met(entry) => return Ok(Progress::Met(self.turned_around(entry))),
-                    Progress::RanOut => return Ok(Progress::RanOut),
+                    progress => return Ok(progress),
                 }
             }
             taken += STRETCH;
@@ -92,7 +92,7 @@ impl Search<'_, '_> {
                 self.meter.limits.checkpoint()?;
             }
         }
-        Ok(Progress::GoesOn)
+        Ok(Progress::NoMaze)
     }
 
     /// The levels that it takes from one end to the other, and a step on the shortest such walk.
@@ -104,16 +104,16 @@ impl Search<'_, '_> {
             }
         }
         for level in 1.. {
-            if other.rim().map(<[_]>::len) < side.rim().map(<[_]>::len) {
+            if other.shore().map(<[_]>::len) < side.shore().map(<[_]>::len) {
                 std::mem::swap(&mut side, &mut other);
             }
-            let (Some(rim @ [_, ..]), Some(other_rim)) = (side.rim(), other.rim()) else { break };
-            if !self.list_crossings(rim, side.mark)? {
+            let (Some(shore @ [_, ..]), Some(other_shore)) = (side.shore(), other.shore()) else { break };
+            if !self.list_crossings(shore, side.mark)? {
                 break;
-            } else if let Some(middle) = self.best_crossing(other_rim, side.mark)? {
+            } else if let Some(middle) = self.best_crossing(other_shore, side.mark)? {
                 return Ok(Some((level, if side.mark == GOALS { middle } else { self.turned_around(middle) })));
             }
-            side.take_rim(self.spare);
+            side.take_shore(self.spare);
             if !side.flood(self.spare, self.cells, &self.exits, self.meter)? {
                 break;
             }
@@ -121,17 +121,18 @@ impl Search<'_, '_> {
         Ok(None)
     }
 
-    /// Lists and marks the unsafe cells that lead from `rim` to the other side. Returns false if they are too many.
+    /// Lists and marks the unsafe cells that lead from `shore` to the other side. Returns false if they are too many.
     #[inline(always)]
-    fn list_crossings(&mut self, rim: &[Entry], mark: u8) -> Result<bool, Stopped> {
+    fn list_crossings(&mut self, shore: &[Entry], mark: u8) -> Result<bool, Stopped> {
+        let other_mark = if mark == GOALS { FOUND } else { GOALS };
         self.spare.clear();
-        for piece in rim.chunks(CHECKED / 4) {
+        for piece in shore.chunks(CHECKED / 4) {
             self.meter.limits.checkpoint()?;
             for &entry in piece {
                 let mut set = entry.way();
                 while set != 0 {
                     let next = self.exits.first(entry, set);
-                    if self.steps_onto(next, mark ^ 4) != 0 && self.cells[next.cell() as usize] < FOUND {
+                    if self.steps_onto(next, other_mark) != 0 && self.cells[next.cell() as usize] < FOUND {
                         self.cells[next.cell() as usize] = mark + next.way() as u8;
                         self.meter.push(self.spare, next)?;
                     }
@@ -146,12 +147,12 @@ impl Search<'_, '_> {
         Ok(true)
     }
 
-    /// The step from the other side's `rim` onto the crossing that makes the shortest walk.
+    /// The step from the other side's `shore` onto the crossing that makes the shortest walk.
     #[inline(always)]
-    fn best_crossing(&mut self, rim: &[Entry], mark: u8) -> Result<Option<Entry>, Stopped> {
+    fn best_crossing(&mut self, shore: &[Entry], mark: u8) -> Result<Option<Entry>, Stopped> {
         let Some(nearest) = self.spare.iter().map(|crossing| crossing.steps()).min() else { return Ok(None) };
         let (mut fewest, mut best) = (u32::MAX, None);
-        for piece in rim.chunks(CHECKED / 4) {
+        for piece in shore.chunks(CHECKED / 4) {
             if nearest + piece[0].steps() >= fewest {
                 break;
             }
@@ -195,6 +196,7 @@ fn trace(maze: &MazeCells, ends: Ends, middle: Entry, limits: &mut dyn Limits) -
     let (ends, offsets) = ([ends.start, ends.goal].map(|at| maze.index(at)), maze.offsets());
     let mut at = [middle.cell().wrapping_sub(offsets[middle.way() as usize]), middle.cell()];
     let mut halves = [vec![Step::ALL[middle.way() as usize].letter() as u8], Vec::new()];
+    let mut held = 0;
     while at != ends {
         let (mut pieces, mut lengths) = ([[0; PIECE]; 2], [0; 2]);
         for _ in 0..PIECE {
@@ -211,7 +213,14 @@ fn trace(maze: &MazeCells, ends: Ends, middle: Entry, limits: &mut dyn Limits) -
                 break;
             }
         }
-        limits.hold_result(2 * (lengths[0] + lengths[1])).and_then(|()| limits.checkpoint())?;
+        // The halves grow by doubling. A search that is refused starts again, so this asks in steps that grow.
+        let needed = 2 * (halves[0].len() + halves[1].len() + lengths[0] + lengths[1]);
+        if needed > held {
+            let more = (needed - held).max(held / 2);
+            limits.hold_result(more)?;
+            held += more;
+        }
+        limits.checkpoint()?;
         (0..2).for_each(|side| halves[side].extend_from_slice(&pieces[side][..lengths[side]]));
     }
     let [mut letters, rest] = halves;

@@ -4,18 +4,20 @@ use super::maze_cells::FOUND;
 use crate::solver::limits::Stopped;
 use crate::solver::meter::Meter;
 
-/// The cells that may be waiting. A grid that needs more is no maze.
+/// The cells that may be waiting. A grid that fills half of this is no maze.
 const MAX_WAITING: usize = 1 << 11;
 /// The cells that a side takes between two looks at its room.
 pub const STRETCH: usize = MAX_WAITING / 8;
-/// The cells that a rim may have.
-const MAX_RIM: usize = 1 << 22;
+/// The cells that a shore may have.
+const MAX_SHORE: usize = 1 << 22;
 /// The steps that an entry can count.
 const MAX_STEPS: usize = 1 << 28;
+/// What leads to an end, so that none of its exits counts as leading back.
+const NO_STEP: u32 = 4;
 
 /// A cell in the low half, and above it a *way* in four bits and a count of steps. So taking a step is one addition.
 ///
-/// The way is the step that leads to the cell, or in a rim the set of its exits to unsafe cells.
+/// The way is the step that leads to the cell, or in a shore the set of its exits to unsafe cells.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, bytemuck::Zeroable)]
 pub struct Entry(u64);
 
@@ -67,15 +69,15 @@ impl Exits {
 #[derive(Default)]
 pub struct SideBuffers {
     lists: Vec<Lists>,
-    rim: Vec<Entry>,
+    shore: Vec<Entry>,
 }
 
 /// They have one address and fixed sizes, which leaves the CPU enough registers for two sides.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 struct Lists {
     waiting: [Entry; MAX_WAITING],
-    /// What this stretch adds to the rim.
-    new_rim: [Entry; STRETCH],
+    /// What this stretch adds to the shore.
+    new_shore: [Entry; STRETCH],
 }
 
 pub struct Side<'a> {
@@ -84,9 +86,9 @@ pub struct Side<'a> {
     lists: &'a mut Lists,
     taken: usize,
     added: usize,
-    in_new_rim: usize,
+    in_new_shore: usize,
     /// The cells of the latest level that have unsafe neighbours, in order of their steps.
-    rim: &'a mut Vec<Entry>,
+    shore: &'a mut Vec<Entry>,
 }
 
 pub enum Progress {
@@ -94,34 +96,34 @@ pub enum Progress {
     /// A step onto a cell of the other side.
     Met(Entry),
     RanOut,
+    NoMaze,
 }
 
 impl<'a> Side<'a> {
     #[inline(always)]
     pub fn new(buffers: &'a mut SideBuffers, cell: u32, mark: u8, meter: &mut Meter<'_>) -> Result<Self, Stopped> {
-        let SideBuffers { lists, rim } = buffers;
+        let SideBuffers { lists, shore } = buffers;
         if lists.is_empty() {
             meter.reserve(lists, 1, 1)?;
             lists.push(bytemuck::Zeroable::zeroed());
         }
-        // No step leads to an end, so none is kept from leading back.
-        lists[0].waiting[0] = Entry::new(cell, 4, 0);
-        rim.clear();
-        Ok(Self { mark, lists: &mut lists[0], taken: 0, added: 1, in_new_rim: 0, rim })
+        lists[0].waiting[0] = Entry::new(cell, NO_STEP, 0);
+        shore.clear();
+        Ok(Self { mark, lists: &mut lists[0], taken: 0, added: 1, in_new_shore: 0, shore })
     }
 
     /// There is none if it was too long to keep, or its steps too many to count.
-    pub fn rim(&self) -> Option<&[Entry]> {
-        (self.rim.len() < MAX_RIM && self.taken < MAX_STEPS).then_some(self.rim)
+    pub fn shore(&self) -> Option<&[Entry]> {
+        (self.shore.len() < MAX_SHORE && self.taken < MAX_STEPS).then_some(self.shore)
     }
 
     /// Returns whether there is room for another [`STRETCH`].
     #[inline(always)]
     pub fn end_stretch(&mut self, meter: &mut Meter<'_>) -> Result<bool, Stopped> {
-        let new_rim = &self.lists.new_rim[..std::mem::take(&mut self.in_new_rim)];
-        if self.rim.len() < MAX_RIM {
-            meter.reserve(self.rim, new_rim.len(), MAX_RIM + STRETCH)?;
-            self.rim.extend_from_slice(new_rim);
+        let new_shore = &self.lists.new_shore[..std::mem::take(&mut self.in_new_shore)];
+        if self.shore.len() < MAX_SHORE {
+            meter.reserve(self.shore, new_shore.len(), MAX_SHORE + STRETCH)?;
+            self.shore.extend_from_slice(new_shore);
         }
         Ok(self.added - self.taken < MAX_WAITING / 2)
     }
@@ -140,17 +142,17 @@ impl<'a> Side<'a> {
         }
         *cell = self.mark + step as u8 % 4;
         if byte >= 16 {
-            self.lists.new_rim[self.in_new_rim % STRETCH] = entry.with_way(u32::from(byte / 16));
-            self.in_new_rim += 1;
+            self.lists.new_shore[self.in_new_shore % STRETCH] = entry.with_way(u32::from(byte / 16));
+            self.in_new_shore += 1;
         }
         self.add_exits(entry, u32::from(byte % 16) & !(1 << (step ^ 1)), exits);
         Progress::GoesOn
     }
 
-    /// Makes the rim the `seeds` of the next level.
-    pub fn take_rim(&mut self, seeds: &mut Vec<Entry>) {
-        std::mem::swap(self.rim, seeds);
-        self.rim.clear();
+    /// Makes the shore the `seeds` of the next level.
+    pub fn take_shore(&mut self, seeds: &mut Vec<Entry>) {
+        std::mem::swap(self.shore, seeds);
+        self.shore.clear();
     }
 
     /// Finishes a level, which takes in each of `seeds` when it has come to as many steps. Returns false if it is no maze.

@@ -104,8 +104,8 @@ impl Search<'_, '_> {
     #[inline(always)]
     fn run(&mut self, goal: Walk, steps_outside: Option<usize>) -> Result<Outcome, Stopped> {
         let (Walks { all, latest, waiting }, bounds) = (&mut *self.walks, self.laid.bounds);
+        latest.clear();
         self.meter.lengthen(latest, bounds.len())?;
-        latest[..bounds.len()].fill(0);
         waiting.clear();
         all.clear();
         self.meter.push(all, Walk::default())?;

@@ -95,7 +95,7 @@ impl Segments {
         meter: &mut Meter<'_>,
     ) -> Result<Option<Laid<'_>>, Stopped> {
         let (size, width) = (window.size_in_words(), window.words.len() + 1);
-        if size > MAX_WORDS {
+        if size > MAX_WORDS || width > STRETCH {
             return Ok(None);
         }
         meter.lengthen(&mut self.words, size)?;

@@ -26,7 +26,8 @@ const VISIT_COST: usize = 8;
 pub enum Found {
     Path(Path),
     NoRoute,
-    /// Safe cells join the ends, but the second search ran out of patience.
+    /// Safe cells join the ends, but the second search ran out of patience. A try that is short of numbered tiles ends so
+    /// too, and is thrown away.
     Winding,
 }
 
