@@ -46,19 +46,29 @@ pub fn find(context: &mut Context<'_>, buffers: &mut MazeBuffers, ends: Ends) ->
     cpu.run_plain(
         #[inline(always)]
         || {
-            // On the board, the usual search finds levels faster.
-            let has_levels = !board::holds(map.grid());
-            if !maze.lay_out(map.grid(), ends, has_levels, meter)? {
-                return Ok(None);
-            }
-            let mut near = Side::new(one, maze.index(ends.start), FOUND, meter)?;
-            let mut far = Side::new(other, maze.index(ends.goal), GOALS, meter)?;
-            let mut search =
-                Search { stride: maze.stride, exits: Exits::new(maze.offsets()), cells: &mut maze.cells, spare, meter };
-            let found = match search.meet(&mut near, &mut far)? {
-                Progress::Met(middle) => Some((0, middle)),
-                Progress::RanOut if has_levels => search.by_levels(near, far)?,
-                _ => None,
+            // Where unsafe cells make the maze, nearly every cell is on a shore. So the first try does without them.
+            let mut with_unsafe = map.grid().has_walls();
+            let found = loop {
+                if !maze.lay_out(map.grid(), ends, with_unsafe, meter)? {
+                    return Ok(None);
+                }
+                let mut near = Side::new(one, maze.index(ends.start), FOUND, meter)?;
+                let mut far = Side::new(other, maze.index(ends.goal), GOALS, meter)?;
+                let mut search = Search {
+                    stride: maze.stride,
+                    exits: Exits::new(maze.offsets()),
+                    cells: &mut maze.cells,
+                    spare,
+                    meter,
+                };
+                match search.meet(&mut near, &mut far)? {
+                    Progress::Met(middle) => break Some((0, middle)),
+                    // On the board, the usual search finds levels faster.
+                    Progress::RanOut if board::holds(map.grid()) => break None,
+                    Progress::RanOut if with_unsafe => break search.by_levels(near, far)?,
+                    Progress::RanOut => with_unsafe = true,
+                    _ => break None,
+                }
             };
             let Some((levels, middle)) = found else { return Ok(None) };
             let letters = trace(maze, ends, middle, meter.limits)?;
@@ -151,13 +161,18 @@ impl Search<'_, '_> {
     #[inline(always)]
     fn best_crossing(&mut self, shore: &[Entry], mark: u8) -> Result<Option<Entry>, Stopped> {
         let Some(nearest) = self.spare.iter().map(|crossing| crossing.steps()).min() else { return Ok(None) };
+        // Most of a shore is far from any crossing, and a small table tells that sooner than the cells do.
+        let (mut may_touch, slot) = ([false; 1 << 14], |entry: Entry| entry.cell() as usize / 64 % (1 << 14));
+        for &crossing in &*self.spare {
+            (0..4).for_each(|step| may_touch[slot(self.exits.first(crossing, 1 << step))] = true);
+        }
         let (mut fewest, mut best) = (u32::MAX, None);
         for piece in shore.chunks(CHECKED / 4) {
             if nearest + piece[0].steps() >= fewest {
                 break;
             }
             self.meter.limits.checkpoint()?;
-            for &entry in piece {
+            for &entry in piece.iter().filter(|&&entry| may_touch[slot(entry)]) {
                 let mut set = self.steps_onto(entry, mark);
                 while set != 0 {
                     let next = self.exits.first(entry, set);

@@ -18,7 +18,7 @@ pub fn find(context: &mut Context<'_>, Ends { start, goal, damage }: Ends) -> Re
         (if goal.column < start.column { Step::Left } else { Step::Right }, start.column.abs_diff(goal.column));
     let grid = context.map.grid();
     let is_clear = |from, (step, length): (Step, usize)| {
-        (1..length + 1).map(|count| step.times(count, from)).all(|at| at == goal || grid.get(at) == Some(Cell::Safe))
+        (1..=length).map(|count| step.times(count, from)).all(|at| at == goal || grid.get(at) == Some(Cell::Safe))
     };
     for (first, second) in [(vertical, sideways), (sideways, vertical)] {
         if is_clear(start, first) && is_clear(first.0.times(first.1, start), second) {
