@@ -97,3 +97,18 @@ pub async fn full_streams() -> Measured {
     sleep(STRAIN).await;
     share_of_bound(&server, 32, MAX_CALLS, "")
 }
+
+/// Fills the budget again and again with fields of changing sizes, which are small enough for the allocator to keep.
+pub async fn waves_of_fields() -> Measured {
+    let (server, streams) = (server(1024, 32), 40);
+    for side in [1024, 1500, 700, 1300, 1500] {
+        let field = wire::SolveRequest { include_field: true, ..wire::request(random_square(side)) };
+        let (message, mut calls) = (Bytes::from(frame(&wire::message(vec![field; 30]))), Vec::new());
+        for _ in 0..streams {
+            calls.push(Connection::open(&server).await.call("SolveBatch", &[]).await);
+            calls.last_mut().unwrap().send(message.clone());
+        }
+        sleep(STRAIN / 2).await;
+    }
+    share_of_bound(&server, 1024, streams, "")
+}

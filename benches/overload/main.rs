@@ -158,6 +158,7 @@ async fn main() -> ExitCode {
         row("Bound: 3,500 reflection streams, unread", 100.0, "%", bound::unread_reflection).await,
         row("Bound: 59,000 replies of 58 KB, unread", 100.0, "%", bound::unread_replies).await,
         row("Bound: 256 streams that only send, budget 32MiB", 100.0, "%", bound::full_streams).await,
+        row("Bound: waves of unread fields, 32 workers, budget 1GiB", 100.0, "%", bound::waves_of_fields).await,
         row("Passing: a small call, 100 streams of 1024 x 1024", 100.0, "ms", async || {
             passing::small_call_beside_grids(1024, 100).await
         })

@@ -28,7 +28,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { config, log_format, stop_with_stdin }: Arguments) -> anyhow::Result<ExitCode> {
-    server::configure_allocator();
+    server::configure_allocator(config.memory_budget);
     let log = Log::start(log_format);
     // These threads only move bytes, so a few keep many workers fed.
     let io_threads = config.workers.get().div_ceil(2);

@@ -29,12 +29,14 @@ pub fn keep_giving_back(budget: &Budget) {
 }
 
 /// Must come before any thread starts, as each picks its arena once.
-#[allow(unsafe_code)]
-pub fn configure() {
+#[allow(unsafe_code, unused_variables)]
+pub fn configure(budget: usize) {
+    // Large blocks go back as they are freed, though faulting a field's pages in again costs as much as finding it. The
+    // rest shares a few arenas, each of which keeps a little at its top.
+    let large = (budget / 100).clamp(2 << 20, 16 << 20) as i32;
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // Large blocks go back as they are freed. The rest shares a few arenas, each of which keeps a little at its top.
     for (setting, value) in
-        [(libc::M_MMAP_THRESHOLD, 2 << 20), (libc::M_ARENA_MAX, 4), (libc::M_TRIM_THRESHOLD, 4 << 20)]
+        [(libc::M_MMAP_THRESHOLD, large), (libc::M_ARENA_MAX, 4), (libc::M_TRIM_THRESHOLD, 2 * large)]
     {
         // SAFETY: it takes two numbers, and locks what it changes.
         unsafe { libc::mallopt(setting, value) };
