@@ -36,22 +36,29 @@ impl Kernel for Dilation<'_> {
 fn search<W: Rows, const N: usize>(Dilation { grid, moves, task, cells }: Dilation<'_>) -> u32 {
     let [open, mut passable] = BoardPlane::of_grid::<W, N>(grid, false);
     let [sources, goals] = [task.sources, task.goals].map(BoardPlane::of_cells::<W, N>);
-    let corners = if moves == Moves::Eight { open } else { BoardPlane([u64::MAX; SIDE]) };
+    let has_corners = moves == Moves::Eight && grid.has_walls();
     let (mut rim, mut reached) = (sources.load::<W, N>(), [W::empty(); N]);
     // Each cell's level in a Gray code. Its bits are toggled when a level is complete, for all cells that are not reached.
     let (mut code, mut level) = ([BoardPlane::default(); LEVEL_BITS], 0_u32);
     let damage = loop {
-        let mut is_growing = true;
-        while is_growing && !goals.meets(&reached) {
+        let has_arrived = loop {
             let mut gained = W::empty();
             for index in 0..N {
                 let now = rim[index] & passable.vector(index);
                 (gained, reached[index]) = (gained | now.without(reached[index]), now);
             }
-            is_growing = !gained.is_empty();
-            widen(&mut rim, &reached, (moves != Moves::Four).then_some(&corners));
-        }
-        if goals.meets(&reached) {
+            if gained.is_empty() {
+                break false;
+            } else if has_corners {
+                widen_past_corners(&mut rim, &reached, &open);
+            } else {
+                widen(&mut rim, &reached, moves != Moves::Four);
+            }
+            if goals.meets(&reached) {
+                break true;
+            }
+        };
+        if has_arrived {
             break level;
         }
         level += 1;
@@ -78,16 +85,23 @@ fn search<W: Rows, const N: usize>(Dilation { grid, moves, task, cells }: Dilati
     damage
 }
 
-/// Adds the cells that are one step from the `reached` ones. A diagonal must pass two of the `corners`.
+/// Adds the cells that are one step from the `reached` ones.
 #[inline(always)]
-fn widen<W: Rows, const N: usize>(rim: &mut [W; N], reached: &[W; N], corners: Option<&BoardPlane>) {
-    let Some(corners) = corners else {
-        for index in 0..N {
-            let (here, [above, below]) = (reached[index], around(reached, index));
-            rim[index] = rim[index].with_both(above, below).with_both(here.shift_lanes(Left), here.shift_lanes(Right));
-        }
-        return;
-    };
+fn widen<W: Rows, const N: usize>(rim: &mut [W; N], reached: &[W; N], has_diagonals: bool) {
+    let mut wide = *reached;
+    for wide in &mut wide {
+        *wide = wide.with_both(wide.shift_lanes(Left), wide.shift_lanes(Right));
+    }
+    let stepping = if has_diagonals { wide } else { *reached };
+    for index in 0..N {
+        let [above, below] = around(&stepping, index);
+        rim[index] = (rim[index] | wide[index]).with_both(above, below);
+    }
+}
+
+/// The same with diagonals that must pass two of the `corners`.
+#[inline(always)]
+fn widen_past_corners<W: Rows, const N: usize>(rim: &mut [W; N], reached: &[W; N], corners: &BoardPlane) {
     let [mut leftward, mut rightward] = [*reached; 2];
     for index in 0..N {
         leftward[index] = reached[index].shift_lanes(Left) & corners.vector(index);
