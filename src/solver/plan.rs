@@ -18,10 +18,16 @@ const NEAR: usize = 12;
 /// Large tiles pay only where a front can be this broad.
 const BROAD: usize = 24;
 
+/// The searches on bits first lay out a map that is not shared. Beyond this many cells, a short trip would not repay that.
+const HUGE: usize = 4096 * 4096;
+const SHORT_TRIP: usize = 256;
+
 /// A search that is tried first, and may find nothing. Which it is depends on the problem alone, as it decides the path.
 #[derive(Clone, Copy, Debug)]
 pub enum Shortcut {
     OneTurn(Ends),
+    /// Dial's algorithm, with a limit on its effort. Its time and memory go with the area searched.
+    ShortTrip,
     MazeBfs(Ends),
     /// If safe cells join the ends, that is the answer, and segments or jump points find the path.
     SafeFloor(Ends),
@@ -61,6 +67,9 @@ pub fn first_shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut
 
 pub fn shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut> {
     let (&[goal], None | Some(Objective::LeastDamage)) = (query.goals(), query.path) else { return None };
+    if grid.rows() * grid.columns() > HUGE && query.start.steps_to(goal) < SHORT_TRIP {
+        return Some(Shortcut::ShortTrip);
+    }
     let suits_bits = query.moves == Moves::Four && grid.is_binary() && !query.free_start;
     if (suits_bits || fits_board(grid)) && query.path.is_none() {
         return None;

@@ -23,6 +23,8 @@ use crate::solution::{Path, Solution};
 
 /// The cells in which Dial's algorithm may settle a trip of no length.
 const FIRST_EFFORT: usize = 256;
+/// And a short trip on a huge map, in a few milliseconds.
+const SHORT_EFFORT: usize = 1 << 17;
 /// How many times as much effort the planned search gets.
 const HEAD_START: usize = 16;
 
@@ -123,6 +125,12 @@ impl Searches {
     ) -> Result<Option<Solution>, Failure> {
         let path = match shortcut {
             Shortcut::OneTurn(ends) => one_turn::find(context, ends)?,
+            Shortcut::ShortTrip => {
+                context.effort = SHORT_EFFORT;
+                let outcome = self.general.solve(context, Method::Dial, query);
+                context.effort = usize::MAX;
+                return if let Err(Failure::GaveUp) = outcome { Ok(None) } else { outcome.map(Some) };
+            }
             Shortcut::MazeBfs(ends) => maze_bfs::find(context, &mut self.maze, ends)?,
             Shortcut::SafeFloor(ends) => match self.is_joined_safely(context, ends)? {
                 None if query.moves != Moves::EightCutting => return Ok(Some(Solution::without_path(None))),
