@@ -75,7 +75,7 @@ async fn results_that_are_not_read_make_way_and_one_connection_gets_only_its_sha
     }
     until(|| server.memory("results") >= 16 << 20 && server.metric("busy_workers") == 0).await;
     assert!(server.memory("results") < 20 << 20 && server.refusals("memory") == 0);
-    server.client().await.solve(with_path(request(square(4096, || 0)))).await.unwrap();
+    server.client().await.solve(with_path(request(square(4096, || 0xFF)))).await.unwrap();
     assert!(server.refusals("memory") > 0);
 }
 
@@ -242,10 +242,13 @@ async fn a_problem_that_cannot_fit_beside_an_idle_shared_grid_ends_and_holds_nob
 async fn a_problem_does_not_wait_for_its_own_streams_read_ahead() {
     let server = small_server();
     let small = message([request(bits(&patterns::all_unsafe(1100, 1100)))]);
-    let large = message([with_path(request(square(2272, || 0)))]);
+    let large = message([with_path(request(square(2272, || 0xFF)))]);
     let messages = [vec![small.clone(); 3], vec![large], vec![small; 20]].concat();
     let (results, end) = batch(&mut server.client().await, messages).await;
-    assert_eq!((min_healths(&results), end.code()), ([vec![2200; 3], vec![1], vec![2200; 20]].concat(), Code::Ok));
+    assert_eq!(
+        (min_healths(&results), end.code()),
+        ([vec![2200; 3], vec![2 * 2272], vec![2200; 20]].concat(), Code::Ok)
+    );
     // Each wait for memory is followed by another job.
     assert!(server.metric("queue_wait_seconds_count") < 100);
 }
@@ -254,7 +257,7 @@ async fn a_problem_does_not_wait_for_its_own_streams_read_ahead() {
 async fn buffers_from_an_earlier_problem_make_way() {
     let server = Server::start(&["--memory-budget=8MiB", "--max-message-size=3MiB", "--workers=1"]);
     // The first leaves large buffers for a search, and the second needs large ones for a path. Both would not fit.
-    let requests = [request(square(2720, || 0)), with_path(request(square(2200, || 0)))];
+    let requests = [request(square(2720, || 0)), with_path(request(square(2200, || 0xFF)))];
     let (results, end) = batch(&mut server.client().await, requests.map(|request| message([request]))).await;
-    assert_eq!((min_healths(&results), end.code()), (vec![1, 1], Code::Ok));
+    assert_eq!((min_healths(&results), end.code()), (vec![1, 2 * 2200], Code::Ok));
 }
