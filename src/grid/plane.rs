@@ -6,6 +6,9 @@ use super::error::{Fault, GridError};
 use super::packing::Packing;
 use super::position::Position;
 
+/// A 1 in each byte.
+const ONES: u64 = 0x0101_0101_0101_0101;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Plane {
     pub(super) bytes: Bytes,
@@ -41,37 +44,39 @@ impl Plane {
         cells: &[u8],
     ) -> Result<Self, GridError> {
         check_length(Packing::Cells, rows, columns, cells.len()).map_err(|fault| fault.in_field(field))?;
-        // The fold has no early exit, so it is vectorised; the search runs only for the message.
-        if cells.iter().fold(0, |all, cell| all | cell) > 1
+        let mut all = 0;
+        let plane = Self::pack(rows, columns, cells, |eight| {
+            all |= eight;
+            eight
+        });
+        if all & !ONES != 0
             && let Some(index) = cells.iter().position(|&cell| cell > 1)
         {
             let at = Position::new(index / columns, index % columns);
             return Err(Fault::Value { at, found: cells[index], could_be_damage: field == "cells" }.in_field(field));
         }
-        Ok(Self::pack(rows, columns, cells, pack_eight))
+        Ok(plane)
     }
 
     /// The cells whose `damage` is above 0.
     pub(super) fn from_damage(rows: usize, columns: usize, damage: &[u8]) -> Result<Self, GridError> {
-        const EACH: u64 = 0x0101_0101_0101_0101;
         check_length(Packing::Cells, rows, columns, damage.len()).map_err(|fault| fault.in_field("damage"))?;
         // Any of a byte's low bits carries into its high one.
-        Ok(Self::pack(rows, columns, damage, |eight| {
-            pack_eight((((eight & (0x7F * EACH)) + 0x7F * EACH) | eight) >> 7 & EACH)
-        }))
+        Ok(Self::pack(rows, columns, damage, |eight| (((eight & (0x7F * ONES)) + 0x7F * ONES) | eight) >> 7 & ONES))
     }
 
-    fn pack(rows: usize, columns: usize, cells: &[u8], pack_eight: impl Fn(u64) -> u8) -> Self {
+    /// `to_flags` turns each byte of a word into 0 or 1.
+    fn pack(rows: usize, columns: usize, cells: &[u8], mut to_flags: impl FnMut(u64) -> u64) -> Self {
         let row_length = columns.div_ceil(8);
-        let mut bits = vec![0; rows * row_length];
-        for (row, packed) in bits.chunks_exact_mut(row_length).enumerate() {
-            let (groups, rest) = cells[row * columns..][..columns].as_chunks();
-            for (byte, group) in packed.iter_mut().zip(groups) {
-                *byte = pack_eight(u64::from_be_bytes(*group));
+        let (mut bits, padding) = (vec![0; rows * row_length], 8 * row_length - columns);
+        for (packed, row) in bits.chunks_exact_mut(row_length).zip(cells.chunks_exact(columns)) {
+            for (byte, &eight) in packed.iter_mut().zip(row.as_chunks().0) {
+                *byte = pack_eight(to_flags(u64::from_le_bytes(eight)));
             }
-            if !rest.is_empty() {
-                let group = word_at(cells, (row + 1) * columns - rest.len()) & first_columns(8 * rest.len());
-                packed[row_length - 1] = pack_eight(group);
+            if padding > 0 {
+                let fewer = || row.iter().fold(0, |word, &cell| word >> 8 | u64::from(cell) << 56);
+                let last_eight = row.last_chunk().copied().map_or_else(fewer, u64::from_le_bytes);
+                packed[row_length - 1] = pack_eight(to_flags(last_eight)) << padding;
             }
         }
         Self::new(bits, columns)
@@ -191,7 +196,7 @@ fn word_at(bytes: &[u8], offset: usize) -> u64 {
     }
 }
 
-/// Gathers eight bytes of 0 or 1 into one: the product lines their low bits up in the top byte.
+/// Gathers eight bytes of 0 or 1 into one, the lowest first: the product lines their bits up in the top byte.
 fn pack_eight(cells: u64) -> u8 {
-    (cells.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+    (cells.wrapping_mul(0x8040_2010_0804_0201) >> 56) as u8
 }
