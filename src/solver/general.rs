@@ -23,7 +23,7 @@ use crate::query::{Moves, Objective, QueryError, ResolvedQuery};
 use crate::solution::{Field, Reach, Solution};
 use buckets::Buckets;
 use cells::{Cells, View};
-use dilation::Dilation;
+use dilation::{Dilation, Output};
 use fewest_steps::{FewestSteps, Walks};
 use levels::{Levels, TOO_MUCH, Task, UNREACHED};
 pub use sweeps::suits_sweeps;
@@ -71,16 +71,23 @@ impl General {
         method: Method,
         query: &ResolvedQuery<'_>,
     ) -> Result<Field, Failure> {
-        let ((rows, columns), mut values) = (context.map.grid().size(), Vec::new());
+        let (rows, columns) = context.map.grid().size();
         context.meter.limits.hold_result(rows * columns * size_of::<u32>())?;
         let task = Task::from(query.goals());
+        if method == Method::Dilation {
+            let mut values = vec![Field::NO_ROUTE; rows * columns];
+            let output = Some(Output { values: &mut values, row_length: columns, base: 1 });
+            context.cpu.run(Dilation { grid: context.map.grid(), moves: query.moves, task, output });
+            return Ok(Field { columns, values });
+        }
         let is_swept = self.sweep(context, method, query.moves, task)?.is_some();
         let Self { cells, sweeps, dial, .. } = self;
         if !is_swept {
-            let find = if query.moves == Moves::Four { find_levels::<4> } else { find_levels::<8> };
-            find(&mut View::new(cells, (query.moves, None), None, context)?, dial, method, task, usize::MAX)?;
+            let search = if query.moves == Moves::Four { dial::search::<4> } else { dial::search::<8> };
+            search(&mut View::new(cells, (query.moves, None), None, context)?, dial, task, usize::MAX)?;
         }
 
+        let mut values = Vec::new();
         reallocate(&mut values, rows * columns, Field::NO_ROUTE, context.meter.limits)?;
         let (tiling, mut is_too_much) = (if is_swept { &sweeps.tiling } else { &cells.tiling }, false);
         for (slot, &corner) in tiling.corners.iter().enumerate() {
@@ -139,7 +146,7 @@ impl General {
         let sources = [query.start];
         let task = Task { goals: query.goals(), cheapest_goal, free: query.free_cell(), ..Task::from(&sources) };
         if (method, query.path) == (Method::Dilation, None) {
-            let damage = context.cpu.run(Dilation { grid: context.map.grid(), moves: query.moves, task, cells: None });
+            let damage = context.cpu.run(Dilation { grid: context.map.grid(), moves: query.moves, task, output: None });
             return Ok(Solution::without_path((damage != UNREACHED).then_some(damage)));
         }
         let (swept, effort) = (self.sweep(context, method, query.moves, task)?, context.effort);
@@ -198,7 +205,8 @@ fn find_levels<const STEPS: usize>(
         return dial::search::<STEPS>(view, queues, task, effort);
     }
     view.cell(task.sources[0])?;
-    Ok(task.levels(view.cpu.run(Dilation { grid: view.grid, moves: view.moves, task, cells: Some(view.cells) })))
+    let output = Some(Output { row_length: view.cells.row_length(), values: &mut view.cells.levels, base: 0 });
+    Ok(task.levels(view.cpu.run(Dilation { grid: view.grid, moves: view.moves, task, output })))
 }
 
 /// Returns whether any is too much.

@@ -74,10 +74,9 @@ impl Cells {
         }
     }
 
-    /// The levels of a row of the first tile.
-    #[inline(always)]
-    pub fn row_mut(&mut self, row: usize) -> &mut [u32] {
-        &mut self.levels[row << self.column_bits..][..1 << self.column_bits]
+    /// Of a tile, as it is stored.
+    pub fn row_length(&self) -> usize {
+        1 << self.column_bits
     }
 
     #[inline(always)]

@@ -25,7 +25,7 @@ pub fn costs_from(grid: &Grid, first: Position) -> [u16; 64] {
 
 /// Sets the bits of `value` in those `costs` that are among `cells`.
 #[inline(always)]
-pub fn mark(costs: &mut [u16; 64], cells: u64, value: u16) {
+fn mark(costs: &mut [u16; 64], cells: u64, value: u16) {
     for (costs, shift) in costs.as_chunks_mut::<16>().0.iter_mut().zip([48, 32, 16, 0]) {
         let cells = (cells >> shift) as u16;
         for (column, cost) in costs.iter_mut().enumerate() {

@@ -2,12 +2,10 @@
 //!
 //! The cells reached are widened by a step again and again. Once that adds no safe cell, the level is complete.
 
-use super::cells::Cells;
-use super::costs::mark;
 use super::levels::{Task, UNREACHED};
 use crate::grid::Grid;
 use crate::query::Moves;
-use crate::solver::bits::board::{BoardPlane, SIDE, around, slot, with_height};
+use crate::solver::bits::board::{BoardPlane, around, slot, with_height};
 use crate::solver::simd::Direction::{Left, Right};
 use crate::solver::simd::{Kernel, Rows, Vector};
 
@@ -19,8 +17,15 @@ pub struct Dilation<'a> {
     pub grid: &'a Grid,
     pub moves: Moves,
     pub task: Task<'a>,
-    /// The grid's one tile, if the levels are to be written into it.
-    pub cells: Option<&'a mut Cells>,
+    pub output: Option<Output<'a>>,
+}
+
+/// Where the levels of the cells that are reached are to be written.
+pub struct Output<'a> {
+    pub values: &'a mut [u32],
+    pub row_length: usize,
+    /// What is written for level 0.
+    pub base: u32,
 }
 
 impl Kernel for Dilation<'_> {
@@ -33,7 +38,7 @@ impl Kernel for Dilation<'_> {
 }
 
 #[inline(always)]
-fn search<W: Rows, const N: usize>(Dilation { grid, moves, task, cells }: Dilation<'_>) -> u32 {
+fn search<W: Rows, const N: usize>(Dilation { grid, moves, task, output }: Dilation<'_>) -> u32 {
     let [open, mut passable] = BoardPlane::of_grid::<W, N>(grid, false);
     let [sources, goals] = [task.sources, task.goals].map(BoardPlane::of_cells::<W, N>);
     let has_corners = moves == Moves::Eight && grid.has_walls();
@@ -74,12 +79,15 @@ fn search<W: Rows, const N: usize>(Dilation { grid, moves, task, cells }: Dilati
             break UNREACHED;
         }
     };
-    if let Some(cells) = cells {
+    if let Some(Output { values, row_length, base }) = output {
         passable.store(&reached);
-        for row in 0..grid.rows() {
+        let code = &code[..(u32::BITS - level.leading_zeros()) as usize];
+        for (row, values) in values.chunks_mut(row_length).take(grid.rows()).enumerate() {
             let slot = slot::<W, N>(row);
-            let bits = code[..(u32::BITS - level.leading_zeros()) as usize].iter().map(|plane| plane.0[slot]);
-            write(cells.row_mut(row), passable.0[slot], bits);
+            for (values, shift) in values.chunks_mut(16).zip([48, 32, 16, 0]) {
+                let sixteen = |plane: &BoardPlane| (plane.0[slot] >> shift) as u16;
+                write(values, base, sixteen(&passable), code.iter().map(sixteen));
+            }
         }
     }
     damage
@@ -120,17 +128,21 @@ fn widen_past_corners<W: Rows, const N: usize>(rim: &mut [W; N], reached: &[W; N
     }
 }
 
-/// Gives the `reached` cells of a row the levels whose Gray `code` has these bits, from the lowest.
+/// Gives the `reached` ones of up to 16 cells the levels whose Gray `code` has these bits, from the lowest.
 #[inline(always)]
-fn write(levels: &mut [u32], reached: u64, code: impl DoubleEndedIterator<Item = u64>) {
-    let (mut numbers, mut bit) = ([0_u16; SIDE], 0);
+fn write(values: &mut [u32], base: u32, reached: u16, code: impl DoubleEndedIterator<Item = u16>) {
+    let (mut levels, mut bits) = ([0_u16; 16], 0);
     for gray in code.rev() {
-        bit ^= gray;
-        numbers = numbers.map(|number| 2 * number);
-        mark(&mut numbers, bit, 1);
+        bits ^= gray;
+        for (column, level) in levels.iter_mut().enumerate() {
+            *level = 2 * *level + u16::from(bits & (0x8000 >> column) != 0);
+        }
     }
-    mark(&mut numbers, !reached, u16::MAX);
-    for (level, number) in levels.iter_mut().zip(numbers) {
-        *level = if number == u16::MAX { *level } else { number.into() };
+    let write = |(column, value): (usize, &mut u32)| {
+        *value = if reached & (0x8000 >> column) == 0 { *value } else { base + u32::from(levels[column]) };
+    };
+    match values.first_chunk_mut::<16>() {
+        Some(whole) => whole.iter_mut().enumerate().for_each(write),
+        None => values.iter_mut().enumerate().for_each(write),
     }
 }
