@@ -102,6 +102,7 @@ impl Solver {
     /// # Errors
     ///
     /// If the limits stopped the search, after which the solver can be used again. The inner error is as above.
+    #[inline]
     pub fn solve_within(
         &mut self,
         map: Map<'_>,

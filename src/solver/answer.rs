@@ -8,12 +8,23 @@ use super::searches::Searches;
 use crate::query::{Objective, QueryError, QueryErrorKind, ResolvedQuery};
 use crate::solution::{DamageField, Field, Solution};
 
+#[inline(always)]
 pub fn answer(
     searches: &mut Searches,
     context: &mut Context<'_>,
     query: &ResolvedQuery<'_>,
 ) -> Result<Solution, Failure> {
     let is_real = query.metric.is_real_valued(context.map.grid());
+    let has_parts = query.include_field || query.include_damage_field || query.closest || query.reach.is_some();
+    if is_real || has_parts { from_parts(searches, context, query, is_real) } else { searches.walk(context, query) }
+}
+
+fn from_parts(
+    searches: &mut Searches,
+    context: &mut Context<'_>,
+    query: &ResolvedQuery<'_>,
+    is_real: bool,
+) -> Result<Solution, Failure> {
     if is_real && matches!(query.path, Some(Objective::FewestSteps { .. })) {
         return Err(QueryError::FEWEST_STEPS_OF_REAL.into());
     }

@@ -10,7 +10,7 @@ use super::general::{self, Method};
 use super::map::Map;
 use super::shared::index::Verdict;
 use super::simd::Cpu;
-use crate::grid::{Grid, Position, Span};
+use crate::grid::{Cell, Grid, Position, Span, Step};
 use crate::query::{Moves, Objective, ResolvedQuery};
 
 /// Between ends that are fewer steps apart than this, a search is over before one tile could be swept.
@@ -81,8 +81,8 @@ pub fn shortcut(grid: &Grid, query: &ResolvedQuery<'_>) -> Option<Shortcut> {
             grid.rows().min(grid.columns()) >= 16 && 16 * ends.start.steps_to(goal) >= grid.rows() + grid.columns();
         return (suits_bits && is_long_way).then_some(Shortcut::MazeBfs(ends));
     }
-    let suits_jumps = !suits_bits && (query.path.is_none() || is_floor(grid, ends.start));
-    suits_jumps.then_some(Shortcut::SafeFloor(ends))
+    let may_be_safe = !suits_bits && (query.path.is_none() || is_floor(grid, ends.start));
+    may_be_safe.then_some(Shortcut::SafeFloor(ends))
 }
 
 /// The visits that tiles get for a safe path by four moves: enough for a way with no detour, and a small part of what
@@ -123,6 +123,12 @@ pub fn plan_levels(grid: &Grid, source: Position) -> Method {
     }
 }
 
+/// Whether it is plain that no safe cells join the ends, as on most maps of damage: one has none beside it.
+pub fn is_shut_in(grid: &Grid, Ends { start, goal, .. }: Ends) -> bool {
+    let is_alone = |at: Position| Step::STRAIGHT.iter().all(|step| grid.get(step.from(at)) != Some(Cell::Safe));
+    start.steps_to(goal) > 1 && (is_alone(start) || is_alone(goal))
+}
+
 fn fits_board(grid: &Grid) -> bool {
     grid.is_binary() && board::holds(grid)
 }
@@ -157,6 +163,7 @@ fn sample(grid: &Grid, at: Position, mut each: impl FnMut(Span, Span)) -> usize 
 }
 
 /// Whether the `cells` around `at` look like a maze's: many lie side by side, but hardly any four make a square.
+#[inline(always)]
 fn has_corridors(grid: &Grid, at: Position, cells: impl Fn(Span) -> u64) -> bool {
     let ((rows, columns), word) = (grid.size(), at.column / 64);
     // Eight rows tell. The edge of a map is seldom like the rest, so they start below `at`.
@@ -193,7 +200,12 @@ fn plan_on_bits(cpu: Cpu, map: Map<'_>, ends: Ends, include_path: bool) -> Plan<
         Verdict::Unknown => u32::MAX,
     };
     // Small tiles follow a corridor the fastest, unless the board has the widest vectors.
-    let is_winding = LazyCell::new(|| has_corridors(grid, ends.start, |span| span.safe));
+    let is_winding = LazyCell::new(|| {
+        cpu.run_plain(
+            #[inline(always)]
+            || has_corridors(grid, ends.start, |span| span.safe),
+        )
+    });
     let is_broad = grid.rows().min(grid.columns()) >= BROAD && !matches!(cpu, Cpu::Portable);
     if at_most == ends.damage || ends.start.steps_to(ends.goal) < 2 {
         Plan::Known(Some(ends.damage))

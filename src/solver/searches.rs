@@ -45,6 +45,7 @@ pub struct Searches {
 
 impl Searches {
     /// The least damage from the start to a goal, and the path if that is asked for.
+    #[inline]
     pub fn walk(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<Solution, Failure> {
         if query.metric.is_real_valued(context.map.grid()) {
             return self.real.walk(context, query);
@@ -172,6 +173,7 @@ impl Searches {
             {
                 Some(Verdict::NoRoute) => None,
                 Some(Verdict::Exactly(0)) => Some(true),
+                _ if plan::is_shut_in(context.map.grid(), ends) => Some(false),
                 _ => self.small_tiles.run(context, TileFlood { ends, ceiling: 1 })?.map(|between| between == 0),
             },
         )
