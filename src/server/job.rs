@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use prost::Message as _;
+use prost::Message;
+use prost::encoding::encode_varint;
 
 use super::call::Call;
 use super::error::Error;
@@ -17,16 +18,18 @@ use super::requests::{Request, Requests, edits, shared_grid_parts};
 use super::state::State;
 use crate::grid::Grid;
 use crate::pool::{JobHandle, Lane};
-use crate::proto::solve_result::Outcome;
-use crate::proto::{self, SolveError, SolveRequest, SolveResponse, SolveResult, convert, decode};
+use crate::proto::{self, SolveError, SolveRequest, SolveResponse, convert, decode};
 use crate::solver::{Map, SharedGrid, Solver};
 
 /// A job hands back the rest of its requests after this long, so that other calls get their turn.
 pub const TIME_SLICE: Duration = Duration::from_millis(2);
 /// A request of this size has too few goals to be worth counting.
 const FEW_GOALS_BYTES: usize = 1 << 10;
-/// The protobuf key of `SolveBatchResponse.results`.
+const NO_GRID: &str = "grid: found none, expected one (only a stream with a shared_grid may leave it out)";
+/// The protobuf keys of `SolveBatchResponse.results`, and of the two outcomes of a `SolveResult`.
 const RESULTS_KEY: u8 = 1 << 3 | 2;
+const RESPONSE_KEY: u8 = 1 << 3 | 2;
+const ERROR_KEY: u8 = 2 << 3 | 2;
 
 pub struct Worker<'a> {
     state: &'static State,
@@ -131,11 +134,12 @@ pub async fn run_first<T: Send + 'static>(
 
 /// Answers the one request of `Solve`.
 pub fn solve(worker: &mut Worker<'_>, message: &Bytes) -> Result<Bytes, Halt> {
-    let mut tally = Tally::default();
-    let response = worker.answer(Request { message, bytes: message }, None, &mut tally);
+    let (mut tally, mut reply) = (Tally::default(), Vec::new());
+    let answered = worker.answer(Request { message, bytes: message }, None, &mut tally, |response| {
+        response.encode_raw(extend_reply(&mut reply, response.encoded_len()));
+    });
     worker.state.metrics.count_problems(&tally);
-    let (response, mut reply) = (response?, Vec::new());
-    response.encode(extend_reply(&mut reply, response.encoded_len())).expect("a vector grows");
+    answered?;
     Ok(finish_reply(reply, &mut worker.limits.lease))
 }
 
@@ -144,21 +148,21 @@ pub fn solve_batch(worker: &mut Worker<'_>, requests: &Requests, shared: Option<
     let (began, mut tally, mut halt) = (Instant::now(), Tally::default(), None);
     let (mut replies, mut small, mut reply_bytes) = (Vec::new(), Vec::new(), 0);
     for request in requests.iter() {
-        let outcome = match worker.answer(request, shared, &mut tally) {
-            Ok(response) => Outcome::Response(response),
+        let mut large = Vec::new();
+        let append = |response: &SolveResponse| append_result(&mut small, &mut large, RESPONSE_KEY, response);
+        match worker.answer(request, shared, &mut tally, append) {
+            Ok(()) => {}
             Err(Halt::Failed(error)) if error.is_about_one_request() => {
                 worker.state.metrics.count_error(&error);
-                Outcome::Error(SolveError { code: error.code().into(), message: error.to_string() })
+                let error = SolveError { code: error.code().into(), message: error.to_string() };
+                append_result(&mut small, &mut large, ERROR_KEY, &error);
             }
             Err(other) => {
                 halt = Some(other);
                 break;
             }
-        };
-        let is_large = matches!(&outcome, Outcome::Response(response) if bulk_of(response) > LARGE_RESULT);
-        let mut large = Vec::new();
-        append_result(if is_large { &mut large } else { &mut small }, outcome);
-        if is_large || small.len() + LARGE_RESULT > REPLY_BYTES {
+        }
+        if !large.is_empty() || small.len() + LARGE_RESULT > REPLY_BYTES {
             reply_bytes += small.len() + large.len();
             worker.add_replies(&mut replies, [std::mem::take(&mut small), large]);
         }
@@ -209,40 +213,45 @@ pub fn copy(worker: &mut Worker<'_>, shared: &LeasedGrid) -> Option<LeasedGrid> 
     Some(LeasedGrid { grid: shared.grid.copy(), leases: vec![lease], ..*shared })
 }
 
-fn bulk_of(response: &SolveResponse) -> usize {
-    let reach = response.reach.as_ref().map_or(0, |reach| reach.min_health.len());
-    response.path.len() + response.field.len() + response.damage_field.len() + reach
-}
-
-fn append_result(reply: &mut Vec<u8>, outcome: Outcome) {
-    let result = SolveResult { outcome: Some(outcome) };
-    let length = result.encoded_len();
-    extend_reply(reply, 1 + prost::length_delimiter_len(length) + length).push(RESULTS_KEY);
-    result.encode_length_delimited(reply).expect("a vector grows");
+/// Encodes a `SolveResult` around its `outcome`, which prost would measure three times.
+#[inline(always)]
+fn append_result(small: &mut Vec<u8>, large: &mut Vec<u8>, key: u8, outcome: &impl Message) {
+    let as_field = |length| 1 + prost::length_delimiter_len(length) + length;
+    let length = outcome.encoded_len();
+    let reply = extend_reply(if length > LARGE_RESULT { large } else { small }, as_field(as_field(length)));
+    for (key, length) in [(RESULTS_KEY, as_field(length)), (key, length)] {
+        reply.push(key);
+        encode_varint(length as u64, reply);
+    }
+    outcome.encode_raw(reply);
 }
 
 impl Worker<'_> {
+    /// Lends the response to `encode`, since returning it would cost a tenth of a small problem.
     fn answer(
         &mut self,
         request: Request<'_>,
         shared: Option<&LeasedGrid>,
         tally: &mut Tally,
-    ) -> Result<SolveResponse, Halt> {
-        let answer = self.attempt(|worker| worker.decode_and_solve(request, shared));
-        match &answer {
-            Ok(response) if response.no_route => tally.no_route += 1,
-            Ok(_) => tally.route += 1,
-            Err(Halt::Failed(error)) if error.is_about_one_request() => tally.error += 1,
-            Err(_) => {}
+        mut encode: impl FnMut(&SolveResponse),
+    ) -> Result<(), Halt> {
+        let mut encode = |response: &SolveResponse| {
+            encode(response);
+            *if response.no_route { &mut tally.no_route } else { &mut tally.route } += 1;
+        };
+        let answered = self.attempt(|worker| worker.decode_and_solve(request, shared, &mut encode));
+        if matches!(&answered, Err(Halt::Failed(error)) if error.is_about_one_request()) {
+            tally.error += 1;
         }
-        answer
+        answered
     }
 
     fn decode_and_solve(
         &mut self,
         Request { message, bytes }: Request<'_>,
         shared: Option<&LeasedGrid>,
-    ) -> Result<SolveResponse, Halt> {
+        encode: &mut dyn FnMut(&SolveResponse),
+    ) -> Result<(), Halt> {
         let input = message.len() + shared.map_or(0, |shared| shared.bytes);
         self.limits.begin_request(bytes.len(), input, self.solver.bytes())?;
         if bytes.len() > FEW_GOALS_BYTES {
@@ -255,10 +264,15 @@ impl Worker<'_> {
         let question = convert::question(&request).map_err(Error::Invalid)?;
         let came_as_real =
             request.grid.as_ref().map_or(shared.is_some_and(|it| it.came_as_real), convert::is_real_damage);
-        let own = request.grid.map(|grid| self.unpack("grid", grid)).transpose()?;
-        let map = own.as_ref().map(Map::Plain).or(shared.map(|shared| Map::Shared(&shared.grid))).ok_or_else(|| {
-            Error::Invalid("grid: found none, expected one (only a stream with a shared_grid may leave it out)".into())
-        })?;
+        let own;
+        let map = match (request.grid, shared) {
+            (Some(grid), _) => {
+                own = self.unpack("grid", grid)?;
+                Map::Plain(&own)
+            }
+            (None, Some(shared)) => Map::Shared(&shared.grid),
+            (None, None) => return Err(Error::Invalid(NO_GRID.into()).into()),
+        };
         let cell_bytes = 4 * usize::from(request.include_field) + 8 * usize::from(request.include_damage_field);
         let (needed, limit) =
             (map.grid().rows() * map.grid().columns() * cell_bytes, self.state.config.max_message_size);
@@ -271,16 +285,17 @@ impl Worker<'_> {
         {
             return Err(Error::ResultTooLarge { what: "reach", needed, limit }.into());
         }
-        Ok(convert::response(solution, &question, map.grid(), came_as_real))
+        encode(&convert::response(solution, &question, map.grid(), came_as_real));
+        Ok(())
     }
 
     /// Runs `work`, with a panic as its failure. If memory is short, tries once more without the buffers that earlier
     /// problems left, so that what it then asks for is its own need.
-    fn attempt<T>(&mut self, work: impl Fn(&mut Self) -> Result<T, Halt>) -> Result<T, Halt> {
+    fn attempt<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T, Halt>) -> Result<T, Halt> {
         let had_buffers = self.solver.bytes() > 0;
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or(Err(Error::Bug.into()));
         let lacks_memory = matches!(outcome, Err(Halt::OutOfMemory { .. } | Halt::Failed(Error::NeverFits { .. })));
-        if !matches!(outcome, Ok(_) | Err(Halt::Failed(Error::Invalid(_) | Error::Query(_)))) {
+        if !matches!(outcome, Ok(_) | Err(Halt::NotQuick | Halt::Failed(Error::Invalid(_) | Error::Query(_)))) {
             self.solver = Solver::new().on(self.state.config.cpu);
         }
         if lacks_memory && had_buffers { self.attempt(work) } else { outcome }
