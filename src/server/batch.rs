@@ -1,7 +1,7 @@
 //! A stream's messages become jobs for the pool, and their results go out in request order.
 
 use std::collections::VecDeque;
-use std::future::poll_fn;
+use std::future::{pending, poll_fn};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
@@ -34,7 +34,7 @@ pub async fn run(
     replies: mpsc::Sender<Bytes>,
 ) -> Result<(), Error> {
     let Some(first) = messages.next().await.transpose()? else { return Ok(()) };
-    let mut batch = Batch::open(call, first).await?;
+    let (pool, mut batch) = (&call.state.pool, Batch::open(call, first).await?);
     let mut messages = Some(messages.map(Some).chain(stream::iter([None])).ready_chunks(MAX_MERGED));
     loop {
         batch.advance();
@@ -52,6 +52,8 @@ pub async fn run(
             }
             Some(arrived) = async { messages.as_mut()?.next().await } => batch.accept(arrived),
             () = poll_fn(|context| batch.poll_parts(context)) => {}
+            // Only once all is handed over, since a worker that wakes may take this thread's CPU.
+            () = async { pool.wake(); pending().await } => {}
         }
     }
 }
@@ -202,11 +204,9 @@ impl Batch {
         let grid_of =
             |shared: &Versions| Arc::clone(shared.get(part.version).expect("a version stays while it has parts"));
         let (requests, shared) = (part.requests.clone(), self.shared.as_ref().map(grid_of));
-        let job = job::queue(&self.call, job::lane_for(requests.bytes(), lane), workspace, move |worker| {
+        Stage::Running(job::queue(&self.call, job::lane_for(requests.bytes(), lane), workspace, move |worker| {
             job::solve_batch(worker, &requests, shared.as_ref().map(|grid| grid.read()).as_deref())
-        });
-        self.call.state.pool.wake();
-        Stage::Running(job)
+        }))
     }
 
     /// Ready once some part has moved on.
@@ -245,7 +245,8 @@ impl Batch {
     /// Splits the part at `index` into what its job answered and what it left.
     fn record(&mut self, mut index: usize, Turn { answers, took, was_quick, halt }: Turn) {
         let answered = answers.tally.total();
-        (self.was_idle, self.is_slow) = (false, !was_quick && took > MAX_QUICK_JOB);
+        // Half the limit, or jobs that are just about at it would be tried as quick, and started again, by turns.
+        (self.was_idle, self.is_slow) = (false, !was_quick && took > MAX_QUICK_JOB / 2);
         let is_holding_up = self.parts_in_play() < self.parts.len();
         self.shared.iter_mut().filter(|_| is_holding_up).for_each(|shared| shared.count_wait(took));
         if answered > 0 {

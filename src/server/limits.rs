@@ -44,6 +44,8 @@ pub struct JobLimits<'a> {
     pub lease: Lease,
     began: Instant,
     cpu_time: Option<ThreadTime>,
+    /// The job cannot have used up its CPU time before this much has passed.
+    next_look: Duration,
     needs: Needs,
     halt: Option<Halt>,
 }
@@ -62,7 +64,7 @@ struct Needs {
 impl<'a> JobLimits<'a> {
     pub fn new(checkpoint: &'a Checkpoint<'a>, lease: Lease) -> Self {
         let (cpu_time, needs, halt) = Default::default();
-        Self { checkpoint, lease, began: Instant::now(), cpu_time, needs, halt }
+        Self { checkpoint, lease, began: Instant::now(), cpu_time, next_look: UNTIMED, needs, halt }
     }
 
     /// Prepares to decode a request of `length`, which copies any text in it, for a solver that has `buffers`.
@@ -115,10 +117,18 @@ impl<'a> JobLimits<'a> {
     }
 
     /// Other threads' turns on the CPU do not count.
+    fn has_used_its_time(&mut self) -> bool {
+        let passed = self.began.elapsed();
+        if passed < self.next_look {
+            return false;
+        }
+        let used = self.cpu_time.get_or_insert_with(ThreadTime::now).elapsed() + UNTIMED;
+        self.next_look = passed + MAX_QUICK_JOB.saturating_sub(used);
+        used >= MAX_QUICK_JOB
+    }
+
     fn check_time(&mut self) -> Result<(), Halt> {
-        let is_over = self.checkpoint.is_quick()
-            && self.began.elapsed() > UNTIMED
-            && self.cpu_time.get_or_insert_with(ThreadTime::now).elapsed() + UNTIMED > MAX_QUICK_JOB;
+        let is_over = self.checkpoint.is_quick() && self.has_used_its_time();
         if is_over && !self.checkpoint.become_long() {
             return Err(Halt::NotQuick);
         }
