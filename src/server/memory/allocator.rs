@@ -9,9 +9,6 @@ const BETWEEN_TRIMS: Duration = Duration::from_millis(250);
 /// After this many without work, the server is at rest.
 const TRIMS_TO_REST: u32 = 12;
 
-/// Lighter work leaves little behind, and would only fault the same pages in again.
-const HEAVY_USE: usize = 8 << 20;
-
 /// Never returns.
 pub fn keep_giving_back(budget: &Budget) {
     let mut idle = 0_u32;
@@ -22,7 +19,8 @@ pub fn keep_giving_back(budget: &Budget) {
         if idle == TRIMS_TO_REST {
             budget.drop_spares();
         }
-        if idle == TRIMS_TO_REST || peak > HEAVY_USE {
+        // Light work leaves little behind, and would only fault the same pages in again.
+        if idle == TRIMS_TO_REST || peak > budget.total / 8 {
             trim();
         }
     }
