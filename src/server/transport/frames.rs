@@ -17,10 +17,11 @@ pub const STREAM_WINDOW: u32 = 1 << 20;
 pub const MAX_FRAME: u32 = 128 << 10;
 
 const HEAD: usize = 9;
-/// The size of a merged frame, and so of the read buffer that `h2` keeps for each connection.
 const MERGED: usize = 16 << 10;
-/// Only padded frames, which cannot be merged, or a breach of flow control make this many.
-const MAX_HELD: usize = 4 * STREAM_WINDOW as usize / MERGED;
+/// A frame of this size is read into a buffer of its own and held in that, which spares copying it.
+const LARGE: usize = 32 << 10;
+/// With each frame counted as at least [`MERGED`]. Only padded frames or a breach of flow control make this much.
+const MAX_HELD: usize = 4 * STREAM_WINDOW as usize;
 
 const DATA: u8 = 0;
 const HEADERS: u8 = 1;
@@ -39,6 +40,8 @@ pub struct Frames {
     due: Vec<u32>,
     /// Nothing may come between the frames of one block of headers.
     is_in_headers: bool,
+    /// The frame that is arriving has a buffer of its own.
+    is_in_large: bool,
     /// Streams that `h2` has yet to hear are reset.
     resets: Vec<u32>,
     /// Frames of our own, for the client.
@@ -72,14 +75,29 @@ impl Frames {
             }
             let arrived = &received[HEAD..received.len().min(HEAD + length)];
             let (taken, missing) = (arrived.len(), length - arrived.len());
+            if self.is_in_large {
+                if missing > 0 {
+                    break;
+                }
+                self.is_in_large = false;
+                let next = BytesMut::from(&received[HEAD + length..]);
+                received.truncate(HEAD + length);
+                self.stream(id).push(std::mem::replace(received, next).into())?;
+                continue;
+            }
             if kind == DATA && missing == 0 {
-                self.hold(id, flags, arrived)?;
+                self.stream(id).merge(id, flags, arrived)?;
                 received.advance(HEAD + length);
                 continue;
             }
-            if kind == DATA && taken > 0 && flags & PADDED == 0 {
+            if kind == DATA && missing >= LARGE {
+                // With room for the next head, so that a large frame after it need not be copied at all.
+                let mut own = BytesMut::with_capacity(HEAD + length + HEAD);
+                own.extend_from_slice(received);
+                (*received, self.is_in_large) = (own, true);
+            } else if kind == DATA && taken > 0 && flags & PADDED == 0 {
                 // The rest is taken for a frame of its own, so that nothing is copied to make room for it.
-                self.hold(id, 0, arrived)?;
+                self.stream(id).merge(id, 0, arrived)?;
                 received.truncate(HEAD);
                 set_length(received, missing);
             }
@@ -149,26 +167,11 @@ impl Frames {
         !stream.held.is_empty()
     }
 
-    fn hold(&mut self, id: u32, flags: u8, mut data: &[u8]) -> io::Result<()> {
-        let Stream { held, reader } = self.streams.entry(id).or_default();
-        self.due.extend((held.is_empty() && *reader != Reader::Busy).then_some(id));
-        loop {
-            // Padding counts in flow control, so a padded frame stays as it is.
-            let is_padded = flags & PADDED != 0;
-            if is_padded || held.last().is_none_or(|last| last[4] != 0 || last.len() == MERGED) {
-                held.push(frame(DATA, 0, id, &[]));
-            }
-            let last = held.last_mut().expect("there is a frame");
-            let part = if is_padded { data.len() } else { data.len().min(MERGED - last.len()) };
-            last.reserve_exact(if last.len() == HEAD { part } else { MERGED - last.len() });
-            last.extend_from_slice(data.split_off(..part).unwrap_or_default());
-            let length = last.len() - HEAD;
-            set_length(last, length);
-            if data.is_empty() {
-                last[4] = flags & (END_STREAM | PADDED);
-                return if held.len() > MAX_HELD { Err(io::ErrorKind::InvalidData.into()) } else { Ok(()) };
-            }
-        }
+    /// The stream, for which data has arrived.
+    fn stream(&mut self, id: u32) -> &mut Stream {
+        let stream = self.streams.entry(id).or_default();
+        self.due.extend((stream.held.is_empty() && stream.reader != Reader::Busy).then_some(id));
+        stream
     }
 
     fn release(&mut self, id: u32) {
@@ -179,6 +182,39 @@ impl Frames {
         } else {
             stream.reader = Reader::Busy;
         }
+    }
+}
+
+impl Stream {
+    fn merge(&mut self, id: u32, flags: u8, mut data: &[u8]) -> io::Result<()> {
+        // Padding counts in flow control, so a padded frame stays as it is.
+        if flags & PADDED != 0 {
+            return self.push(frame(DATA, flags, id, &[data]));
+        }
+        loop {
+            let mut take = |most: usize| data.split_off(..data.len().min(most)).unwrap_or_default();
+            if let Some(last) = self.held.last_mut().filter(|last| last[4] == 0 && last.len() < MERGED) {
+                last.reserve_exact(MERGED - last.len());
+                last.extend_from_slice(take(MERGED - last.len()));
+                let length = last.len() - HEAD;
+                set_length(last, length);
+            } else {
+                self.push(frame(DATA, 0, id, &[take(MERGED - HEAD)]))?;
+            }
+            if data.is_empty() {
+                self.held.last_mut().expect("there is a frame")[4] = flags & END_STREAM;
+                return Ok(());
+            }
+        }
+    }
+
+    fn push(&mut self, frame: Vec<u8>) -> io::Result<()> {
+        if let Some(last) = self.held.last_mut().filter(|last| last.len() < MERGED) {
+            last.shrink_to_fit();
+        }
+        self.held.push(frame);
+        let held: usize = self.held.iter().map(|frame| frame.len().max(MERGED)).sum();
+        if held > MAX_HELD { Err(io::ErrorKind::InvalidData.into()) } else { Ok(()) }
     }
 }
 
@@ -251,10 +287,35 @@ mod tests {
     }
 
     #[test]
+    fn a_large_frame_is_held_in_the_buffer_that_it_was_read_into_and_keeps_its_place() {
+        let mut filter = Frames::default();
+        filter.claim(1);
+        let large = |flags| frame(DATA, flags, 1, &[&vec![0; 2 * LARGE]]);
+        let frames = [frame(DATA, 0, 1, &[b"a"]), large(PADDED), frame(DATA, 0, 1, &[b"b"]), large(END_STREAM)];
+        assert!(pass(&mut filter, &frames[..3]).is_empty());
+
+        let mut received = BytesMut::from(&frames[3][..100]);
+        filter.receive(&mut received).unwrap();
+        let buffer = received.as_ptr();
+        received.extend_from_slice(&frames[3][100..]);
+        filter.receive(&mut received).unwrap();
+        assert_eq!(filter.streams[&1].held.last().unwrap().as_ptr(), buffer);
+        assert!(filter.ask(1) && pass(&mut filter, &[]) == frames.concat());
+    }
+
+    #[test]
     fn a_breach_of_flow_control_is_an_error() {
         let mut filter = Frames::default();
         filter.claim(1);
-        let flood = frame(DATA, 0, 1, &[&vec![0; MERGED]]).repeat(MAX_HELD);
+        let flood = frame(DATA, 0, 1, &[&vec![0; MERGED]]).repeat(MAX_HELD / MERGED);
         assert!(filter.receive(&mut flood[..].into()).is_err());
+
+        let (mut filter, mut received) = (Frames::default(), BytesMut::new());
+        filter.claim(1);
+        let flood = frame(DATA, 0, 1, &[&vec![0; MAX_FRAME as usize]]).repeat(MAX_HELD / MAX_FRAME as usize);
+        assert!(flood.chunks(1000).any(|piece| {
+            received.extend_from_slice(piece);
+            filter.receive(&mut received).is_err()
+        }));
     }
 }
