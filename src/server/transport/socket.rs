@@ -1,6 +1,6 @@
 //! A connection as tonic sees it: what it reads has passed through [`Frames`](super::frames::Frames).
 
-use std::io;
+use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -71,7 +71,7 @@ impl AsyncRead for Socket {
             if buffer.remaining() < room || room == 0 {
                 return Poll::Ready(Ok(()));
             }
-            if received.capacity() - received.len() < READ_BYTES / 4 {
+            if received.len() == received.capacity() || received.capacity() < READ_BYTES / 4 {
                 received.reserve(READ_BYTES);
             }
             let read = poll_read_buf(Pin::new(&mut *stream), context, received);
@@ -88,14 +88,28 @@ impl AsyncRead for Socket {
 }
 
 impl AsyncWrite for Socket {
-    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+    fn poll_write(self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(context, &[IoSlice::new(bytes)])
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        parts: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
         ready!(self.poll_outgoing(context))?;
-        self.has_yielded = !self.has_yielded && bytes.len() < SMALL_WRITE && self.peer.open_calls.load(Relaxed) > 1;
+        let is_small = parts.iter().map(|part| part.len()).sum::<usize>() < SMALL_WRITE;
+        self.has_yielded = !self.has_yielded && is_small && self.peer.open_calls.load(Relaxed) > 1;
         if self.has_yielded {
             context.waker().wake_by_ref();
             return Poll::Pending;
         }
-        Pin::new(&mut self.stream).poll_write(context, bytes)
+        Pin::new(&mut self.stream).poll_write_vectored(context, parts)
+    }
+
+    /// Otherwise a frame's head and its data would each take a system call and a packet.
+    fn is_write_vectored(&self) -> bool {
+        true
     }
 
     /// `h2` flushes only between frames, so this is where ours can go.
