@@ -17,7 +17,6 @@ const MAX_EDGES: usize = 1 << 24;
 const STRETCH: usize = 1 << 14;
 
 /// Whole words of 64 columns.
-#[derive(Clone, Default)]
 pub struct Window {
     rows: Range<usize>,
     words: Range<usize>,
