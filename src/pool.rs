@@ -13,7 +13,7 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use tokio::sync::oneshot::{self, error::RecvError};
 
 /// Of this many turns, one goes to a long job first, so that quick ones cannot starve it.
@@ -23,6 +23,8 @@ const TURNS_A_QUICK_JOB: usize = 4;
 
 /// A long job leaves [`Lane::Quick`] to the other workers for this long, as whatever it takes on delays it.
 const GUEST_DELAY: Duration = Duration::from_millis(5);
+/// If no worker has taken a job for this long, the standby thread runs the quick ones.
+const STUCK: Duration = Duration::from_millis(20);
 
 type Job = Box<dyn Work>;
 
@@ -48,7 +50,7 @@ impl<T: Send, F: FnOnce(&Checkpoint<'_>) -> T + Send> Work for (F, oneshot::Send
 pub struct Checkpoint<'a> {
     pool: &'a Shared,
     is_quick: Cell<bool>,
-    /// Whether the job runs inside a checkpoint of a long one.
+    /// Whether the job runs inside a checkpoint of a long one, or on the standby thread.
     is_guest: bool,
     is_wanted: &'a dyn Fn() -> bool,
 }
@@ -69,7 +71,7 @@ impl Checkpoint<'_> {
         self.is_quick.get()
     }
 
-    /// For a job that proves not to be quick. Returns false if it must give up, as it is keeping a long job waiting.
+    /// For a job that proves not to be quick. Returns false if it must give up, as it is only a guest.
     pub fn become_long(&self) -> bool {
         self.is_quick.set(self.is_guest);
         !self.is_guest
@@ -126,6 +128,7 @@ pub struct Pool(Arc<Shared>);
 struct Shared {
     queues: Mutex<Queues>,
     wake: Condvar,
+    wake_standby: Condvar,
     /// The jobs in the quick lanes, readable without the lock.
     quick_waiting: AtomicUsize,
     busy: AtomicUsize,
@@ -148,6 +151,13 @@ impl Pool {
             thread::Builder::new().name("worker".into()).spawn(move || shared.work())?;
         }
         Ok(pool)
+    }
+
+    /// Adds a thread for quick jobs, for when every worker is far from a checkpoint, as in copying a huge grid.
+    pub fn with_standby(self) -> io::Result<Self> {
+        let shared = Arc::clone(&self.0);
+        thread::Builder::new().name("standby".into()).spawn(move || shared.stand_by())?;
+        Ok(self)
     }
 
     pub fn spawn<T: Send + 'static>(
@@ -187,6 +197,7 @@ impl Drop for Pool {
     fn drop(&mut self) {
         self.0.queues.lock().is_closed = true;
         self.0.wake.notify_all();
+        self.0.wake_standby.notify_all();
     }
 }
 
@@ -196,6 +207,23 @@ impl Shared {
             self.busy.fetch_add(1, Relaxed);
             self.run(job, lane, false);
             self.busy.fetch_sub(1, Relaxed);
+        }
+    }
+
+    fn stand_by(&self) {
+        let mut queues = self.queues.lock();
+        while !queues.is_closed {
+            if self.quick_waiting.load(Relaxed) == 0 {
+                self.wake_standby.wait(&mut queues);
+            }
+            let mut turns = queues.turns;
+            MutexGuard::unlocked(&mut queues, || thread::sleep(STUCK));
+            while queues.turns == turns
+                && let Some((job, lane)) = self.take(&mut queues, true)
+            {
+                turns = queues.turns;
+                MutexGuard::unlocked(&mut queues, || self.run(job, lane, true));
+            }
         }
     }
 
@@ -215,6 +243,9 @@ impl Shared {
     fn wake_one(&self, queues: &mut Queues) {
         if !queues.is_waking && queues.lanes.iter().any(|lane| !lane.is_empty()) {
             queues.is_waking = self.wake.notify_one();
+            if !queues.is_waking {
+                self.wake_standby.notify_one();
+            }
         }
     }
 
@@ -268,6 +299,19 @@ mod tests {
         let jobs =
             [(); 3].map(|()| Arc::clone(&barrier)).map(|all| pool.spawn(Lane::Long, move |_| all.wait().is_leader()));
         assert_eq!(jobs.map(|job| usize::from(job.wait().unwrap())).iter().sum::<usize>(), 1);
+    }
+
+    #[test]
+    fn the_standby_runs_only_quick_jobs_while_the_workers_are_stuck() {
+        let pool = Pool::new(1).unwrap().with_standby().unwrap();
+        let (release, _done) = occupy(&pool);
+        let long = pool.spawn(Lane::Long, |_| thread::current().name().map(String::from));
+        for lane in [Lane::First, Lane::Quick] {
+            let job = pool.spawn(lane, |checkpoint| (checkpoint.become_long(), checkpoint.is_quick()));
+            assert_eq!(job.wait(), Ok((false, true)));
+        }
+        drop(release);
+        assert_eq!(long.wait().unwrap().unwrap(), "worker");
     }
 
     #[test]

@@ -29,7 +29,7 @@ pub enum Halt {
     OutOfMemory {
         needed: usize,
     },
-    /// It was tried in the midst of a long job and proved not to be quick. It is to wait for a worker of its own.
+    /// It was tried as a guest of the pool and proved not to be quick. It is to wait for a worker of its own.
     NotQuick,
 }
 

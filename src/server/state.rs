@@ -53,7 +53,9 @@ impl State {
     pub fn new(config: Config) -> anyhow::Result<&'static Self> {
         Ok(Box::leak(Box::new(Self {
             credentials: Credentials::read(&config)?,
-            pool: Pool::new(config.workers.get()).with_context(|| format!("--workers {}", config.workers))?,
+            pool: Pool::new(config.workers.get())
+                .and_then(Pool::with_standby)
+                .with_context(|| format!("--workers {}", config.workers))?,
             budget: Budget::new(config.memory_budget, config.workers.get(), config.max_calls.get() as usize),
             metrics: Metrics::new(config.workers.get(), config.memory_budget)?,
             places: Places {
