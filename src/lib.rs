@@ -87,6 +87,10 @@ extern crate self as safewalk;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as __main;
+/// The binary's allocator. It is not part of the library's API.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use server::Allocator as __Allocator;
 /// What the fuzz targets run. It is not part of the library's API.
 #[cfg(feature = "__fuzz")]
 #[doc(hidden)]

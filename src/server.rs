@@ -45,6 +45,7 @@ use crate::text::shown;
 pub use config::{Config, DEFAULT_MAX_CELLS, available_cpus, cell_count, duration};
 use front::Front;
 pub use log_limit::LogLimit;
+pub use memory::Allocator;
 pub use memory::allocator::configure as configure_allocator;
 use service::Service;
 use state::State;

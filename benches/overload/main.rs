@@ -180,6 +180,10 @@ async fn main() -> ExitCode {
         })
         .await,
         row("Passing: a grid of 1 MiB, four such streams", 100.0, "ms", passing::grid_beside_hard_problems).await,
+        row("Passing: a small call, four streams that give 8192 x 8192 a fraction", 100.0, "ms", async || {
+            passing::small_call_beside_first_fractions().await
+        })
+        .await,
         row("Passing: 2048 x 2048, 8 streams of unread fields", 2000.0, "ms", passing::beside_unread_fields).await,
         row("Passing: 2048 x 2048, 50 stalled messages of 64 MiB", 2000.0, "ms", passing::beside_stalled_messages)
             .await,

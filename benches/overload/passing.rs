@@ -69,6 +69,22 @@ pub async fn grid_beside_hard_problems() -> Measured {
     slowest(&server, None, wire::request(wire::cells(&map)), flood(&server, 4, wire::message([fewest_steps()]))).await
 }
 
+/// Each stream has a worker fill a layer of 256 MiB, in which there is no checkpoint.
+pub async fn small_call_beside_first_fractions() -> Measured {
+    let server = Server::start(&["--memory-budget=4GiB"]);
+    let edits = vec![wire::Edit { damage: 0.5, ..wire::edit((1, 1), Some(0)) }];
+    let message =
+        wire::SolveBatchRequest { edits, ..wire::sharing(random_square(8192), [wire::between((0, 0), (0, 1))]) };
+    let flood = async {
+        for _ in 0..4 {
+            let (mut client, message) = (server.client().await, message.clone());
+            tokio::spawn(async move { while wire::batch(&mut client, [message.clone()]).await.0.len() == 1 {} });
+        }
+        sleep(Duration::from_secs(1)).await;
+    };
+    slowest(&server, None, wire::numbered(100), flood).await
+}
+
 /// One `Solve` of 2048 x 2048 with the path, beside streams that send `bytes` and then neither send nor read.
 async fn beside_stalls(streams: usize, bytes: Vec<u8>) -> Measured {
     let (server, mut calls) = (Server::start(&[]), Vec::new());

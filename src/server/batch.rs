@@ -76,9 +76,10 @@ enum Stage {
 
 struct Batch {
     call: Arc<Call>,
-    shared: Option<Versions>,
     /// In request order.
     parts: VecDeque<Part>,
+    /// Dropped after the jobs that refer to it.
+    shared: Option<Versions>,
     unsent: VecDeque<Bytes>,
     /// The requests that the next job gets, learnt from how long the last one took.
     pace: usize,
@@ -101,8 +102,8 @@ impl Batch {
         let pace = if has_shared_grid { 4 } else { 256 };
         let mut batch = Self {
             call,
-            shared,
             parts: VecDeque::new(),
+            shared,
             unsent: VecDeque::new(),
             pace,
             is_slow: false,

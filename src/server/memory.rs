@@ -6,8 +6,10 @@
 mod account;
 pub mod allocator;
 mod budget;
+mod freeing;
 mod ledger;
 
 pub use account::{Account, Holdings, Lease, QUICK_RESULTS, Workspace};
 pub use budget::Budget;
+pub use freeing::{Allocator, free};
 pub use ledger::{QUICK_MESSAGE, Use};

@@ -16,6 +16,7 @@ use parking_lot::RwLock;
 use super::call::Call;
 use super::error::Error;
 use super::job::{self, LeasedGrid};
+use super::memory::free;
 use super::requests::edits;
 use crate::pool::Lane;
 
@@ -133,6 +134,14 @@ impl Versions {
         let editing =
             async move { job::run(&call, lane, move |worker| job::edit(worker, &mut grid.write(), &messages)).await };
         (copy.version, copy.editing) = (target, Some(editing.boxed()));
+    }
+}
+
+impl Drop for Versions {
+    fn drop(&mut self) {
+        // A copy that is being edited is left to its worker.
+        let bytes = self.copies.iter().filter_map(|copy| Some(copy.grid.try_read()?.bytes())).sum();
+        free((self.copying.take(), std::mem::take(&mut self.copies)), bytes);
     }
 }
 

@@ -15,6 +15,9 @@ mod stacks;
 
 use pyo3::prelude::*;
 
+#[global_allocator]
+static ALLOCATOR: safewalk::__Allocator = safewalk::__Allocator;
+
 #[pymodule]
 mod _native {
     use std::ffi::OsString;

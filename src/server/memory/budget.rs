@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+use super::freeing::free;
 use super::ledger::{Ledger, Use, max_kept};
 use crate::server::error::Error;
 
@@ -72,7 +73,7 @@ impl Budget {
         let mut ledger = self.ledger.lock();
         let before = (ledger.held, ledger.wanted);
         let outcome = change(&mut ledger);
-        let mut surplus = Vec::new();
+        let (mut surplus, spare_bytes) = (Vec::new(), ledger.spare_bytes);
         while (ledger.spare_bytes > self.total.saturating_sub(ledger.used()) || ledger.spares.len() > 2 * self.workers)
             && let Some(oldest) = ledger.spares.pop_front()
         {
@@ -81,10 +82,12 @@ impl Budget {
         }
         let is_news = ledger.wanted != [None; 2] && before != (ledger.held, ledger.wanted);
         self.peak.fetch_max(ledger.held.as_flattened().iter().sum(), Relaxed);
+        let surplus_bytes = spare_bytes - ledger.spare_bytes;
         drop(ledger);
         if is_news {
             self.changed.notify_waiters();
         }
+        free(surplus, surplus_bytes);
         outcome
     }
 }
