@@ -7,8 +7,8 @@ use crate::solver::Solver;
 /// The largest message and the largest job that may use the allowance.
 pub const QUICK_MESSAGE: usize = 3 << 19;
 const QUICK_JOB: usize = 32 << 20;
-/// The part of each call's 2 MiB that its HTTP/2 buffers leave.
-const ALLOWANCE_A_CALL: usize = 3 << 18;
+/// The part of each call's 2 MiB that its HTTP/2 buffers leave, with the gaps that frames of odd sizes make in the heap.
+const ALLOWANCE_A_CALL: usize = 640 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
