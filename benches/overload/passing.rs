@@ -75,14 +75,19 @@ pub async fn small_call_beside_first_fractions() -> Measured {
     let edits = vec![wire::Edit { damage: 0.5, ..wire::edit((1, 1), Some(0)) }];
     let message =
         wire::SolveBatchRequest { edits, ..wire::sharing(random_square(8192), [wire::between((0, 0), (0, 1))]) };
+    let mut streams = Vec::new();
     let flood = async {
         for _ in 0..4 {
             let (mut client, message) = (server.client().await, message.clone());
-            tokio::spawn(async move { while wire::batch(&mut client, [message.clone()]).await.0.len() == 1 {} });
+            streams.push(tokio::spawn(async move {
+                while let [Ok(_)] = wire::batch(&mut client, [message.clone()]).await.0[..] {}
+            }));
         }
         sleep(Duration::from_secs(1)).await;
     };
-    slowest(&server, None, wire::numbered(100), flood).await
+    let measured = slowest(&server, None, wire::numbered(100), flood).await;
+    assert!(streams.iter().all(|stream| !stream.is_finished()), "a stream failed, so the load was less");
+    measured
 }
 
 /// One `Solve` of 2048 x 2048 with the path, beside streams that send `bytes` and then neither send nor read.
