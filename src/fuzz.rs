@@ -2,7 +2,7 @@
 
 pub use crate::cli::fuzz::{batch, file, legend, resume};
 pub use crate::grid::fuzz::text;
-pub use crate::server::fuzz::fields;
+pub use crate::server::fuzz::{fields, frames};
 pub use crate::solver::fuzz::kernels;
 
 #[cfg(test)]

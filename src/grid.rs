@@ -16,7 +16,7 @@ pub use builder::GridBuilder;
 pub use cells::{Cell, Grid};
 pub(crate) use cells::{Span, check_size};
 pub use edit::Edit;
-pub(crate) use edit::LiveGrid;
+pub(crate) use edit::{LiveGrid, NewLayers};
 pub use error::{GridError, GridErrorKind};
 pub(crate) use plane::first_columns;
 pub use position::Position;

@@ -21,16 +21,15 @@ const TURNS_A_LONG_JOB: usize = 32;
 /// Likewise for [`Lane::Quick`].
 const TURNS_A_QUICK_JOB: usize = 4;
 
-/// A long job leaves [`Lane::Quick`] to the other workers for this long, as whatever it takes on delays it.
-const GUEST_DELAY: Duration = Duration::from_millis(5);
-/// If no worker has taken a job for this long, the standby thread runs the quick ones.
-const STUCK: Duration = Duration::from_millis(20);
+/// The standby thread runs the jobs of [`Lane::First`] and of [`Lane::Quick`] while no worker has taken a job for this
+/// long. The second is longer than any quick job, so that busy streams do not get a thread more than there are workers.
+const STANDBY_AFTER: [Duration; 2] = [Duration::from_millis(2), Duration::from_millis(10)];
 
 type Job = Box<dyn Work>;
 
 trait Work: Send {
     fn is_wanted(&self) -> bool;
-    fn run(self: Box<Self>, pool: &Shared, lane: Lane, is_guest: bool);
+    fn run(self: Box<Self>, lane: Lane, is_on_standby: bool);
 }
 
 impl<T: Send, F: FnOnce(&Checkpoint<'_>) -> T + Send> Work for (F, oneshot::Sender<T>) {
@@ -38,32 +37,23 @@ impl<T: Send, F: FnOnce(&Checkpoint<'_>) -> T + Send> Work for (F, oneshot::Send
         !self.1.is_closed()
     }
 
-    fn run(self: Box<Self>, pool: &Shared, lane: Lane, is_guest: bool) {
+    fn run(self: Box<Self>, lane: Lane, is_on_standby: bool) {
         let (job, sender) = *self;
         let is_quick = Cell::new(lane != Lane::Long);
-        let outcome = job(&Checkpoint { pool, is_quick, is_guest, is_wanted: &|| !sender.is_closed() });
+        let outcome = job(&Checkpoint { is_quick, is_on_standby, is_wanted: &|| !sender.is_closed() });
         drop(sender.send(outcome));
     }
 }
 
 /// What a running job calls every millisecond or so.
 pub struct Checkpoint<'a> {
-    pool: &'a Shared,
     is_quick: Cell<bool>,
-    /// Whether the job runs inside a checkpoint of a long one, or on the standby thread.
-    is_guest: bool,
+    is_on_standby: bool,
     is_wanted: &'a dyn Fn() -> bool,
 }
 
 impl Checkpoint<'_> {
-    /// Whether the job is still wanted. A long job also runs one waiting quick job here, so that it holds nobody up.
-    pub fn go_on(&self) -> bool {
-        if !self.is_quick() && self.pool.quick_waiting.load(Relaxed) > 0 {
-            let next = self.pool.take(&mut self.pool.queues.lock(), true);
-            if let Some((job, lane)) = next {
-                self.pool.run(job, lane, true);
-            }
-        }
+    pub fn is_wanted(&self) -> bool {
         (self.is_wanted)()
     }
 
@@ -71,10 +61,10 @@ impl Checkpoint<'_> {
         self.is_quick.get()
     }
 
-    /// For a job that proves not to be quick. Returns false if it must give up, as it is only a guest.
+    /// For a job that proves not to be quick. Returns false if it must give up, as it has no worker.
     pub fn become_long(&self) -> bool {
-        self.is_quick.set(self.is_guest);
-        !self.is_guest
+        self.is_quick.set(self.is_on_standby);
+        !self.is_on_standby
     }
 }
 
@@ -106,7 +96,7 @@ impl<T> Drop for JobHandle<T> {
             self.outcome.close();
             let mut queues = self.pool.queues.lock();
             let queue = &mut queues.lanes[self.lane as usize];
-            let job = queue.iter().position(|(job, _)| !job.is_wanted()).map(|index| queue.remove(index));
+            let job = queue.iter().position(|job| !job.is_wanted()).map(|index| queue.remove(index));
             drop((queues, job));
         }
     }
@@ -129,15 +119,15 @@ struct Shared {
     queues: Mutex<Queues>,
     wake: Condvar,
     wake_standby: Condvar,
-    /// The jobs in the quick lanes, readable without the lock.
-    quick_waiting: AtomicUsize,
     busy: AtomicUsize,
 }
 
 #[derive(Default)]
 struct Queues {
-    lanes: [VecDeque<(Job, Instant)>; 3],
+    lanes: [VecDeque<Job>; 3],
     turns: usize,
+    /// When a worker last took a job.
+    last_turn: Option<Instant>,
     /// Whether a worker has been woken and has not yet looked. It wakes the next if it leaves jobs behind.
     is_waking: bool,
     is_closed: bool,
@@ -153,7 +143,7 @@ impl Pool {
         Ok(pool)
     }
 
-    /// Adds a thread for quick jobs, for when every worker is far from a checkpoint, as in copying a huge grid.
+    /// Adds a thread for quick jobs, for when every worker is inside a long one.
     pub fn with_standby(self) -> io::Result<Self> {
         let shared = Arc::clone(&self.0);
         thread::Builder::new().name("standby".into()).spawn(move || shared.stand_by())?;
@@ -178,9 +168,7 @@ impl Pool {
     ) -> JobHandle<T> {
         let (sender, outcome) = oneshot::channel();
         let job: Job = Box::new((job, sender));
-        let mut queues = self.0.queues.lock();
-        queues.lanes[lane as usize].push_back((job, Instant::now()));
-        self.0.count_quick(&queues);
+        self.0.queues.lock().lanes[lane as usize].push_back(job);
         JobHandle { outcome, pool: Arc::clone(&self.0), lane }
     }
 
@@ -205,7 +193,7 @@ impl Shared {
     fn work(&self) {
         while let Some((job, lane)) = self.next_job() {
             self.busy.fetch_add(1, Relaxed);
-            self.run(job, lane, false);
+            run(job, lane, false);
             self.busy.fetch_sub(1, Relaxed);
         }
     }
@@ -213,16 +201,14 @@ impl Shared {
     fn stand_by(&self) {
         let mut queues = self.queues.lock();
         while !queues.is_closed {
-            if self.quick_waiting.load(Relaxed) == 0 {
+            let stuck_for = queues.last_turn.filter(|_| !queues.is_waking).map(|turn| turn.elapsed());
+            let is_due = |lane| STANDBY_AFTER.get(lane as usize).is_some_and(|&after| stuck_for >= Some(after));
+            if let Some((job, lane)) = queues.take(is_due) {
+                MutexGuard::unlocked(&mut queues, || run(job, lane, true));
+            } else if queues.has_quick_jobs() {
+                MutexGuard::unlocked(&mut queues, || thread::sleep(STANDBY_AFTER[0]));
+            } else {
                 self.wake_standby.wait(&mut queues);
-            }
-            let mut turns = queues.turns;
-            MutexGuard::unlocked(&mut queues, || thread::sleep(STUCK));
-            while queues.turns == turns
-                && let Some((job, lane)) = self.take(&mut queues, true)
-            {
-                turns = queues.turns;
-                MutexGuard::unlocked(&mut queues, || self.run(job, lane, true));
             }
         }
     }
@@ -230,7 +216,8 @@ impl Shared {
     fn next_job(&self) -> Option<(Job, Lane)> {
         let mut queues = self.queues.lock();
         while !queues.is_closed {
-            if let Some(next) = self.take(&mut queues, false) {
+            if let Some(next) = queues.take(|_| true) {
+                queues.last_turn = Some(Instant::now());
                 self.wake_one(&mut queues);
                 return Some(next);
             }
@@ -243,39 +230,36 @@ impl Shared {
     fn wake_one(&self, queues: &mut Queues) {
         if !queues.is_waking && queues.lanes.iter().any(|lane| !lane.is_empty()) {
             queues.is_waking = self.wake.notify_one();
-            if !queues.is_waking {
+            if !queues.is_waking && queues.has_quick_jobs() {
                 self.wake_standby.notify_one();
             }
         }
     }
+}
 
-    fn take(&self, queues: &mut Queues, is_guest: bool) -> Option<(Job, Lane)> {
-        let favoured = match queues.turns + 1 {
+impl Queues {
+    /// The job whose turn it is, among the lanes that the caller `may_take`.
+    fn take(&mut self, may_take: impl Fn(Lane) -> bool) -> Option<(Job, Lane)> {
+        let favoured = match self.turns + 1 {
             turn if turn.is_multiple_of(TURNS_A_LONG_JOB) => Lane::Long,
             turn if turn.is_multiple_of(TURNS_A_QUICK_JOB) => Lane::Quick,
             _ => Lane::First,
         };
-        let is_due = |&lane: &Lane| {
-            queues.lanes[lane as usize].front().is_some_and(|(_, queued)| {
-                !is_guest || lane == Lane::First || (lane == Lane::Quick && queued.elapsed() >= GUEST_DELAY)
-            })
-        };
-        let lane = [favoured, Lane::First, Lane::Quick, Lane::Long].into_iter().find(is_due)?;
-        let (job, _) = queues.lanes[lane as usize].pop_front()?;
-        queues.turns += 1;
-        self.count_quick(queues);
-        Some((job, lane))
+        let mut lanes = [favoured, Lane::First, Lane::Quick, Lane::Long].into_iter().filter(|&lane| may_take(lane));
+        let next = lanes.find_map(|lane| Some((self.lanes[lane as usize].pop_front()?, lane)))?;
+        self.turns += 1;
+        Some(next)
     }
 
-    fn count_quick(&self, Queues { lanes: [first, quick, _], .. }: &Queues) {
-        self.quick_waiting.store(first.len() + quick.len(), Relaxed);
+    fn has_quick_jobs(&self) -> bool {
+        [Lane::First, Lane::Quick].into_iter().any(|lane| !self.lanes[lane as usize].is_empty())
     }
+}
 
-    /// The panic hook has reported a panic, and the job's handle learns of it.
-    fn run(&self, job: Job, lane: Lane, is_guest: bool) {
-        if job.is_wanted() {
-            drop(catch_unwind(AssertUnwindSafe(|| job.run(self, lane, is_guest))));
-        }
+/// The panic hook has reported a panic, and the job's handle learns of it.
+fn run(job: Job, lane: Lane, is_on_standby: bool) {
+    if job.is_wanted() {
+        drop(catch_unwind(AssertUnwindSafe(|| job.run(lane, is_on_standby))));
     }
 }
 
@@ -312,6 +296,21 @@ mod tests {
         }
         drop(release);
         assert_eq!(long.wait().unwrap().unwrap(), "worker");
+    }
+
+    #[test]
+    fn a_quick_job_may_wait_for_a_lock_that_a_cancelled_one_holds() {
+        let (pool, lock) = (Pool::new(1).unwrap().with_standby().unwrap(), Arc::new(Mutex::new(7)));
+        let ((start, started), held) = (mpsc::channel(), Arc::clone(&lock));
+        let long = pool.spawn(Lane::Long, move |checkpoint| {
+            let _guard = held.lock();
+            start.send(()).unwrap();
+            while checkpoint.is_wanted() {}
+        });
+        started.recv().unwrap();
+        let quick = pool.spawn(Lane::First, move |_| lock.try_lock_for(Duration::from_mins(1)).map(|value| *value));
+        drop(long);
+        assert_eq!(quick.wait(), Ok(Some(7)));
     }
 
     #[test]

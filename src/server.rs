@@ -22,11 +22,11 @@ mod receive;
 mod requests;
 mod send;
 mod service;
+mod shared;
 mod state;
 #[cfg(test)]
 mod tests;
 mod transport;
-mod versions;
 
 use std::io;
 use std::sync::Arc;
@@ -49,12 +49,13 @@ pub use memory::Allocator;
 pub use memory::allocator::configure as configure_allocator;
 use service::Service;
 use state::State;
-use transport::frames::{MAX_FRAME, STREAM_WINDOW};
+use transport::filter::{STREAM_WINDOW, STREAMS_A_CONNECTION};
+use transport::frame::MAX_FRAME;
 use transport::peer::Peer;
 use transport::socket::Socket;
-use transport::{drain, listener, metrics_port};
+use transport::{drain, listener, metrics_port, stream_header};
 
-const STREAMS_A_CONNECTION: u32 = 256;
+const MAX_HEADERS: u32 = 16 << 10;
 /// By default `h2` closes a connection after 20 quick cancels, which any client with short deadlines makes.
 const QUICK_CANCELS: usize = 4096;
 /// Health and reflection are outside the budget, so their requests have to be small.
@@ -127,6 +128,7 @@ async fn serve_connection(front: Front, socket: Socket, closing: CancellationTok
         .initial_stream_window_size(STREAM_WINDOW)
         .initial_connection_window_size(CONNECTION_WINDOW)
         .max_frame_size(MAX_FRAME)
+        .http2_max_header_list_size(MAX_HEADERS + stream_header::SIZE)
         .max_concurrent_streams(STREAMS_A_CONNECTION)
         .http2_max_pending_accept_reset_streams(Some(QUICK_CANCELS))
         .http2_keepalive_interval(Some(Duration::from_mins(1)))

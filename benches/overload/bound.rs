@@ -19,7 +19,8 @@ fn server(budget: usize, workers: usize) -> Server {
     Server::start(&[&flags[0], &flags[1], &flags[2], "--max-message-size=16MiB"])
 }
 
-/// The bound is that of docs/operating.md, but for the `calls` that were let in and not for all of `--max-calls`.
+/// The bound is that of docs/operating.md, but for the `calls` that were let in and not for all of `--max-calls`. The
+/// term for connections is left out, so that it hides nothing.
 fn share_of_bound(server: &Server, budget: usize, calls: usize, more: &str) -> Measured {
     let (peak, bound) = (server.mebibytes("VmHWM"), budget + budget / 4 + 2 * calls + 32);
     (100.0 * peak / bound as f64, format!("{peak:.0} of {bound} MiB{more}"))
@@ -111,4 +112,19 @@ pub async fn waves_of_fields() -> Measured {
         sleep(STRAIN / 2).await;
     }
     share_of_bound(&server, 1024, streams, "")
+}
+
+/// Idle connections that have each carried a frame of the largest size, against the bound's term for them alone.
+pub async fn idle_connections() -> Measured {
+    let (server, mut connections) = (server(64, 2), Vec::new());
+    let (request, before) = (Bytes::from(frame(&wire::request(random_square(1500)))), server.mebibytes("VmRSS"));
+    for _ in 0..900 {
+        let connection = Connection::open(&server).await;
+        let mut call = connection.call("Solve", &[]).await;
+        call.send(request.clone()).close();
+        call.end().await;
+        connections.push(connection);
+    }
+    let each = 1024.0 * (server.mebibytes("VmRSS") - before) / connections.len() as f64;
+    (100.0 * each / 512.0, format!("{each:.0} of 512 KiB each"))
 }

@@ -101,11 +101,19 @@ async fn many_paths() -> Measured {
 
 /// The longest that a worker stays busy after a cancel, in ms, over cancels at many points of one huge problem.
 async fn cancel(request: wire::SolveRequest) -> Measured {
-    let server = Server::start(&[]);
-    let bytes = bytes::Bytes::from(frame(&request));
+    cancel_call(&Server::start(&[]), "Solve", frame(&request).into()).await
+}
+
+async fn cancel_first_fraction() -> Measured {
+    let edits = vec![wire::Edit { damage: 2.5, ..wire::edit((1, 1), Some(0)) }];
+    let message = wire::SolveBatchRequest { edits, ..wire::sharing(random_square(8192), []) };
+    cancel_call(&Server::start(&[]), "SolveBatch", frame(&message).into()).await
+}
+
+async fn cancel_call(server: &Server, method: &str, bytes: bytes::Bytes) -> Measured {
     let mut slowest = Duration::ZERO;
     for delay in (0..10).map(|step| Duration::from_millis(80 * step)) {
-        let mut call = Connection::open(&server).await.call("Solve", &[]).await;
+        let mut call = Connection::open(server).await.call(method, &[]).await;
         call.send(bytes.clone()).close();
         support::shared::server::until(|| server.metric("busy_workers") > 0).await;
         sleep(delay).await;
@@ -159,6 +167,7 @@ async fn main() -> ExitCode {
         row("Bound: 59,000 replies of 58 KB, unread", 100.0, "%", bound::unread_replies).await,
         row("Bound: 256 streams that only send, budget 32MiB", 100.0, "%", bound::full_streams).await,
         row("Bound: waves of unread fields, 32 workers, budget 1GiB", 100.0, "%", bound::waves_of_fields).await,
+        row("Bound: 900 idle connections", 100.0, "%", bound::idle_connections).await,
         row("Passing: a small call, 100 streams of 1024 x 1024", 100.0, "ms", async || {
             passing::small_call_beside_grids(1024, 100).await
         })
@@ -194,6 +203,7 @@ async fn main() -> ExitCode {
         })
         .await,
         row("The same for the fewest steps, 2048 x 2048", 100.0, "ms", async || cancel(fewest_steps()).await).await,
+        row("The same for the first fraction of 8192 x 8192", 100.0, "ms", cancel_first_fraction).await,
     ];
     if are_met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

@@ -69,7 +69,7 @@ pub async fn grid_beside_hard_problems() -> Measured {
     slowest(&server, None, wire::request(wire::cells(&map)), flood(&server, 4, wire::message([fewest_steps()]))).await
 }
 
-/// Each stream has a worker fill a layer of 256 MiB, in which there is no checkpoint.
+/// Each stream has a worker fill a layer of 256 MiB, which is then freed.
 pub async fn small_call_beside_first_fractions() -> Measured {
     let server = Server::start(&["--memory-budget=4GiB"]);
     let edits = vec![wire::Edit { damage: 0.5, ..wire::edit((1, 1), Some(0)) }];

@@ -25,6 +25,7 @@ spec:
             - { name: SAFEWALK_WORKERS, value: "2" }
             - { name: SAFEWALK_MEMORY_BUDGET, value: 1GiB }
             - { name: SAFEWALK_MAX_CALLS, value: "256" }
+            - { name: SAFEWALK_MAX_CONNECTIONS, value: "256" }
             - { name: SAFEWALK_DRAIN_TIMEOUT, value: 20s }
             # Clients look the service up again when they reconnect, and so find new replicas.
             - { name: SAFEWALK_MAX_CONNECTION_AGE, value: 5m }
@@ -46,7 +47,7 @@ spec:
             preStop:
               exec: { command: [sleep, "5"] }
           resources:
-            # The budget and a quarter more, 2 MiB of HTTP/2 buffers for each call, and 256 MiB to spare.
+            # The bound is 1,952 MiB: the budget and a quarter more, 2 MiB a call, 512 KiB a connection, and 32 MiB.
             requests: { cpu: "2", memory: 2Gi }
             limits: { memory: 2Gi }
           securityContext:

@@ -1,6 +1,7 @@
 //! What a stream has been asked, and has yet to see through.
 
 use std::collections::VecDeque;
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::Sender;
@@ -127,8 +128,10 @@ impl Pending {
 
     fn apply_edits(&mut self) {
         while let Some(job) = self.jobs.pop_front_if(|job| job.requests.is_empty()) {
+            let Some(grid) = &mut self.grid else { continue };
+            let Ok(()) = grid.prepare(grid.layers_to_add(job.edits.iter().copied()), || Ok::<_, Infallible>(()));
             for edit in job.edits {
-                self.grid.as_mut().map(|grid| grid.set(edit));
+                grid.set(edit);
             }
         }
     }

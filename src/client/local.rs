@@ -30,11 +30,9 @@ pub fn share(grid: &Grid) -> Result<SharedGrid, Error> {
 }
 
 pub fn edit(grid: &mut SharedGrid, edits: &[Edit]) -> Result<(), Error> {
-    try_for(grid.bytes_to_add(edits.iter().copied())).map_err(|Stopped| out_of_memory())?;
-    for &edit in edits {
-        grid.set(edit);
-    }
-    Ok(())
+    let layers = grid.layers_to_add(edits.iter().copied());
+    try_for(layers.bytes(grid.grid().size())).map_err(|Stopped| out_of_memory())?;
+    grid.edit(edits).map_err(|error| Error::new(Code::InvalidArgument, error.to_string()))
 }
 
 pub fn solve(

@@ -5,16 +5,17 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 
-use crate::fuzz::{batch, fields, file, kernels, legend, resume, text};
+use crate::fuzz::{batch, fields, file, frames, kernels, legend, resume, text};
 use crate::testing::seeding::seeded;
 
 type Check = fn(&[u8]);
 
 static SEEDS: LazyLock<Vec<(Check, Vec<u8>)>> = LazyLock::new(|| {
     let files = ["arrays", "npy", "pictures", "rasters", "tables"].map(|name| (name, file as Check));
-    let others: [(_, Check); 6] = [
+    let others: [(_, Check); 7] = [
         ("batch", batch),
         ("fields", fields),
+        ("frames", frames),
         ("kernels", kernels),
         ("legend", legend),
         ("resume", resume),

@@ -9,6 +9,9 @@ use super::plane::Plane;
 use super::position::Position;
 use super::real::{is_whole, rounded_up};
 
+/// The cells that are read at a time, and between two checkpoints.
+const PIECE: usize = 1 << 14;
+
 /// A change to one cell of a [`SharedGrid`](crate::SharedGrid).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edit {
@@ -16,11 +19,19 @@ pub struct Edit {
     pub(crate) damage: f32,
 }
 
-/// A grid that can be edited. It keeps what an edit has needed, so only the first wall or costly cell touches all cells.
+/// A grid that can be edited. It keeps each layer that an edit has needed, so only the first such edit touches all cells.
 pub(crate) struct LiveGrid {
     grid: Grid,
     /// The open cells that cost more than 1, and those that make it real-valued. They are counted at the first edit.
     counts: Option<[usize; 2]>,
+}
+
+/// The layers that some edits need and a grid lacks.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct NewLayers {
+    walls: bool,
+    damage: bool,
+    real: bool,
 }
 
 impl Edit {
@@ -57,13 +68,17 @@ impl Edit {
     }
 }
 
+impl NewLayers {
+    /// The memory that they take in a grid of this size.
+    pub fn bytes(self, (rows, columns): (usize, usize)) -> usize {
+        let layers = [(self.walls, Packing::Bits), (self.damage, Packing::Cells), (self.real, Packing::Reals)];
+        layers.into_iter().filter(|&(is_new, _)| is_new).map(|(_, packing)| packing.length(rows, columns)).sum()
+    }
+}
+
 impl LiveGrid {
     pub fn new(grid: Grid) -> Self {
         Self { grid, counts: None }
-    }
-
-    pub fn detached(&self) -> Self {
-        Self { grid: self.grid.detached(), ..*self }
     }
 
     #[inline(always)]
@@ -71,38 +86,70 @@ impl LiveGrid {
         &self.grid
     }
 
-    /// The memory that `edits` would add.
-    pub fn bytes_to_add(&self, edits: impl IntoIterator<Item = Edit>) -> usize {
-        let Grid { rows, columns, ref walls, ref damage, ref real, .. } = self.grid;
-        let (mut needs_walls, mut needs) = (false, [false; 2]);
+    pub fn layers_to_add(&self, edits: impl IntoIterator<Item = Edit>) -> NewLayers {
+        let mut layers = NewLayers::default();
         for edit in edits {
-            (needs_walls, needs) =
-                (needs_walls | edit.is_wall(), [0, 1].map(|layer| needs[layer] | edit.needs()[layer]));
+            let [needs_damage, needs_real] = edit.needs();
+            layers.walls |= edit.is_wall() && self.grid.walls.is_none();
+            layers.damage |= needs_damage && self.grid.damage.is_none();
+            layers.real |= needs_real && self.grid.real.is_none();
         }
-        usize::from(needs_walls && walls.is_none()) * Packing::Bits.length(rows, columns)
-            + usize::from(needs[0] && damage.is_none()) * Packing::Cells.length(rows, columns)
-            + usize::from(needs[1] && real.is_none()) * Packing::Reals.length(rows, columns)
+        layers
     }
 
-    /// Applies an edit that has been checked. Returns whether it changed anything.
+    /// Adds `layers`, and counts the cells if no edit has yet. If `checkpoint` fails, nothing has changed.
+    pub fn prepare<E>(&mut self, layers: NewLayers, mut checkpoint: impl FnMut() -> Result<(), E>) -> Result<(), E> {
+        let (grid, (rows, columns)) = (&self.grid, self.grid.size());
+        let must_count = self.counts.is_none() && (!grid.is_binary || grid.is_real_valued);
+        let mut counts = self.counts.unwrap_or_default();
+        if must_count || layers.damage || layers.real {
+            let room = |is_new| if is_new { rows * columns } else { 0 };
+            let (mut damage, mut real) =
+                (Vec::with_capacity(room(layers.damage)), Vec::with_capacity(room(layers.real)));
+            let pieces = (0..rows).flat_map(|row| (0..columns).step_by(PIECE).map(move |at| Position::new(row, at)));
+            let mut costs = Vec::new();
+            for first in pieces {
+                grid.append_costs(first, PIECE.min(columns - first.column), &mut costs);
+                if costs.len() < PIECE && first.row + 1 < rows {
+                    continue;
+                }
+                checkpoint()?;
+                if must_count {
+                    let count =
+                        |kind: usize| costs.iter().filter(|&&cost| Edit::new(first, cost).needs()[kind]).count();
+                    counts = [counts[0] + count(0), counts[1] + count(1)];
+                }
+                if layers.damage {
+                    damage.extend(costs.iter().copied().map(rounded_up));
+                }
+                if layers.real {
+                    real.extend(costs.iter().map(|cost| cost.to_le_bytes()));
+                }
+                costs.clear();
+            }
+            if layers.damage {
+                self.grid.damage = Some(damage.into());
+            }
+            if layers.real {
+                self.grid.real = Some(real.into_flattened().into());
+            }
+        }
+        if layers.walls {
+            self.grid.walls = Some(Plane::new(vec![0; Packing::Bits.length(rows, columns)], columns));
+        }
+        self.counts = Some(counts);
+        Ok(())
+    }
+
+    /// Applies an edit that has been checked and prepared for. Returns whether it changed anything.
     pub fn set(&mut self, edit: Edit) -> bool {
         let (grid, at) = (&mut self.grid, edit.position);
         let old = Edit::new(at, grid.real_damage(at).unwrap_or(f32::INFINITY));
         if old == edit {
             return false;
         }
-        let counts = self.counts.get_or_insert_with(|| [grid.count_costly(), grid.cells_of_real_value().count()]);
+        let counts = self.counts.as_mut().expect("the grid is prepared");
         *counts = [0, 1].map(|kind| counts[kind] + usize::from(edit.needs()[kind]) - usize::from(old.needs()[kind]));
-        let [needs_damage, needs_real] = edit.needs();
-        if needs_real && grid.real.is_none() {
-            grid.real = Some(grid.to_real_bytes());
-        }
-        if needs_damage && grid.damage.is_none() {
-            grid.damage = Some(grid.hazards.unpack(grid.columns).into());
-        }
-        if edit.is_wall() && grid.walls.is_none() {
-            grid.walls = Some(Plane::new(vec![0; Packing::Bits.length(grid.rows, grid.columns)], grid.columns));
-        }
         (grid.is_binary, grid.is_real_valued) = (counts[0] == 0, counts[1] > 0);
         let (cell, new) = (at.row * grid.columns + at.column, (!edit.is_wall()).then(|| rounded_up(edit.damage)));
         for (plane, is_set) in [(Some(&mut grid.hazards), new > Some(0)), (grid.walls.as_mut(), new.is_none())] {
@@ -118,15 +165,6 @@ impl LiveGrid {
             change(real, |bytes| bytes.as_chunks_mut().0[cell] = edit.damage.to_le_bytes());
         }
         true
-    }
-}
-
-impl Grid {
-    fn count_costly(&self) -> usize {
-        let Some(damage) = self.damage_bytes() else { return 0 };
-        let all = damage.chunks(255).map(|cells| usize::from(cells.iter().map(|&cell| u8::from(cell > 1)).sum::<u8>()));
-        let walls = self.walls.iter().flat_map(Plane::positions);
-        all.sum::<usize>() - walls.filter(|at| damage[at.row * self.columns + at.column] > 1).count()
     }
 }
 

@@ -102,14 +102,6 @@ impl Plane {
         (at.row * self.row_length + at.column / 8, 0x80 >> (at.column % 8))
     }
 
-    /// The cells that are set.
-    pub(super) fn positions(&self) -> impl Iterator<Item = Position> {
-        self.bytes.iter().enumerate().filter(|&(_, &byte)| byte != 0).flat_map(|(index, &byte)| {
-            let (row, first) = (index / self.row_length, index % self.row_length * 8);
-            (0..8).filter(move |bit| byte << bit >= 0x80).map(move |bit| Position::new(row, first + bit))
-        })
-    }
-
     /// Calls `each` with how far from `first` each set cell is, among `count` cells of its row.
     #[inline(always)]
     pub(super) fn for_each_set(&self, first: Position, count: usize, mut each: impl FnMut(usize)) {

@@ -107,34 +107,21 @@ impl Grid {
         }
     }
 
-    /// Each cell's damage as the wire has it.
-    pub(super) fn to_real_bytes(&self) -> Bytes {
-        const PIECE: usize = 4096;
-        let (mut real, mut costs) = (Vec::with_capacity(self.rows * self.columns), Vec::new());
-        for row in 0..self.rows {
-            for column in (0..self.columns).step_by(PIECE) {
-                self.append_costs(Position::new(row, column), PIECE.min(self.columns - column), &mut costs);
-                real.extend(costs.drain(..).map(f32::to_le_bytes));
-            }
-        }
-        real.into_flattened().into()
-    }
-
     /// Adds the exact damages, which round up to this grid's, unless they are the same.
     pub(super) fn with_real(mut self, real: Option<Bytes>) -> Self {
         self.real = real;
-        let is_real_valued = self.cells_of_real_value().next().is_some();
+        let is_real_valued = self.has_real_cell();
         Self { real: self.real.filter(|_| is_real_valued), is_real_valued, ..self }
     }
 
-    /// One item for each open cell that makes the grid real-valued.
-    pub(super) fn cells_of_real_value(&self) -> impl Iterator<Item = ()> {
+    /// Whether some open cell makes the grid real-valued.
+    fn has_real_cell(&self) -> bool {
         let rows = self.real.iter().flat_map(|real| real.as_chunks().0.chunks(self.columns)).enumerate();
         // The fold has no early exit, so it is vectorised.
-        let rows = rows.filter(|(_, cells)| !cells.iter().fold(true, |all, &cell| all & is_whole(read(cell))));
-        rows.flat_map(move |(row, cells)| {
+        let mut rows = rows.filter(|(_, cells)| !cells.iter().fold(true, |all, &cell| all & is_whole(read(cell))));
+        rows.any(|(row, cells)| {
             let is_open = move |column| self.get(Position::new(row, column)) != Some(Cell::Wall);
-            (0..cells.len()).filter(move |&column| !is_whole(read(cells[column])) && is_open(column)).map(drop)
+            (0..cells.len()).any(|column| !is_whole(read(cells[column])) && is_open(column))
         })
     }
 }

@@ -16,7 +16,7 @@ use super::job::{self, TIME_SLICE, Turn};
 use super::limits::{Halt, MAX_QUICK_JOB};
 use super::memory::Workspace;
 use super::requests::{Requests, shared_grid_parts};
-use super::versions::Versions;
+use super::shared::Shared;
 use crate::pool::{JobHandle, Lane};
 
 /// Handing over a job costs as much as several small problems, so jobs are as large as a time slice allows.
@@ -42,7 +42,10 @@ pub async fn run(
             // A message that is half read would hold its lease.
             messages = None;
         }
-        if let Some(end) = batch.end.take_if(|_| batch.parts.is_empty() && batch.unsent.is_empty()) {
+        if batch.is_idle()
+            && batch.unsent.is_empty()
+            && let Some(end) = batch.end.take()
+        {
             return end;
         }
         tokio::select! {
@@ -61,8 +64,6 @@ pub async fn run(
 /// Consecutive requests. They are kept until all before them are answered, in case they must be solved again.
 struct Part {
     requests: Requests,
-    /// That of the shared grid.
-    version: usize,
     stage: Stage,
 }
 
@@ -76,10 +77,9 @@ enum Stage {
 
 struct Batch {
     call: Arc<Call>,
-    /// In request order.
+    /// In request order. Requests that wait for an edit are not among them yet.
     parts: VecDeque<Part>,
-    /// Dropped after the jobs that refer to it.
-    shared: Option<Versions>,
+    shared: Option<Shared>,
     unsent: VecDeque<Bytes>,
     /// The requests that the next job gets, learnt from how long the last one took.
     pace: usize,
@@ -97,7 +97,7 @@ impl Batch {
         assert_ne!(requests.iter().count(), super::faults::KILLS_ITS_STREAM, "on purpose");
         let has_shared_grid = shared_grid_parts(&first).next().is_some();
         let shared = if has_shared_grid { Some(job::run_first(&call, first.clone(), job::share).await?) } else { None };
-        let shared = shared.map(|grid| Versions::new(Arc::clone(&call), grid));
+        let shared = shared.map(Shared::new);
         // On a shared grid, a few bytes can be a lot of work.
         let pace = if has_shared_grid { 4 } else { 256 };
         let mut batch = Self {
@@ -128,23 +128,32 @@ impl Batch {
 
     /// `edits` is the message of the `requests`, if it has any.
     fn append(&mut self, requests: Requests, edits: Option<Bytes>) -> Result<(), Error> {
+        if self.is_idle() {
+            (self.was_idle, self.is_slow) = (true, false);
+        }
         if let Some(message) = edits {
             let no_grid =
                 || Error::Invalid("edits: found some, expected them only on a stream with a shared_grid".into());
-            self.shared.as_mut().ok_or_else(no_grid)?.add(message)?;
+            self.shared.as_mut().ok_or_else(no_grid)?.add_edits(message)?;
         }
-        if self.parts.is_empty() {
-            (self.was_idle, self.is_slow) = (true, false);
-        }
-        let version = self.shared.as_ref().map_or(0, |shared| shared.latest);
-        match self.parts.back_mut() {
-            Some(last) if matches!(last.stage, Stage::Waiting) && last.version == version => {
-                last.requests.append(requests);
-            }
-            _ if requests.is_empty() => {}
-            _ => self.parts.push_back(Part { requests, version, stage: Stage::Waiting }),
+        match self.shared.as_mut().and_then(Shared::waiting_requests) {
+            Some(waiting) => waiting.append(requests),
+            None => self.add_part(requests),
         }
         Ok(())
+    }
+
+    fn add_part(&mut self, requests: Requests) {
+        match self.parts.back_mut() {
+            Some(last) if matches!(last.stage, Stage::Waiting) => last.requests.append(requests),
+            _ if requests.is_empty() => {}
+            _ => self.parts.push_back(Part { requests, stage: Stage::Waiting }),
+        }
+    }
+
+    /// Whether all that has arrived is answered or applied.
+    fn is_idle(&self) -> bool {
+        self.parts.is_empty() && !self.shared.as_ref().is_some_and(Shared::has_edits)
     }
 
     /// Passes on the answers that are next in order, and starts jobs.
@@ -155,13 +164,9 @@ impl Batch {
             self.call.count_problems(answers.tally.total());
             self.unsent.extend(answers.replies);
         }
-        let (lane, parts) =
-            (if self.was_idle && !self.parts.is_empty() { Lane::First } else { Lane::Quick }, &self.parts);
-        let next_needed = |from| parts.get(parts.partition_point(|part| part.version < from)).map(|part| part.version);
-        self.shared.iter_mut().for_each(|shared| shared.advance(next_needed, lane));
         while let Some(index) = self.next_to_start() {
             let requests = self.parts[index].requests.split_to(self.pace, MAX_JOB_BYTES);
-            let mut part = Part { requests, version: self.parts[index].version, stage: Stage::Waiting };
+            let mut part = Part { requests, stage: Stage::Waiting };
             part.stage = self.start(&part, self.lane(index), None);
             if self.parts[index].requests.is_empty() {
                 self.parts[index] = part;
@@ -174,9 +179,8 @@ impl Batch {
     fn next_to_start(&self) -> Option<usize> {
         let weigh = |reply: &Bytes| reply.len().max(MIN_REPLY_WEIGHT);
         let (mut next, mut running, mut unsent) = (None, 0, self.unsent.iter().map(weigh).sum::<usize>());
-        for (index, part) in self.parts.range(..self.parts_in_play()).enumerate() {
+        for (index, part) in self.parts.iter().enumerate() {
             match &part.stage {
-                Stage::Waiting if self.shared.as_ref().is_some_and(|shared| shared.get(part.version).is_none()) => {}
                 Stage::Waiting => next = next.or(Some(index)),
                 Stage::Running(_) => running += 1,
                 Stage::OutOfMemory(_) if next.is_none() => return None,
@@ -189,12 +193,6 @@ impl Batch {
         next.filter(|&index| has_room || (index == 0 && self.unsent.is_empty()))
     }
 
-    /// The later ones wait for a version of the shared grid that is not even on its way.
-    fn parts_in_play(&self) -> usize {
-        let newest = self.shared.as_ref().map_or(0, Versions::newest);
-        self.parts.partition_point(|part| part.version <= newest)
-    }
-
     /// A stream that was idle gets the benefit of the doubt, and goes ahead of those that are always busy.
     fn lane(&self, index: usize) -> Lane {
         let usual = if self.is_slow { Lane::Long } else { Lane::Quick };
@@ -202,9 +200,7 @@ impl Batch {
     }
 
     fn start(&self, part: &Part, lane: Lane, workspace: Option<Workspace>) -> Stage {
-        let grid_of =
-            |shared: &Versions| Arc::clone(shared.get(part.version).expect("a version stays while it has parts"));
-        let (requests, shared) = (part.requests.clone(), self.shared.as_ref().map(grid_of));
+        let (requests, shared) = (part.requests.clone(), self.shared.as_ref().map(|shared| Arc::clone(&shared.grid)));
         Stage::Running(job::queue(&self.call, job::lane_for(requests.bytes(), lane), workspace, move |worker| {
             job::solve_batch(worker, &requests, shared.as_ref().map(|grid| grid.read()).as_deref())
         }))
@@ -212,13 +208,14 @@ impl Batch {
 
     /// Ready once some part has moved on.
     fn poll_parts(&mut self, context: &mut Context<'_>) -> Poll<()> {
-        if let Some(Poll::Ready(moved)) = self.shared.as_mut().map(|shared| shared.poll(context)) {
-            if let Err((version, error)) = moved {
-                self.fail_at(self.parts.partition_point(|part| part.version < version), error);
-            }
-            return Poll::Ready(());
+        if let Some(shared) = self.shared.as_mut().filter(|_| self.parts.is_empty()) {
+            let lane = if self.was_idle { Lane::First } else { Lane::Quick };
+            return shared.poll_edits(&self.call, lane, context).map(|edited| match edited {
+                Ok(requests) => self.add_part(requests),
+                Err(error) => self.fail_at(0, error),
+            });
         }
-        for index in 0..self.parts_in_play() {
+        for index in 0..self.parts.len() {
             match &mut self.parts[index].stage {
                 Stage::Running(job) => match job.poll_unpin(context) {
                     Poll::Ready(Ok(turn)) => self.record(index, turn),
@@ -248,14 +245,11 @@ impl Batch {
         let answered = answers.tally.total();
         // Half the limit, or jobs that are just about at it would be tried as quick, and started again, by turns.
         (self.was_idle, self.is_slow) = (false, !was_quick && took > MAX_QUICK_JOB / 2);
-        let is_holding_up = self.parts_in_play() < self.parts.len();
-        self.shared.iter_mut().filter(|_| is_holding_up).for_each(|shared| shared.count_wait(took));
         if answered > 0 {
             let in_half_a_slice = answered as f64 * TIME_SLICE.div_duration_f64(took) / 2.0;
             self.pace = (in_half_a_slice as usize).clamp(1, MAX_JOB_REQUESTS.min(8 * self.pace));
             let requests = self.parts[index].requests.split_to(answered, usize::MAX);
-            let version = self.parts[index].version;
-            self.parts.insert(index, Part { requests, version, stage: Stage::Answered(answers) });
+            self.parts.insert(index, Part { requests, stage: Stage::Answered(answers) });
             index += 1;
         }
         match halt {
@@ -272,6 +266,17 @@ impl Batch {
 
     fn fail_at(&mut self, index: usize, error: Error) {
         self.parts.truncate(index);
+        self.shared.iter_mut().for_each(Shared::cancel_edits);
         self.end = Some(Err(error));
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        // The jobs go first, since they refer to the grid.
+        self.parts.clear();
+        if let Some(shared) = self.shared.take() {
+            shared.free();
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! One call: its deadline, its place among the calls, and the record that is written as it ends.
+//! One call: its deadline, its permit, and the record that is written as it ends.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -14,7 +14,6 @@ use super::error::Error;
 use super::memory::Account;
 use super::metrics::{METHODS, code_name};
 use super::state::State;
-use super::transport::frames::STREAM_HEADER;
 use super::transport::peer::Peer;
 use crate::proto::SERVICE_NAME;
 use crate::text::shown;
@@ -32,12 +31,12 @@ pub enum Route {
 pub struct Call {
     pub state: &'static State,
     pub peer: Arc<Peer>,
-    /// The HTTP/2 stream's number.
+    /// The HTTP/2 stream's number, or 0 if the request's headers left no room to name it.
     pub stream: u32,
     pub route: Route,
     pub account: Arc<Account>,
     /// Absent unless the call was admitted.
-    pub place: Option<Arc<Place>>,
+    pub permit: Option<Arc<Permit>>,
     began: Instant,
     deadline: Option<Instant>,
     /// The method and the trace id, for the access log.
@@ -47,8 +46,8 @@ pub struct Call {
     code: OnceLock<Code>,
 }
 
-/// A call's place among those in progress, which lasts until its last reply has left.
-pub struct Place {
+/// Counts a call as in progress until its last reply has left.
+pub struct Permit {
     peer: Arc<Peer>,
     stream: u32,
     _permit: OwnedSemaphorePermit,
@@ -74,21 +73,21 @@ impl Call {
     pub fn begin<B>(state: &'static State, peer: Arc<Peer>, request: &Request<B>) -> Self {
         let (began, path, headers) = (Instant::now(), request.uri().path(), request.headers());
         let route = Route::of(path);
-        let stream = headers.get_all(STREAM_HEADER).iter().next_back().and_then(|id| id.to_str().ok()?.parse().ok());
+        let stream = peer.filter.lock().stream_header.read(headers);
         let logged = state.config.access_log.then(|| {
             let method = route.name().map_or_else(|| format!("{:.200}", shown(path)), str::to_owned);
             (method, trace_id(headers).map(str::to_owned))
         });
         let account = Account::new(&state.budget, Arc::clone(&peer.holdings), route == Route::Solve);
         let deadline = grpc_timeout(headers).and_then(|timeout| began.checked_add(timeout));
-        let (place, problems, code) = Default::default();
+        let (permit, problems, code) = Default::default();
         Self {
             state,
             peer,
             stream: stream.unwrap_or(0),
             route,
             account,
-            place,
+            permit,
             began,
             deadline,
             logged,
@@ -97,16 +96,16 @@ impl Call {
         }
     }
 
-    pub fn take_place(&mut self) -> Result<(), Error> {
-        let places = &self.state.places;
+    pub fn take_permit(&mut self) -> Result<(), Error> {
+        let permits = &self.state.permits;
         let choices: &[&Arc<Semaphore>] = match self.route {
-            Route::Solve | Route::SolveBatch => &[&places.calls],
-            Route::Health => &[&self.peer.health_place, &places.health],
-            Route::Other => &[&places.reflection, &places.calls],
+            Route::Solve | Route::SolveBatch => &[&permits.calls],
+            Route::Health => &[&self.peer.health_permit, &permits.health],
+            Route::Other => &[&permits.reflection, &permits.calls],
         };
-        let permit = choices.iter().find_map(|&places| Arc::clone(places).try_acquire_owned().ok());
+        let permit = choices.iter().find_map(|&permits| Arc::clone(permits).try_acquire_owned().ok());
         let (peer, stream) = (Arc::clone(&self.peer), self.stream);
-        self.place = Some(Arc::new(Place { peer, stream, _permit: permit.ok_or(Error::TooManyCalls)? }));
+        self.permit = Some(Arc::new(Permit { peer, stream, _permit: permit.ok_or(Error::TooManyCalls)? }));
         self.open_counts().for_each(|count| _ = count.fetch_add(1, Relaxed));
         Ok(())
     }
@@ -144,14 +143,14 @@ impl Drop for Call {
             let peer = self.peer.address;
             tracing::info!(method, code = code_name(code), duration_ms, %peer, problems, trace_id, "call");
         }
-        if self.place.is_some() {
+        if self.permit.is_some() {
             self.peer.unread.lock().insert(self.stream, (self.began + took).into_std());
             self.open_counts().for_each(|count| _ = count.fetch_sub(1, Relaxed));
         }
     }
 }
 
-impl Drop for Place {
+impl Drop for Permit {
     fn drop(&mut self) {
         self.peer.unread.lock().remove(&self.stream);
     }

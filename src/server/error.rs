@@ -31,7 +31,7 @@ pub enum Error {
     #[error(
         "this call held memory that others were waiting for, while its client had stalled: retry, and keep reading"
     )]
-    InTheWay,
+    Preempted,
     #[error("the authority of this connection's certificate is no longer trusted: connect again")]
     Revoked,
     #[error("the server has --max-calls in progress: retry shortly")]
@@ -76,7 +76,7 @@ impl Error {
             | Self::NeverFits { .. }
             | Self::StalledSending
             | Self::StalledReading => Code::ResourceExhausted,
-            Self::NoMemory | Self::InTheWay | Self::Revoked | Self::TooManyCalls | Self::ShuttingDown => {
+            Self::NoMemory | Self::Preempted | Self::Revoked | Self::TooManyCalls | Self::ShuttingDown => {
                 Code::Unavailable
             }
             Self::DeadlineExceeded => Code::DeadlineExceeded,
@@ -102,7 +102,7 @@ impl Error {
             Self::TooMany { .. } => "request_count",
             Self::NeverFits { .. } => "never_fits",
             Self::StalledSending | Self::StalledReading => "stall",
-            Self::NoMemory | Self::InTheWay => "memory",
+            Self::NoMemory | Self::Preempted => "memory",
             Self::Revoked => "handshake",
             Self::TooManyCalls => "calls",
             Self::ShuttingDown => "shutdown",

@@ -84,6 +84,9 @@ fn admit(call: &mut Call, request: &mut Request<Input>) -> Result<(), Error> {
     if request.headers().get("grpc-encoding").is_some_and(|encoding| encoding != "identity" && encoding != "gzip") {
         return Err(Error::Unimplemented("the only compression that the server reads is gzip"));
     }
+    if call.stream == 0 {
+        return Err(Error::Invalid("the request's headers are too large".into()));
+    }
     if call.peer.revoked.is_cancelled() {
         return Err(Error::Revoked);
     }
@@ -97,7 +100,9 @@ fn admit(call: &mut Call, request: &mut Request<Input>) -> Result<(), Error> {
         }
         request.body_mut().token = token;
     }
-    call.take_place()
+    call.take_permit()?;
+    call.peer.filter.lock().admit(call.stream, request.headers());
+    Ok(())
 }
 
 fn respond(call: Arc<Call>, response: Result<Response<Body>, Error>) -> Response<Body> {

@@ -5,6 +5,7 @@ use prost::Message;
 
 use super::error::Error;
 use super::requests::{Requests, shared_grid_parts};
+pub use super::transport::filter::fuzz::frames;
 use crate::proto::convert::{BYTES_A_GOAL, bytes_for_goals};
 use crate::proto::decode::{self, Fault};
 use crate::proto::{SolveBatchRequest, SolveRequest};

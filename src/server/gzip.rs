@@ -63,7 +63,7 @@ fn inflate_into(
     checkpoint: &Checkpoint<'_>,
 ) -> Result<usize, Error> {
     let (mut decoder, mut length) = (MultiGzDecoder::new(WhileWanted { rest: compressed, checkpoint }), 0);
-    while checkpoint.go_on() {
+    while checkpoint.is_wanted() {
         let step = match (content.capacity() - content.len()) as u64 {
             0 => io::copy(&mut (&mut decoder).take(STRETCH), &mut io::sink()).map(|count| count as usize),
             free => (&mut decoder).take(free.min(STRETCH)).read_to_end(content),
@@ -85,6 +85,6 @@ struct WhileWanted<'a> {
 
 impl Read for WhileWanted<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.checkpoint.go_on() { self.rest.read(buffer) } else { Err(io::Error::other(Error::Cancelled)) }
+        if self.checkpoint.is_wanted() { self.rest.read(buffer) } else { Err(io::Error::other(Error::Cancelled)) }
     }
 }

@@ -31,7 +31,6 @@ pub struct Input {
 
 impl Input {
     pub fn new(state: &'static State, peer: Arc<Peer>, stream: u32, body: Body) -> Self {
-        peer.frames.lock().claim(stream);
         Self { state, peer, stream, body: Some(body), token: None }
     }
 }
@@ -44,8 +43,9 @@ impl http_body::Body for Input {
         let Some(body) = &mut self.body else { return Poll::Ready(None) };
         let polled = Pin::new(body).poll_frame(context);
         match &polled {
-            Poll::Pending => self.peer.change_frames(|frames| frames.ask(self.stream)),
-            Poll::Ready(Some(Ok(frame))) if frame.data_ref().is_some_and(|data| !data.is_empty()) => {
+            Poll::Pending => self.peer.change_filter(|filter| filter.ask(self.stream)),
+            Poll::Ready(Some(Ok(frame))) if let Some(data) = frame.data_ref().filter(|data| !data.is_empty()) => {
+                self.peer.filter.lock().count_read(self.stream, data.len());
                 if self.token.as_ref().is_some_and(|token| !self.state.credentials.admit(Some(token))) {
                     return Poll::Ready(Some(Err(Status::unauthenticated("the token was removed"))));
                 }
@@ -63,13 +63,13 @@ impl http_body::Body for Input {
 /// writes everything before it reads would never get as far as the status.
 impl Drop for Input {
     fn drop(&mut self) {
-        self.peer.change_frames(|frames| frames.leave(self.stream));
+        self.peer.change_filter(|filter| filter.close(self.stream));
         let (Some(mut body), state) = (self.body.take().filter(|body| !body.is_end_stream()), self.state) else {
             return;
         };
-        let Ok(place) = state.places.discards.try_acquire() else { return };
+        let Ok(permit) = state.permits.discards.try_acquire() else { return };
         tokio::spawn(timeout(state.config.stall_timeout, async move {
-            let _place = place;
+            let _permit = permit;
             tokio::select! {
                 () = async { while let Some(Ok(_)) = body.frame().await {} } => {}
                 () = async { state.shutdown.streams_ending.cancelled().await; sleep(LAST_DISCARD).await } => {}

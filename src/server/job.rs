@@ -11,7 +11,7 @@ use prost::encoding::encode_varint;
 use super::call::Call;
 use super::error::Error;
 use super::limits::{Halt, JobLimits, LARGE_RESULT, REPLY_BYTES};
-use super::memory::{Lease, QUICK_MESSAGE, Use, Workspace};
+use super::memory::{Lease, QUICK_MESSAGE, Workspace};
 use super::message::{extend_reply, finish_reply};
 use super::metrics::Tally;
 use super::requests::{Request, Requests, edits, shared_grid_parts};
@@ -44,8 +44,6 @@ pub struct LeasedGrid {
     bytes: usize,
     /// One for the grid, and one for each time that edits made it grow.
     leases: Vec<Lease>,
-    /// The number of messages whose edits it has had.
-    pub version: usize,
 }
 
 impl LeasedGrid {
@@ -189,28 +187,26 @@ pub fn share(worker: &mut Worker<'_>, message: &Bytes) -> Result<LeasedGrid, Hal
         let bytes = SharedGrid::bytes_for(&grid);
         let lease = worker.limits.lease_shared_grid(bytes)?;
         let grid = SharedGrid::within(&grid, &mut worker.limits).map_err(|stopped| worker.limits.reason(stopped))?;
-        Ok(LeasedGrid { grid, came_as_real, bytes, leases: vec![lease], version: 0 })
+        Ok(LeasedGrid { grid, came_as_real, bytes, leases: vec![lease] })
     })
 }
 
-/// Applies the edits of `messages`, which have been checked. It never waits for memory.
-pub fn edit(worker: &mut Worker<'_>, shared: &mut LeasedGrid, messages: &[Bytes]) -> Result<(), Halt> {
+/// Applies the edits of `messages`, which have been checked. If a new layer finds no room, the stream ends.
+///
+/// A job that is stopped may start again, since an edit that is applied twice changes nothing more.
+pub fn edit(Worker { limits, .. }: &mut Worker<'_>, shared: &mut LeasedGrid, messages: &[Bytes]) -> Result<(), Halt> {
     let size = shared.size();
-    let all = || messages.iter().flat_map(|message| edits(message, size)).flatten();
-    let more = shared.grid.bytes_to_add(all());
-    if more > 0 {
-        shared.leases.push(worker.limits.lease_growth(shared.bytes, more)?);
+    for message in messages {
+        let edits = || edits(message, size).flatten();
+        let layers = shared.grid.layers_to_add(edits());
+        let more = layers.bytes(size);
+        let lease = (more > 0).then(|| limits.lease_growth(shared.bytes, more)).transpose()?;
+        shared.grid.prepare(layers, limits).map_err(|stopped| limits.reason(stopped))?;
+        shared.leases.extend(lease);
         shared.bytes += more;
+        edits().for_each(|edit| shared.grid.set(edit));
     }
-    all().for_each(|edit| shared.grid.set(edit));
-    shared.version += messages.len();
     Ok(())
-}
-
-/// Like an index, a copy is done without if there is no room.
-pub fn copy(worker: &mut Worker<'_>, shared: &LeasedGrid) -> Option<LeasedGrid> {
-    let lease = worker.limits.lease.lease_to_keep(Use::Indexes, shared.bytes, 0)?;
-    Some(LeasedGrid { grid: shared.grid.copy(), leases: vec![lease], ..*shared })
 }
 
 /// Encodes a `SolveResult` around its `outcome`, which prost would measure three times.

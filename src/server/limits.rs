@@ -29,7 +29,7 @@ pub enum Halt {
     OutOfMemory {
         needed: usize,
     },
-    /// It was tried as a guest of the pool and proved not to be quick. It is to wait for a worker of its own.
+    /// It was tried on the standby thread and proved not to be quick. It is to wait for a worker.
     NotQuick,
 }
 
@@ -100,7 +100,7 @@ impl<'a> JobLimits<'a> {
 
     /// Fails once the call has ended.
     pub fn check(&self) -> Result<(), Error> {
-        if self.checkpoint.go_on() { Ok(()) } else { Err(Error::Cancelled) }
+        if self.checkpoint.is_wanted() { Ok(()) } else { Err(Error::Cancelled) }
     }
 
     /// Why the solver was stopped.

@@ -8,6 +8,7 @@ pub mod allocator;
 mod budget;
 mod freeing;
 mod ledger;
+mod shares;
 
 pub use account::{Account, Holdings, Lease, QUICK_RESULTS, Workspace};
 pub use budget::Budget;

@@ -127,7 +127,7 @@ impl Metrics {
         static OVERLOADS: LogLimit = LogLimit::new();
         let Some(reason) = error.refusal() else { return };
         self.count_refusal(reason);
-        if matches!(error, Error::NoMemory | Error::InTheWay | Error::TooManyCalls)
+        if matches!(error, Error::NoMemory | Error::Preempted | Error::TooManyCalls)
             && let Some(times) = OVERLOADS.admit()
         {
             tracing::warn!(times, reason, "overloaded; add a replica, or raise --memory-budget or --max-calls");

@@ -49,7 +49,7 @@ impl Receiver {
             return Err(NOT_ONE);
         }
         let (message, account) = (self.message().await?, Arc::clone(&self.account));
-        if unless_in_the_way(&account, None, self.has_more_promptly()).await? { Err(NOT_ONE) } else { Ok(message) }
+        if unless_preempted(&account, None, self.has_more_promptly()).await? { Err(NOT_ONE) } else { Ok(message) }
     }
 
     /// Between its messages, a stream may be idle for as long as it likes. An error is the last item.
@@ -88,7 +88,7 @@ impl Receiver {
         };
         content.reserve_exact(length - content.len());
         while let missing @ 1.. = length - content.len() {
-            unless_in_the_way(&account, since.take(), self.read(&mut content, missing.min(STRETCH))).await?;
+            unless_preempted(&account, since.take(), self.read(&mut content, missing.min(STRETCH))).await?;
         }
         if is_compressed {
             (content, lease) = Box::pin(gzip::inflate(self.state, content, lease)).await?;
@@ -148,7 +148,7 @@ impl Receiver {
 }
 
 /// Waits for a client that was last heard from `since` then, or else just now.
-async fn unless_in_the_way<T>(
+async fn unless_preempted<T>(
     account: &Account,
     since: Option<Instant>,
     reading: impl Future<Output = Result<T, Error>>,
@@ -156,6 +156,6 @@ async fn unless_in_the_way<T>(
     tokio::select! {
         biased;
         read = reading => read,
-        () = async { account.until_in_the_way(since.unwrap_or_else(Instant::now)).await } => Err(Error::InTheWay),
+        () = async { account.until_preempted(since.unwrap_or_else(Instant::now)).await } => Err(Error::Preempted),
     }
 }

@@ -17,7 +17,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::body::Body;
 use tonic::{Code, Status};
 
-use super::call::{Call, Place, Route};
+use super::call::{Call, Permit, Route};
 use super::error::Error;
 use crate::text::shown;
 
@@ -29,8 +29,8 @@ const PIECE_OVERHEAD: usize = 512;
 /// A copy of part of a reply, since a slice would keep all of it alive after its lease had ended.
 struct Piece {
     bytes: Vec<u8>,
-    /// A call keeps its place until its last byte has left.
-    _place: Option<Arc<Place>>,
+    /// A call keeps its permit until its last byte has left.
+    _permit: Option<Arc<Permit>>,
     _room: Option<OwnedSemaphorePermit>,
 }
 
@@ -46,8 +46,8 @@ pub fn body(call: Arc<Call>, replies: Body) -> Body {
     // One small reply never has to wait, and so needs no task.
     if call.route == Route::Solve && replies.size_hint().lower() <= PIECE as u64 {
         call.end_with(Code::Ok);
-        let place = call.place.clone();
-        return Body::new(replies.map_frame(move |frame| frame.map_data(|reply| piece(&reply, place.clone(), None))));
+        let permit = call.permit.clone();
+        return Body::new(replies.map_frame(move |frame| frame.map_data(|reply| piece(&reply, permit.clone(), None))));
     }
     let ((pieces, piece_receiver), (ending, ending_receiver)) = (mpsc::unbounded_channel(), oneshot::channel());
     let (state, room) = (call.state, Arc::new(Semaphore::new(2 * (PIECE + PIECE_OVERHEAD))));
@@ -64,8 +64,8 @@ pub fn trailers(status: &Status) -> HeaderMap {
     trailers
 }
 
-fn piece(bytes: &[u8], place: Option<Arc<Place>>, room: Option<OwnedSemaphorePermit>) -> Bytes {
-    Bytes::from_owner(Piece { bytes: bytes.to_vec(), _place: place, _room: room })
+fn piece(bytes: &[u8], permit: Option<Arc<Permit>>, room: Option<OwnedSemaphorePermit>) -> Bytes {
+    Bytes::from_owner(Piece { bytes: bytes.to_vec(), _permit: permit, _room: room })
 }
 
 impl AsRef<[u8]> for Piece {
@@ -84,14 +84,14 @@ impl Sender {
             error = call.time_up() => Err(error),
             status = self.send_all(replies) => status,
         };
-        let is_in_the_way = matches!(outcome, Err(Error::InTheWay));
+        let is_preempted = matches!(outcome, Err(Error::Preempted));
         let status = outcome.unwrap_or_else(|error| call.state.fail(&error));
         call.end_with(status.code());
         // Trailers after half a message would read as corruption. Clients map these resets to the same codes.
         match status.code() {
             _ if !self.is_mid_message => Ok(trailers(&status)),
             // The one reset that reads as UNAVAILABLE also says that nothing was processed. Asking again does no harm.
-            Code::Unavailable if is_in_the_way => Err(Reason::REFUSED_STREAM.into()),
+            Code::Unavailable if is_preempted => Err(Reason::REFUSED_STREAM.into()),
             // In a shutdown the connection is about to close, which says it better.
             Code::Unavailable => pieces.closed().map(|()| Err(Reason::CANCEL.into())).await,
             Code::ResourceExhausted => Err(Reason::ENHANCE_YOUR_CALM.into()),
@@ -119,9 +119,9 @@ impl Sender {
             let room = tokio::select! {
                 biased;
                 room = Arc::clone(&self.room).acquire_many_owned((part.len() + PIECE_OVERHEAD) as u32) => room.ok(),
-                () = self.call.account.until_in_the_way(Instant::now()) => return Err(Error::InTheWay),
+                () = self.call.account.until_preempted(Instant::now()) => return Err(Error::Preempted),
             };
-            self.pieces.send(piece(part, self.call.place.clone(), room)).map_err(|_| Error::Cancelled)?;
+            self.pieces.send(piece(part, self.call.permit.clone(), room)).map_err(|_| Error::Cancelled)?;
             self.is_mid_message = count * PIECE < reply.len();
         }
         Ok(())

@@ -22,14 +22,14 @@ pub struct State {
     pub pool: Pool,
     pub budget: Budget,
     pub metrics: Metrics,
-    pub places: Places,
+    pub permits: Permits,
     /// The calls of our own RPCs that have not ended.
     pub open_calls: AtomicUsize,
     pub shutdown: Shutdown,
 }
 
 /// Every stream that the server spends memory on has a permit from one of these.
-pub struct Places {
+pub struct Permits {
     pub calls: Arc<Semaphore>,
     /// grpcurl keeps reflection open beside its call, so a few are apart from `calls`.
     pub reflection: Arc<Semaphore>,
@@ -58,7 +58,7 @@ impl State {
                 .with_context(|| format!("--workers {}", config.workers))?,
             budget: Budget::new(config.memory_budget, config.workers.get(), config.max_calls.get() as usize),
             metrics: Metrics::new(config.workers.get(), config.memory_budget)?,
-            places: Places {
+            permits: Permits {
                 calls: Arc::new(Semaphore::new(config.max_calls.get() as usize)),
                 reflection: Arc::new(Semaphore::new(4)),
                 health: Arc::new(Semaphore::new(512)),

@@ -1,12 +1,16 @@
 """The examples, the grpcurl calls of the docs, and promtool."""
 
 import json
+import queue
 import re
 
+import grpc
 import numpy as np
 import pytest
 
 import client
+import safewalk_pb2
+import safewalk_pb2_grpc
 from conftest import ROOT, run
 
 EXAMPLES = {
@@ -51,6 +55,20 @@ def test_grpcurl_calls_answer_as_written(serve, page):
         for reply in others:
             first["results"] += reply["results"]
         assert first == json.loads(expected)
+
+
+@pytest.mark.parametrize("name", ["connection", "upgrade"])
+def test_a_malformed_request_costs_only_its_own_call(serve, name):
+    with grpc.insecure_channel(serve().address) as channel:
+        stub, messages = safewalk_pb2_grpc.SafeWalkServiceStub(channel), queue.Queue()
+        replies = stub.SolveBatch(iter(messages.get, None))
+        messages.put(safewalk_pb2.SolveBatchRequest(shared_grid={"text": "011"}, requests=[{}]))
+        assert next(replies).results[0].response.min_health == 3
+        with pytest.raises(grpc.RpcError):
+            stub.Solve(safewalk_pb2.SolveRequest(grid={"text": "0"}), metadata=[(name, "close")])
+        messages.put(safewalk_pb2.SolveBatchRequest(requests=[{}]))
+        assert next(replies).results[0].response.min_health == 3
+        messages.put(None)
 
 
 def test_metrics_pass_promtool(serve):

@@ -6,7 +6,7 @@ use tonic::Code;
 use crate::assert_status;
 use crate::support::oracle::DamageMap;
 use crate::support::questions::{any_edits, any_map, any_question};
-use crate::support::server::{Server, until};
+use crate::support::server::Server;
 use crate::support::wire::{
     self, Edit, SolveBatchRequest, SolveRequest, batch, edit, editing, min_healths, sharing, text,
 };
@@ -36,13 +36,29 @@ async fn each_request_of_a_stream_that_never_waits_sees_just_the_edits_before_it
 }
 
 #[tokio::test]
-async fn all_workers_stay_busy_with_an_edit_before_each_request() {
-    let (server, rng) = (Server::start(&["--workers=3"]), &mut Rng::with_seed(1));
+async fn a_map_that_fits_once_takes_its_first_fraction_after_many_edits_and_queries() {
+    // The map with its fractions takes 5.5 of the 6 MiB that shared grids may have.
+    let server = Server::start(&["--workers=8", "--memory-budget=16MiB", "--max-message-size=4MiB"]);
+    let trip = || [wire::between((0, 0), (0, 200)), wire::between((0, 0), (0, 1))];
+    let mut messages = vec![sharing(wire::square(1024, || 0xFF), [])];
+    messages.extend((1..=60).map(|damage| editing([edit((0, 1), Some(damage))], trip())));
+    messages.push(editing([Edit { damage: 2.5, ..edit((0, 1), Some(0)) }], [wire::between((0, 0), (0, 1))]));
+    let (results, end) = batch(&mut server.client().await, messages).await;
+    assert_eq!((end.code(), results.len()), (Code::Ok, 121));
+    assert_eq!(results[120].as_ref().unwrap().damage, Some(3.5));
+}
+
+#[tokio::test]
+async fn a_cancel_between_a_search_and_an_edit_frees_the_worker_and_the_map() {
+    let (server, rng) = (Server::start(&["--workers=1"]), &mut Rng::with_seed(1));
     let map = DamageMap::from_fn(1000, 1000, |_, _| Some(rng.u8(..)));
     let tick = |number: u8| editing([edit((0, 0), Some(number))], [wire::with_path(SolveRequest::default())]);
-    let messages = [sharing(wire::damage(&map), [])].into_iter().chain((0..=255).cycle().take(20_000).map(tick));
-    let _replies = server.client().await.solve_batch(tokio_stream::iter(messages)).await.unwrap();
-    until(|| server.metric("busy_workers") == 3 && server.memory("indexes") > 2_000_000).await;
+    for _ in 0..5 {
+        let messages = [sharing(wire::damage(&map), [])].into_iter().chain((0..=255).cycle().take(20_000).map(tick));
+        let mut replies = server.client().await.solve_batch(tokio_stream::iter(messages)).await.unwrap().into_inner();
+        replies.message().await.unwrap();
+    }
+    server.until_idle().await;
 }
 
 #[tokio::test]

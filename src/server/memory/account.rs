@@ -8,14 +8,14 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::budget::Budget;
-use super::ledger::{Claim, Kind, Ledger, Source, Use, connection_share};
+use super::ledger::{Claim, Kind, Ledger, Source, Use};
 use crate::server::error::Error;
 use crate::solver::Solver;
 
-/// How long `Solve` waits in either queue. A stream waits for as long as it takes.
+/// How long `Solve` waits in either queue. A stream waits for as long as room can come.
 const UNARY_WAIT: Duration = Duration::from_secs(2);
 /// How long a client may stall while a stream is waiting for memory, and while a `Solve` is.
-const PATIENCE: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(1)];
+const MAX_STALL: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(1)];
 /// A shorter wait is no reason to end anyone's call.
 const SHORT_WAIT: Duration = Duration::from_millis(250);
 const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
@@ -80,15 +80,15 @@ impl Account {
 
     /// Waits until the call needs another message, and there is room for one of up to `length`.
     pub async fn wait_for_message(self: &Arc<Self>, purpose: Use, length: usize) -> Result<Lease, Error> {
-        let Budget { total, workers, .. } = *self.budget;
-        let mut bytes = (length + MESSAGE_OVERHEAD).min(total / 2);
+        let Budget { shares, workers, .. } = *self.budget;
+        let mut bytes = (length + MESSAGE_OVERHEAD).min(shares.input);
         if purpose == Use::InflatedRequests {
             // The length may be a worst case, which must not get a message refused.
-            bytes = bytes.min(total / 2 - self.budget.change(|ledger| ledger.kept())).max(1);
+            bytes = bytes.min(shares.input - self.budget.change(|ledger| ledger.kept())).max(1);
         }
         let may_read = || {
             let (messages, held) = (self.messages.load(Relaxed), self.own.of(Kind::Messages));
-            messages == 0 || ((held < READ_AHEAD || messages <= 2 * workers) && held + bytes <= total / 8)
+            messages == 0 || ((held < READ_AHEAD || messages <= 2 * workers) && held + bytes <= shares.read_ahead)
         };
         self.own.until(may_read).await;
         self.wait(purpose, Kind::Messages, bytes, true).await
@@ -111,19 +111,18 @@ impl Account {
     }
 
     /// Ends if this call's client, which has stalled `since` then, holds memory that others are waiting for.
-    pub async fn until_in_the_way(&self, since: Instant) {
+    pub async fn until_preempted(&self, since: Instant) {
         // A message that has waited its turn may have the rest of it at hand.
-        sleep_until((since + PATIENCE[1]).max(Instant::now() + BETWEEN_LOOKS)).await;
-        let Budget { stalled, impatient, total, .. } = self.budget;
+        sleep_until((since + MAX_STALL[1]).max(Instant::now() + BETWEEN_LOOKS)).await;
+        let Budget { stalled, waiting, shares, .. } = self.budget;
         loop {
             let held = self.own.of(Kind::Messages) + self.own.of(Kind::Work);
             let all_stalled = stalled.fetch_add(held, Relaxed) + held;
             let _counted = scopeguard::guard((), |()| _ = stalled.fetch_sub(held, Relaxed));
-            let is_overdue =
-                |(waiting, patience): (&AtomicUsize, _)| waiting.load(Relaxed) > 0 && since.elapsed() >= patience;
-            if held > QUICK_RESULTS.min(total / 16)
-                && all_stalled >= total / 8
-                && impatient.iter().zip(PATIENCE).any(is_overdue)
+            let is_overdue = |(count, most): (&AtomicUsize, _)| count.load(Relaxed) > 0 && since.elapsed() >= most;
+            if held > QUICK_RESULTS.min(shares.harmless)
+                && all_stalled >= shares.stalled
+                && waiting.iter().zip(MAX_STALL).any(is_overdue)
             {
                 return;
             }
@@ -158,7 +157,7 @@ impl Account {
             tokio::select! {
                 outcome = self.in_turn(kind, bytes, || decide(true)) => outcome,
                 outcome = out_of_turn => outcome,
-                () = self.lose_patience() => Err(Error::NoMemory),
+                () = self.wait_limit() => Err(Error::NoMemory),
             }
         };
         Box::pin(waiting).await
@@ -183,11 +182,11 @@ impl Account {
     }
 
     /// Ends when the call will wait no longer.
-    async fn lose_patience(&self) {
+    async fn wait_limit(&self) {
         sleep(SHORT_WAIT).await;
-        let impatient = &self.budget.impatient[usize::from(self.is_unary)];
-        impatient.fetch_add(1, Relaxed);
-        let _counted = scopeguard::guard((), |()| _ = impatient.fetch_sub(1, Relaxed));
+        let waiting = &self.budget.waiting[usize::from(self.is_unary)];
+        waiting.fetch_add(1, Relaxed);
+        let _counted = scopeguard::guard((), |()| _ = waiting.fetch_sub(1, Relaxed));
         if self.is_unary { sleep(UNARY_WAIT.saturating_sub(SHORT_WAIT)).await } else { std::future::pending().await }
     }
 
@@ -201,11 +200,12 @@ impl Account {
     }
 
     fn is_within_share(&self, kind: Kind) -> bool {
-        self.connection.of(kind) < connection_share(kind, self.budget.total)
+        let shares = &self.budget.shares;
+        self.connection.of(kind) < [shares.connection_messages, shares.connection_work][kind as usize]
     }
 
     fn read_ahead(&self) -> usize {
-        if self.messages.load(Relaxed) > 1 { self.own.of(Kind::Messages).min(self.budget.total / 8) } else { 0 }
+        if self.messages.load(Relaxed) > 1 { self.own.of(Kind::Messages).min(self.budget.shares.read_ahead) } else { 0 }
     }
 
     fn lease(self: &Arc<Self>, ledger: &mut Ledger, source: Source, purpose: Use, bytes: usize) -> Lease {

@@ -20,7 +20,7 @@ pub fn keep_giving_back(budget: &Budget) {
             budget.drop_spares();
         }
         // Light work leaves little behind, and would only fault the same pages in again.
-        if idle == TRIMS_TO_REST || peak > budget.total / 8 {
+        if idle == TRIMS_TO_REST || peak > budget.shares.heavy_use {
             trim();
         }
     }

@@ -6,20 +6,21 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::freeing::free;
-use super::ledger::{Ledger, Use, max_kept};
+use super::ledger::{Ledger, Use};
+use super::shares::Shares;
 use crate::server::error::Error;
 
 const MAX_UNSENT: usize = 4 << 20;
 
 pub struct Budget {
-    pub(super) total: usize,
+    pub(super) shares: Shares,
     pub(super) workers: usize,
     ledger: Mutex<Ledger>,
     /// These locks are fair, so each is a queue. Only its holder watches the ledger.
     pub(super) queues: [tokio::sync::Mutex<()>; 2],
     pub(super) changed: Notify,
     /// The streams, and the unary calls, that have been waiting for a while.
-    pub(super) impatient: [AtomicUsize; 2],
+    pub(super) waiting: [AtomicUsize; 2],
     /// What the calls hold whose clients have stopped sending or reading.
     pub(super) stalled: AtomicUsize,
     peak: AtomicUsize,
@@ -27,9 +28,10 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(total: usize, workers: usize, max_calls: usize) -> Self {
-        let (queues, changed, impatient, stalled, peak) = Default::default();
-        let ledger = Mutex::new(Ledger::new(total, max_calls));
-        Self { total, workers, ledger, queues, changed, impatient, stalled, peak }
+        let (queues, changed, waiting, stalled, peak) = Default::default();
+        let shares = Shares::of(total);
+        let ledger = Mutex::new(Ledger::new(shares, max_calls));
+        Self { shares, workers, ledger, queues, changed, waiting, stalled, peak }
     }
 
     /// The least budget that admits a message of this size and leaves room to answer it.
@@ -47,12 +49,12 @@ impl Budget {
 
     /// With this much answered and unsent, a stream works only on the request that its client needs next.
     pub fn max_unsent(&self) -> usize {
-        MAX_UNSENT.min(self.total / 16)
+        MAX_UNSENT.min(self.shares.unsent)
     }
 
     /// Refuses what could not have `needed` bytes even with the server to itself.
     pub fn check_fits(&self, purpose: Use, needed: usize) -> Result<(), Error> {
-        let limit = if purpose == Use::SharedGrids { max_kept(self.total) } else { self.total };
+        let limit = if purpose == Use::SharedGrids { self.shares.kept } else { self.shares.total };
         if needed > limit { Err(Error::NeverFits { limit }) } else { Ok(()) }
     }
 
@@ -74,7 +76,8 @@ impl Budget {
         let before = (ledger.held, ledger.wanted);
         let outcome = change(&mut ledger);
         let (mut surplus, spare_bytes) = (Vec::new(), ledger.spare_bytes);
-        while (ledger.spare_bytes > self.total.saturating_sub(ledger.used()) || ledger.spares.len() > 2 * self.workers)
+        while (ledger.spare_bytes > self.shares.total.saturating_sub(ledger.used())
+            || ledger.spares.len() > 2 * self.workers)
             && let Some(oldest) = ledger.spares.pop_front()
         {
             ledger.spare_bytes -= oldest.bytes();

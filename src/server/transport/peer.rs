@@ -12,18 +12,18 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::frames::Frames;
+use super::filter::Filter;
 use crate::server::memory::Holdings;
 
 pub struct Peer {
     pub address: SocketAddr,
-    pub frames: Mutex<Frames>,
+    pub filter: Mutex<Filter>,
     /// Wakes the connection's task, for it to deliver frames.
     pub reader: AtomicWaker,
     pub open_calls: AtomicUsize,
     pub holdings: Arc<Holdings>,
     /// So that a probe gets through however many health calls others keep open.
-    pub health_place: Arc<Semaphore>,
+    pub health_permit: Arc<Semaphore>,
     /// The authority that signed the client's certificate is no longer trusted.
     pub revoked: CancellationToken,
     /// The streams whose calls have ended with replies still unsent, and since when.
@@ -32,14 +32,17 @@ pub struct Peer {
 
 impl Peer {
     pub fn new(address: SocketAddr) -> Arc<Self> {
-        let (frames, reader, open_calls, holdings, revoked, unread) = Default::default();
-        let health_place = Arc::new(Semaphore::new(1));
-        Arc::new(Self { address, frames, reader, open_calls, holdings, health_place, revoked, unread })
+        let (filter, reader, open_calls, holdings, revoked, unread) = Default::default();
+        let health_permit = Arc::new(Semaphore::new(1));
+        Arc::new(Self { address, filter, reader, open_calls, holdings, health_permit, revoked, unread })
     }
 
-    /// Runs a `change` that returns whether there are frames to deliver.
-    pub fn change_frames(&self, change: impl FnOnce(&mut Frames) -> bool) {
-        if change(&mut self.frames.lock()) {
+    /// Runs `change`, and wakes the connection if that leaves frames to deliver.
+    pub fn change_filter(&self, change: impl FnOnce(&mut Filter)) {
+        let mut filter = self.filter.lock();
+        change(&mut filter);
+        if filter.has_frames_ready() {
+            drop(filter);
             self.reader.wake();
         }
     }
@@ -47,12 +50,11 @@ impl Peer {
     /// Resets the streams whose last replies have been unread for `timeout`, and counts them.
     pub fn reset_unread(&self, timeout: Duration) -> usize {
         let overdue: Vec<_> = self.unread.lock().extract_if(|_, since| since.elapsed() >= timeout).collect();
-        self.change_frames(|frames| {
+        self.change_filter(|filter| {
             for &(id, _) in &overdue {
                 // Clients read this as RESOURCE_EXHAUSTED.
-                frames.reset(id, Reason::ENHANCE_YOUR_CALM);
+                filter.reset(id, Reason::ENHANCE_YOUR_CALM);
             }
-            !overdue.is_empty()
         });
         overdue.len()
     }

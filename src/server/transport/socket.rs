@@ -1,4 +1,4 @@
-//! A connection as tonic sees it: what it reads has passed through [`Frames`](super::frames::Frames).
+//! A connection as tonic sees it: what it reads has passed through the [`Filter`](super::filter::Filter).
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
@@ -24,12 +24,12 @@ const SMALL_WRITE: usize = 1 << 10;
 
 pub type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
 
-pub struct Socket {
-    stream: Stream,
+pub struct Socket<S = Stream> {
+    stream: S,
     peer: Arc<Peer>,
     /// What we have read of the preface and tonic has not.
     preface: &'static [u8],
-    /// The start of a frame.
+    /// What the filter has not taken yet.
     received: BytesMut,
     /// What is left to write of our own frames.
     outgoing: BytesMut,
@@ -37,9 +37,9 @@ pub struct Socket {
     _closed: DropGuard,
 }
 
-impl Socket {
+impl<S: AsyncWrite + Unpin> Socket<S> {
     /// The preface has been read from `stream`.
-    pub fn new(stream: Stream, peer: Arc<Peer>, closed: DropGuard) -> Self {
+    pub fn new(stream: S, peer: Arc<Peer>, closed: DropGuard) -> Self {
         let (received, outgoing) = Default::default();
         Self { stream, peer, preface: PREFACE, received, outgoing, has_yielded: false, _closed: closed }
     }
@@ -58,7 +58,7 @@ impl Connected for Socket {
     fn connect_info(&self) {}
 }
 
-impl AsyncRead for Socket {
+impl<S: AsyncRead + Unpin> AsyncRead for Socket<S> {
     fn poll_read(self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         let Self { stream, peer, preface, received, .. } = self.get_mut();
         if !preface.is_empty() {
@@ -67,27 +67,37 @@ impl AsyncRead for Socket {
         peer.reader.register(context.waker());
         let room = buffer.remaining();
         loop {
-            peer.frames.lock().deliver(buffer);
+            let mut filter = peer.filter.lock();
+            filter.receive(received);
+            filter.deliver(buffer);
             if buffer.remaining() < room || room == 0 {
                 return Poll::Ready(Ok(()));
             }
+            if filter.is_turn_over() {
+                filter.end_turn();
+                context.waker().wake_by_ref();
+                return Poll::Pending;
+            }
+            drop(filter);
             if received.len() == received.capacity() || received.capacity() < READ_BYTES / 4 {
                 received.reserve(READ_BYTES);
             }
             let read = poll_read_buf(Pin::new(&mut *stream), context, received);
-            if read.is_pending() && received.is_empty() {
-                // An idle connection keeps no buffer.
-                *received = BytesMut::new();
+            if read.is_pending() {
+                peer.filter.lock().end_turn();
+                if received.is_empty() {
+                    // An idle connection keeps no buffer.
+                    *received = BytesMut::new();
+                }
             }
             if ready!(read)? == 0 {
                 return Poll::Ready(Ok(()));
             }
-            peer.frames.lock().receive(received)?;
         }
     }
 }
 
-impl AsyncWrite for Socket {
+impl<S: AsyncWrite + Unpin> AsyncWrite for Socket<S> {
     fn poll_write(self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         self.poll_write_vectored(context, &[IoSlice::new(bytes)])
     }
@@ -114,7 +124,7 @@ impl AsyncWrite for Socket {
 
     /// `h2` flushes only between frames, so this is where ours can go.
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        let more = std::mem::take(&mut self.peer.frames.lock().outgoing);
+        let more = std::mem::take(&mut self.peer.filter.lock().outgoing);
         self.outgoing.unsplit(more);
         ready!(self.poll_outgoing(context))?;
         Pin::new(&mut self.stream).poll_flush(context)

@@ -16,7 +16,7 @@ pub struct Layers<S = Block> {
 
 /// Tiles lie row after row, and need no border. Each row of tiles ends in at least one closed column, which
 /// stops a step off either side, and a step off the top or bottom lands on one last, closed tile.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct TiledGrid<S = Block> {
     pub tiles: Vec<Layers<S>>,
     tiles_across: usize,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use super::index::{Index, Verdict};
-use crate::grid::{Edit, Grid, GridError, LiveGrid};
+use crate::grid::{Edit, Grid, GridError, LiveGrid, NewLayers};
 use crate::solver::bits::ends::Ends;
 use crate::solver::bits::tiled_grid::{Layers, TiledGrid};
 use crate::solver::limits::{Limits, Stopped, unlimited};
@@ -54,12 +54,8 @@ impl SharedGrid {
     pub(crate) fn within(grid: &Grid, limits: &mut dyn Limits) -> Result<Self, Stopped> {
         let mut tiled = TiledGrid::new(<TiledGrid>::tiles_for(grid));
         tiled.lay_out(grid, limits)?;
-        Ok(Self::of(LiveGrid::new(grid.detached()), tiled))
-    }
-
-    fn of(live: LiveGrid, tiled: TiledGrid) -> Self {
-        let (index, avoidable_work, builder) = Default::default();
-        Self { live, index_cost: INDEX_COST * tiled.tiles.len(), tiled, index, avoidable_work, builder }
+        let (live, (index, avoidable_work, builder)) = (LiveGrid::new(grid.detached()), Default::default());
+        Ok(Self { live, index_cost: INDEX_COST * tiled.tiles.len(), tiled, index, avoidable_work, builder })
     }
 
     /// The grid as it stands. While a clone of that lives, the next edit has to copy it.
@@ -72,18 +68,22 @@ impl SharedGrid {
     /// Applies `edits` in order, at a cost that goes with their number. Each later solution is the one that the edited
     /// grid gives.
     ///
+    /// Up to three edits in a grid's life cost by its whole size: the first of all, the first damage above 1, and the
+    /// first that is no whole number up to 255.
+    ///
     /// # Errors
     ///
     /// If one is outside the grid or has a bad damage. Then none is applied.
     pub fn edit(&mut self, edits: &[Edit]) -> Result<(), GridError> {
         edits.iter().try_for_each(|edit| edit.check(self.grid().size()))?;
+        unlimited(|limits| self.prepare(self.layers_to_add(edits.iter().copied()), limits));
         for &edit in edits {
             self.set(edit);
         }
         Ok(())
     }
 
-    /// Applies an edit that has been checked.
+    /// Applies an edit that has been checked and prepared for.
     pub(crate) fn set(&mut self, edit: Edit) {
         if self.live.set(edit) {
             self.tiled.set(edit.position, self.live.grid().get(edit.position));
@@ -93,14 +93,14 @@ impl SharedGrid {
         }
     }
 
-    /// The memory that `edits` would add.
-    pub(crate) fn bytes_to_add(&self, edits: impl IntoIterator<Item = Edit>) -> usize {
-        self.live.bytes_to_add(edits)
+    pub(crate) fn layers_to_add(&self, edits: impl IntoIterator<Item = Edit>) -> NewLayers {
+        self.live.layers_to_add(edits)
     }
 
-    /// A copy that shares nothing, and has no index yet.
-    pub(crate) fn copy(&self) -> Self {
-        Self { index_cost: self.index_cost, ..Self::of(self.live.detached(), self.tiled.clone()) }
+    /// Does the part of an edit that costs by the whole grid. If that is stopped, nothing has changed.
+    pub(crate) fn prepare(&mut self, layers: NewLayers, limits: &mut dyn Limits) -> Result<(), Stopped> {
+        limits.checkpoint()?;
+        self.live.prepare(layers, || limits.checkpoint())
     }
 
     /// The memory that sharing `grid` takes.

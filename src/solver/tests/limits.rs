@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::support::*;
+use crate::grid::Edit;
 use crate::query::Moves;
 use crate::solver::shared::index::Index;
 use crate::solver::*;
@@ -39,6 +40,29 @@ fn a_search_stopped_anywhere_leaves_the_solver_sound() {
             stops += 1 + stops / 4;
         }
         assert!(stops > 3, "only {stops} checkpoints");
+    }
+}
+
+#[test]
+fn the_edit_that_adds_a_layer_can_be_stopped_anywhere_and_then_changes_nothing() {
+    let rng = &mut Rng::with_seed(4);
+    let cells: Vec<_> = (0..400_000).map(|_| rng.u8(..4)).collect();
+    let edit = Edit::new(Position::new(0, 0), 300.5);
+    for (rows, most) in [(1, 1), (400, 1), (400, 3), (400_000, 3)] {
+        let mut costs: Vec<_> = cells.iter().map(|&cell| f32::from(cell.min(most))).collect();
+        let grid_of = |costs: &[f32]| Grid::from_real_damage(rows, costs.len() / rows, costs, None).unwrap();
+        let (grid, mut stops) = (grid_of(&costs), 0);
+        let mut shared = SharedGrid::new(&grid);
+        while shared.prepare(shared.layers_to_add([edit]), &mut Strict::stopping_at(stops)).is_err() {
+            assert_eq!(shared.grid().bytes(), grid.bytes());
+            stops += 5;
+        }
+        assert!(stops > 20, "only {stops} checkpoints");
+        shared.edit(&[edit]).unwrap();
+        costs[0] = 300.5;
+        assert!(*shared.grid() == grid_of(&costs) && shared.grid().is_real_valued());
+        shared.edit(&[Edit::new(edit.position, 1.0)]).unwrap();
+        assert_eq!((shared.grid().is_real_valued(), shared.grid().is_binary()), (false, most == 1));
     }
 }
 
