@@ -16,7 +16,7 @@ use std::collections::{HashMap, VecDeque};
 
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use h2::Reason;
-use http::{HeaderMap, header};
+use http::{HeaderMap, HeaderValue, header};
 
 use super::frame::{
     ACK, CONTINUATION, DATA, END_HEADERS, END_STREAM, HEAD, HEADERS, Head, PUSH_PROMISE, RST_STREAM, SETTINGS, frame,
@@ -138,7 +138,9 @@ impl Filter {
     pub fn admit(&mut self, id: u32, headers: &HeaderMap) {
         if id <= self.forgotten || self.streams.contains_key(&id) {
             let stream = self.streams.entry(id).or_default();
-            stream.content_length = headers.get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse().ok());
+            // `h2` reads an empty one as 0, and lets no other through that is not a number.
+            let number = |value: &HeaderValue| value.to_str().ok().and_then(|text| text.parse().ok()).unwrap_or(0);
+            stream.content_length = headers.get(header::CONTENT_LENGTH).map(number);
             stream.reader = Reader::Busy;
         }
     }

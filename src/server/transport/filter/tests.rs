@@ -113,7 +113,7 @@ fn our_reset_waits_for_the_end_of_a_block_of_headers() {
 
 #[test]
 fn a_client_cannot_name_a_stream_itself() {
-    let value = http::HeaderValue::from_bytes(b"00000000000000000001\xFF\xFF\xFF\xFF").unwrap();
+    let value = HeaderValue::from_bytes(b"00000000000000000001\xFF\xFF\xFF\xFF").unwrap();
     let headers = HeaderMap::from_iter([(header::VIA, value)]);
     assert_eq!(Filter::default().stream_header.read(&headers), None);
 }
