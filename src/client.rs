@@ -21,8 +21,10 @@
 //! ```
 
 mod error;
+mod http_status;
 mod job;
 mod local;
+mod options;
 mod problem;
 mod remote;
 mod replicas;
@@ -33,9 +35,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub use error::{Error, Hint};
+pub use options::Options;
 use parking_lot::RwLock;
 pub use problem::Problem;
-pub use replicas::Options;
 pub use tonic::Code;
 
 use crate::grid::{Edit, Grid};
@@ -79,9 +81,10 @@ impl Client {
     /// # Errors
     ///
     /// If an address or an option is invalid, or a token would cross a network in the clear.
+    #[allow(clippy::needless_pass_by_value, reason = "a caller has no further use for them")]
     pub fn connect(addresses: &[impl AsRef<str>], options: Options) -> Result<Self, Error> {
         let addresses: Vec<_> = addresses.iter().map(AsRef::as_ref).collect();
-        Ok(Self { remote: Some(Arc::new(Remote::new(&addresses, options)?)), is_closed: Arc::default() })
+        Ok(Self { remote: Some(Arc::new(Remote::new(&addresses, &options)?)), is_closed: Arc::default() })
     }
 
     /// Answers one problem.

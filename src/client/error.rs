@@ -65,6 +65,11 @@ impl Error {
         self.hint
     }
 
+    /// Whether another try, perhaps on another replica, may succeed.
+    pub(super) fn may_pass(&self) -> bool {
+        matches!(self.code, Code::Unavailable | Code::Cancelled | Code::Internal | Code::Unknown)
+    }
+
     pub(super) fn hinting(self, hint: Hint) -> Self {
         Self { hint: Some(hint), ..self }
     }

@@ -13,8 +13,9 @@ use tonic::Code;
 
 use super::error::Error;
 use super::job::{Ended, Job};
+use super::options::Options;
 use super::problem::Problem;
-use super::replicas::{Options, Replicas};
+use super::replicas::Replicas;
 use super::stream::{self, GOODBYE};
 use crate::grid::{Edit, Grid, LiveGrid};
 use crate::proto::solve_result::Outcome;
@@ -65,7 +66,7 @@ impl<T> Drop for Unforked<T> {
 }
 
 impl Remote {
-    pub fn new(addresses: &[&str], options: Options) -> Result<Self, Error> {
+    pub fn new(addresses: &[&str], options: &Options) -> Result<Self, Error> {
         let replicas = Arc::new(Replicas::new(addresses, options)?);
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).thread_name("safewalk").enable_all().build();

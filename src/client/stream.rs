@@ -1,24 +1,19 @@
 //! One `SolveBatch` stream, which is opened again where it broke.
 
-use std::error::Error as _;
-use std::io;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{interval_at, sleep, timeout};
-use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_util::sync::CancellationToken;
 use tonic::transport::Channel;
 use tonic::{Code, Streaming};
 
-use super::error::{Error, Hint};
+use super::error::Error;
 use super::job::{Job, Pending};
 use super::replicas::{Replica, Replicas};
 use crate::grid::LiveGrid;
-use crate::proto::safe_walk_service_client::SafeWalkServiceClient;
-use crate::proto::{API_HEADER, SolveBatchRequest, SolveBatchResponse};
+use crate::proto::{SolveBatchRequest, SolveBatchResponse};
 
 /// A proxy reports a lost replica with the same codes as a real fault has, so those get only this many tries.
 const DOUBTFUL_TRIES: u32 = 5;
@@ -26,7 +21,6 @@ const DOUBTFUL_TRIES: u32 = 5;
 const ABANDONED_WORK: Duration = Duration::from_millis(100);
 /// How long a stream may take to end in good order, so that the server does not count it as cancelled.
 pub const GOODBYE: Duration = Duration::from_secs(1);
-const TOO_OLD: &str = "the server is too old, and may ignore part of a question: upgrade it";
 
 struct Stream {
     replicas: Arc<Replicas>,
@@ -77,13 +71,14 @@ impl Stream {
                 self.pending.push(job);
                 self.outage = None;
             }
+            let tried = Instant::now();
             let Err(error) = self.exchange().await else { return };
-            self.call = None;
-            let is_passing = error.as_ref().is_some_and(|error| is_passing(error.code()));
-            match error.filter(|_| !self.pending.is_empty()).map(|error| (self.pause_after(&error), error)) {
+            // The wait for a server that never answered is part of the outage.
+            let broke = if self.call.take().is_some() { Instant::now() } else { tried };
+            match error.filter(|_| !self.pending.is_empty()).map(|error| (self.pause_after(&error, broke), error)) {
                 Some((Some(pause), _)) => sleep(pause).await,
                 // Results come in order, so a refusal belongs to the oldest job. An outage is everybody's.
-                Some((None, error)) if is_passing => {
+                Some((None, error)) if error.may_pass() => {
                     std::iter::from_fn(|| self.jobs.try_recv().ok()).for_each(|job| self.pending.push(job));
                     while !self.pending.is_empty() {
                         self.pending.end_first(Some(error.clone()));
@@ -97,7 +92,7 @@ impl Stream {
 
     /// Opens a call and goes on until the jobs end. It fails without an error to be rid of abandoned work.
     async fn exchange(&mut self) -> Result<(), Option<Error>> {
-        let opened = self.open_any().await?;
+        let opened = self.open().await?;
         let Call { replica, messages, replies, .. } = self.call.insert(opened);
         let (mut looks, mut was_abandoned) =
             (interval_at(tokio::time::Instant::now() + ABANDONED_WORK, ABANDONED_WORK), false);
@@ -113,7 +108,7 @@ impl Stream {
                 reply = replies.message() => {
                     let reply = reply.map_err(|status| Error::of_status(&status));
                     let reply = reply.and_then(|reply| reply.ok_or_else(|| Error::new(Code::Internal, "the stream ended early")));
-                    let results = reply.inspect_err(|_| self.replicas.note_failure(*replica))?.results;
+                    let results = reply.inspect_err(|error| self.replicas.note_failure(*replica, error))?.results;
                     self.outage.take_if(|_| !results.is_empty());
                     results.into_iter().try_for_each(|result| self.pending.accept(result))?;
                 }
@@ -127,59 +122,29 @@ impl Stream {
         }
     }
 
-    /// Tries each replica in turn, unless one refuses for a reason that all would have.
-    async fn open_any(&self) -> Result<Call, Error> {
-        let (replicas, mut failure) = (&self.replicas, None::<Error>);
-        for replica in replicas.in_turn().await? {
-            let silent = |_| Err(replicas.unreachable(replica, &io::Error::from(io::ErrorKind::TimedOut)));
-            match timeout(replicas.max_silence(), self.open(replica)).await.unwrap_or_else(silent) {
-                Err(error) if is_passing(error.code()) => {
-                    replicas.note_failure(replica);
-                    // Of a name's addresses, one that answers has more to say than one that does not.
-                    failure = failure.filter(|_| error.hint() == Some(Hint::Address)).or(Some(error));
-                }
-                opened => return opened,
-            }
+    /// Sends what has no result yet. If a replica that has answered before fails now, the next is tried at once.
+    async fn open(&self) -> Result<Call, Error> {
+        let (mut replica, mut tried) = (self.replicas.pick().await?, Vec::new());
+        loop {
+            let (messages, receiver) = unbounded_channel();
+            self.pending.messages().for_each(|message| drop(messages.send(message)));
+            let error = match self.replicas.open(replica, receiver).await {
+                Ok((channel, replies)) => return Ok(Call { replica, channel, messages, replies }),
+                Err(error) => error,
+            };
+            tried.push(replica);
+            let next = if error.may_pass() { self.replicas.pick().await.ok() } else { None };
+            replica = next.filter(|next| !tried.contains(next)).ok_or(error)?;
         }
-        Err(failure.unwrap_or_else(Error::closed))
-    }
-
-    /// Sends what has no result yet.
-    async fn open(&self, replica: Replica) -> Result<Call, Error> {
-        let (channel, (messages, receiver)) = (self.replicas.connect(replica).await?, unbounded_channel());
-        self.pending.messages().for_each(|message| drop(messages.send(message)));
-
-        let mut request = tonic::Request::new(UnboundedReceiverStream::new(receiver));
-        if let Some(authorization) = &self.replicas.authorization {
-            request.metadata_mut().insert("authorization", authorization.clone());
-        }
-        let mut client = SafeWalkServiceClient::new(channel.clone()).max_decoding_message_size(usize::MAX);
-        let response = client.solve_batch(request).await.map_err(|status| {
-            self.replicas.was_reached.fetch_or(status.metadata().contains_key(API_HEADER.0), Relaxed);
-            status
-                .source()
-                .map_or_else(|| Error::of_status(&status), |source| self.replicas.unreachable(replica, source))
-        });
-        let (headers, replies, _) = response?.into_parts();
-        self.replicas.was_reached.store(true, Relaxed);
-        let api = |text: &str| text.parse::<u32>().ok();
-        if headers.get(API_HEADER.0).and_then(|value| api(value.to_str().ok()?)) < api(API_HEADER.1) {
-            return Err(Error::new(Code::Unimplemented, TOO_OLD));
-        }
-        Ok(Call { replica, channel, messages, replies })
     }
 
     /// How long to wait before the next try, if one is worth making.
-    fn pause_after(&mut self, error: &Error) -> Option<Duration> {
-        let outage = self.outage.get_or_insert_with(|| Outage { began: Instant::now(), tries: 0, doubtful_tries: 0 });
+    fn pause_after(&mut self, error: &Error, broke: Instant) -> Option<Duration> {
+        let outage = self.outage.get_or_insert(Outage { began: broke, tries: 0, doubtful_tries: 0 });
         outage.tries += 1;
         outage.doubtful_tries += u32::from(error.code() != Code::Unavailable);
-        let left = self.replicas.patience().checked_sub(outage.began.elapsed()).filter(|left| !left.is_zero())?;
-        let is_worth_it = is_passing(error.code()) && outage.doubtful_tries <= DOUBTFUL_TRIES;
+        let left = self.replicas.retry_for().checked_sub(outage.began.elapsed()).filter(|left| !left.is_zero())?;
+        let is_worth_it = error.may_pass() && outage.doubtful_tries <= DOUBTFUL_TRIES;
         is_worth_it.then(|| left.min(Duration::from_millis(12 << outage.tries.min(6))))
     }
-}
-
-fn is_passing(code: Code) -> bool {
-    matches!(code, Code::Unavailable | Code::Cancelled | Code::Internal | Code::Unknown)
 }

@@ -61,8 +61,8 @@ def wait_for_port(address):
 
 
 class Server:
-    def __init__(self, spawn, flags, listen, binary):
-        addresses = [f"--listen={listen}", "--metrics-listen=127.0.0.1:0"]
+    def __init__(self, spawn, flags, listen="127.0.0.1:0", monitor="127.0.0.1:0", binary=BINARY):
+        addresses = [f"--listen={listen}", f"--metrics-listen={monitor}"]
         self.process = spawn([binary, "serve", "--log-format=json", *addresses, *flags], stderr=subprocess.PIPE)
         lines, self.warnings = map(json.loads, self.process.stderr), []
         while (line := next(lines))["level"] == "WARN":
@@ -95,7 +95,7 @@ def spawn():
 
 @pytest.fixture
 def serve(spawn):
-    return lambda *flags, listen="127.0.0.1:0", binary=BINARY: Server(spawn, flags, listen, binary)
+    return lambda *flags, **more: Server(spawn, flags, **more)
 
 
 @pytest.fixture(params=["in the process", "through a server"])

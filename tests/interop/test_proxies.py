@@ -52,6 +52,19 @@ def haproxy(spawn, first, second):
     return settings["SAFEWALK_FRONT"]
 
 
+def nginx(spawn, server, tmp_path):
+    """Starts the documented configuration, and returns its address."""
+    front = free_address()
+    block = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/operating.md").read_text(), re.DOTALL)[1]
+    block = block.replace("127.0.0.1:50050", front).replace("127.0.0.1:50051", server.address)
+    settings = f"daemon off; master_process off; user {getpass.getuser()}; pid nginx.pid; error_log stderr;"
+    (tmp_path / "nginx.conf").write_text(f"{settings} events {{}} http {{ access_log off; {block} }}")
+    (tmp_path / "var/tmp/nginx").mkdir(parents=True)
+    spawn(["nginx", "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"])
+    wait_for_port(front)
+    return front
+
+
 def connect(address):
     return SafeWalkServiceStub(grpc.insecure_channel(address))
 
@@ -136,16 +149,26 @@ def test_batch_survives_the_loss_of_its_replica_behind_haproxy(spawn, serve, lar
 
 def test_documented_nginx_settings_carry_a_long_stream(spawn, serve, large_batch, tmp_path):
     grids, expected = large_batch
-    server, front = serve(), free_address()
-    block = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/operating.md").read_text(), re.DOTALL)[1]
-    block = block.replace("127.0.0.1:50050", front).replace("127.0.0.1:50051", server.address)
-    settings = f"daemon off; master_process off; user {getpass.getuser()}; pid nginx.pid; error_log stderr;"
-    (tmp_path / "nginx.conf").write_text(f"{settings} events {{}} http {{ access_log off; {block} }}")
-    (tmp_path / "var/tmp/nginx").mkdir(parents=True)
-    spawn(["nginx", "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"])
-    wait_for_port(front)
+    server = serve()
+    front = nginx(spawn, server, tmp_path)
 
     with safewalk.connect(front) as client:
         assert tuple(client.min_health(grids[:50_000])) == expected[:50_000]
     until(lambda: server.metric("safewalk_open_calls") == 0)
     assert server.metric("safewalk_calls_total") == 1
+
+
+@pytest.mark.parametrize("proxy", ["haproxy", "nginx"])
+def test_a_shared_map_outlives_a_restart_of_the_only_replica(spawn, serve, tmp_path, proxy):
+    server = serve()
+    front = haproxy(spawn, server, server) if proxy == "haproxy" else nginx(spawn, server, tmp_path)
+    with safewalk.connect(front) as client, client.share([[1, 2]]) as shared:
+        shared.update((0, 0), damage=5)
+        server.process.kill()
+        server.process.wait()
+        answer = shared.submit()
+        # Long enough for the proxy to say that it has no replica.
+        time.sleep(3)
+        assert not answer.done()
+        serve(listen=server.address, monitor=server.monitor)
+        assert answer.result(45).min_health == 8

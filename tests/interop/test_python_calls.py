@@ -58,7 +58,7 @@ def test_a_frozen_server_is_given_up_for_another_or_after_retry_for(serve):
     replicas = serve(), serve()
     with safewalk.connect([replica.address for replica in replicas], retry_for=1) as client:
         shared = client.share(RAMP)
-        spare, used = sorted(replicas, key=lambda replica: replica.metric("safewalk_open_calls"))
+        spare, used = sorted(replicas, key=lambda replica: replica.metric("safewalk_problems_total"))
         used.process.send_signal(signal.SIGSTOP)
         assert shared.solve(timeout=30).min_health == 101
         spare.process.send_signal(signal.SIGSTOP)

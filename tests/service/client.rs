@@ -1,5 +1,8 @@
 //! The crate's own client, as a Rust program uses it.
 
+use std::net::TcpListener;
+use std::time::Duration;
+
 use fastrand::Rng;
 use safewalk::client::{Client, Code, Hint, Options, Problem};
 use safewalk::{Edit, Position, Query};
@@ -92,8 +95,73 @@ fn a_shared_grid_moves_to_another_replica() {
     let map = connect(&servers).share(&"011".parse().unwrap()).unwrap();
     let least = || map.solve(&Problem::on_shared_grid(Query::new()), &mut || true).unwrap().min_health();
     assert_eq!(least(), Some(3));
-    servers.retain(|server| server.metric("open_calls") == 0);
+    servers.retain(|server| server.metric("problems_total") == 0);
     assert_eq!((least(), servers.len()), (Some(3), 1));
+}
+
+#[test]
+fn no_call_goes_to_an_address_that_has_never_answered() {
+    let (server, silent) = (Server::start(&[]), TcpListener::bind("127.0.0.1:0").unwrap());
+    let client =
+        Client::connect(&[silent.local_addr().unwrap().to_string(), server.url()], Options::default()).unwrap();
+    let problem = Problem::new("0".repeat(9999).replace('0', "0\n").parse().unwrap(), Query::new());
+    for _ in 0..20 {
+        assert_eq!(client.solve(&problem).unwrap().min_health(), Some(1));
+    }
+    drop(client);
+    silent.set_nonblocking(true).unwrap();
+    let sent = |mut socket: std::net::TcpStream| std::io::copy(&mut socket, &mut std::io::sink()).unwrap();
+    let sent: Vec<_> = silent.incoming().map_while(Result::ok).map(sent).collect();
+    assert!(!sent.is_empty() && sent.iter().all(|&bytes| bytes < 1000), "{sent:?}");
+}
+
+#[test]
+fn a_silent_server_that_was_never_reached_gets_one_try() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let client = Client::connect(&[silent.local_addr().unwrap().to_string()], Options::default()).unwrap();
+    let error = client.solve(&Problem::new("0".parse().unwrap(), Query::new())).unwrap_err();
+    silent.set_nonblocking(true).unwrap();
+    assert_eq!((error.code(), silent.incoming().map_while(Result::ok).count()), (Code::Unavailable, 1));
+}
+
+#[tokio::test]
+async fn an_http_error_has_the_code_that_grpc_gives_it() {
+    let statuses = [
+        (200, Code::Unknown),
+        (400, Code::Internal),
+        (401, Code::Unauthenticated),
+        (403, Code::PermissionDenied),
+        (404, Code::Unimplemented),
+        (429, Code::Unavailable),
+        (500, Code::Unknown),
+        (502, Code::Unavailable),
+        (503, Code::Unavailable),
+        (504, Code::Unavailable),
+    ];
+    for (status, code) in statuses {
+        let proxy = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut options = Options::default();
+        options.retry_for = Some(Duration::ZERO);
+        let client = Client::connect(&[proxy.local_addr().unwrap().to_string()], options).unwrap();
+        tokio::spawn(async move {
+            let mut connection = h2::server::handshake(proxy.accept().await.unwrap().0).await.unwrap();
+            while let Some(Ok((_, mut reply))) = connection.accept().await {
+                let head = http::Response::builder().status(status).header("content-type", "text/html").body(());
+                reply.send_response(head.unwrap(), false).unwrap().send_data("<html>".into(), true).unwrap();
+            }
+        });
+        let problem = Problem::new("0".parse().unwrap(), Query::new());
+        let error = tokio::task::spawn_blocking(move || client.solve(&problem)).await.unwrap().unwrap_err();
+        assert!(error.code() == code && error.message().contains(&status.to_string()), "{status}: {error}");
+    }
+}
+
+#[test]
+fn options_do_not_show_their_secrets() {
+    let mut options = Options::default();
+    (options.token, options.tls_identity) = (Some("secret".into()), Some((vec![77], vec![88])));
+    let shown = format!("{options:?}");
+    assert!(shown.contains("token: Some(<hidden>)") && !shown.contains("secret") && !shown.contains("88"), "{shown}");
 }
 
 #[test]
