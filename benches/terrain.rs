@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use fastrand::Rng;
 use safewalk::{Metric, Moves};
 use support::rounds::{COLUMNS, ROUNDS, Round, cost_a_cell};
+use support::shared::oracle::Question;
 use support::shared::patterns;
 use support::shared::real::RealMap;
 use support::shared::server::Server;
@@ -63,7 +64,8 @@ async fn against_heap(server: &Server, map: &RealMap) -> Round {
     let (request, mut client, mut rounds) = (surface(map), server.client().await, Vec::new());
     for _ in 0..ROUNDS {
         let middle = [(map.rows / 2, map.columns / 2)];
-        let (expected, time) = cpu_timed(|| map.damages_from(&middle, Moves::Eight, Metric::Distance));
+        let question = Question { moves: Moves::Eight, metric: Metric::Distance, ..Question::default() };
+        let (expected, time) = cpu_timed(|| map.damages_from(&middle, &question));
         let before = server.cpu_time();
         for _ in 0..4 {
             let field = client.solve(request.clone()).await.unwrap().into_inner().damage_field;

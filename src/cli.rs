@@ -8,13 +8,13 @@ mod field;
 pub mod fuzz;
 mod log;
 mod options;
-mod problem;
 mod read;
 mod remote;
 mod render;
 mod report;
 mod save;
 mod serve;
+mod settings;
 mod solve;
 mod usage;
 

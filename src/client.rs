@@ -42,7 +42,7 @@ pub use tonic::Code;
 
 use crate::grid::{Edit, Grid};
 use crate::solution::Solution;
-use crate::solver::SharedGrid;
+use crate::solver::{SharedGrid, Unlimited};
 use remote::{Remote, RemoteSession};
 
 /// The calls that keep a server busy across a slow link.
@@ -111,7 +111,9 @@ impl Client {
     pub fn share(&self, grid: &Grid) -> Result<Session, Error> {
         let backend = match &self.remote {
             Some(remote) => Backend::Remote(RemoteSession::new(remote, Some(grid))),
-            None => Backend::Local(Some(Box::new(RwLock::new(local::share(grid)?)))),
+            None => Backend::Local(Some(Box::new(RwLock::new(
+                SharedGrid::within(grid, &mut Unlimited).map_err(|_| Error::out_of_memory())?,
+            )))),
         };
         Ok(self.session_on(backend, Some((grid.rows(), grid.columns()))))
     }
@@ -173,11 +175,10 @@ impl Session {
     /// If the session has no grid or is closed, or an edit is outside the grid or has a bad damage. Then none is applied.
     pub fn edit(&self, edits: &[Edit]) -> Result<(), Error> {
         let size = self.shared_size.ok_or_else(problem::no_grid)?;
-        let checked = edits.iter().try_for_each(|edit| edit.check(size));
-        checked.map_err(|error| Error::new(Code::InvalidArgument, error.to_string()))?;
+        edits.iter().try_for_each(|edit| edit.check(size))?;
         match &self.backend {
             _ if self.is_closed.load(Relaxed) || self.is_client_closed.load(Relaxed) => Err(Error::closed()),
-            Backend::Local(shared) => shared.iter().try_for_each(|grid| local::edit(&mut grid.write(), edits)),
+            Backend::Local(shared) => shared.iter().try_for_each(|grid| Ok(grid.write().edit(edits)?)),
             Backend::Remote(session) => session.edit(edits),
         }
     }

@@ -2,13 +2,16 @@
 
 mod builder;
 mod cells;
+mod census;
 mod edit;
 mod error;
 #[cfg(any(all(test, feature = "cli"), feature = "__fuzz"))]
 pub mod fuzz;
+pub(crate) mod memory;
 mod packing;
 mod plane;
 mod position;
+mod range;
 mod real;
 mod text;
 
@@ -18,6 +21,7 @@ pub(crate) use cells::{Span, check_size};
 pub use edit::Edit;
 pub(crate) use edit::{LiveGrid, NewLayers};
 pub use error::{GridError, GridErrorKind};
+pub(crate) use memory::OutOfMemory;
 pub(crate) use plane::first_columns;
 pub use position::Position;
 pub(crate) use position::Step;

@@ -1,7 +1,7 @@
 //! The original puzzle.
 
-use crate::grid::{Grid, GridError};
-use crate::query::Query;
+use crate::grid::{Grid, GridError, OutOfMemory};
+use crate::query::{Query, QueryErrorKind};
 use crate::solver::Solver;
 
 /// Whether a walker with `health` gets from the top left of `grid` to its bottom right alive: LeetCode 3286.
@@ -15,7 +15,10 @@ use crate::solver::Solver;
 ///
 /// As for [`Grid::from_rows`].
 pub fn find_safe_walk<T: Copy + TryInto<u8>>(grid: &[impl AsRef<[T]>], health: i32) -> Result<bool, GridError> {
-    let solution = Solver::new().solve(&Grid::from_rows(grid)?, Query::new());
-    // The only error left is more damage than any health survives.
-    Ok(solution.is_ok_and(|solution| solution.is_survivable(health.max(0) as u32)))
+    match Solver::new().solve(&Grid::from_rows(grid)?, Query::new()) {
+        Ok(solution) => Ok(solution.is_survivable(health.max(0) as u32)),
+        Err(error) if error.kind() == QueryErrorKind::OutOfMemory => Err(OutOfMemory.into()),
+        // The only error left is more damage than any health survives.
+        Err(_) => Ok(false),
+    }
 }

@@ -14,7 +14,8 @@
 //! ```
 //!
 //! A [`Solver`] takes a [`Grid`] and a [`Query`], and gives a [`Solution`]. A query can also ask for diagonal
-//! [`Moves`], the fewest steps that a health survives, or the whole [`Field`], and there can be several goals:
+//! [`Moves`], the fewest steps that a health survives, the whole [`Field`] or the [`Flow`], and there can be several
+//! goals:
 //!
 //! ```
 //! use safewalk::{Grid, Moves, Position, Query, Solver};
@@ -55,6 +56,7 @@
 mod grid;
 mod leetcode;
 mod query;
+mod question;
 mod solution;
 mod solver;
 #[cfg(test)]
@@ -100,5 +102,7 @@ pub mod __fuzz {
 pub use grid::{Cell, Edit, Grid, GridBuilder, GridError, GridErrorKind, Position};
 pub use leetcode::find_safe_walk;
 pub use query::{Metric, Moves, Query, QueryError, QueryErrorKind};
-pub use solution::{DamageField, Field, Reach, Solution};
+#[doc(hidden)]
+pub use question::Question as __Question;
+pub use solution::{DamageField, Field, Flow, Reach, Solution};
 pub use solver::{Limits, Map, Receipt, SharedGrid, Solver, Stopped};

@@ -1,9 +1,13 @@
 //! The searches, and the solver that runs them. `docs/solver.md` explains each, and why it is exact.
 
+mod aim;
 mod answer;
 mod bits;
 mod closest;
 mod context;
+mod failure;
+mod floor;
+mod flow;
 #[cfg(any(test, feature = "__fuzz"))]
 pub mod fuzz;
 mod general;
@@ -21,11 +25,13 @@ mod tiling;
 
 use std::fmt;
 
-use crate::grid::{Grid, Position};
-use crate::query::{Query, QueryError};
+use crate::grid::{Grid, Position, memory};
+use crate::query::{Fault, Query, QueryError};
+use crate::question::Question;
 use crate::solution::Solution;
-use context::{Context, Failure};
-pub(crate) use limits::unlimited;
+use context::Context;
+pub(crate) use failure::Failure;
+pub(crate) use limits::Unlimited;
 pub use limits::{Limits, Receipt, Stopped};
 pub use map::Map;
 use meter::Meter;
@@ -36,7 +42,8 @@ pub(crate) use simd::Cpu;
 /// Solves grids, one at a time. It keeps its buffers between calls, so give each thread one and reuse it.
 pub struct Solver {
     cpu: Cpu,
-    searches: Box<Searches>,
+    /// Absent until the first search.
+    searches: Option<Box<Searches>>,
     /// The memory that their buffers take.
     bytes: usize,
 }
@@ -51,7 +58,7 @@ impl Solver {
     /// A solver that uses no optional CPU feature. Its answers and paths are the same.
     #[must_use]
     pub fn portable() -> Self {
-        Self { cpu: Cpu::Portable, searches: Box::default(), bytes: 0 }
+        Self { cpu: Cpu::Portable, searches: None, bytes: 0 }
     }
 
     /// Answers `query` on `grid`.
@@ -61,7 +68,7 @@ impl Solver {
     /// If the start or the goal is outside the grid, or for another [kind](crate::QueryErrorKind) of query that has
     /// no answer.
     pub fn solve(&mut self, grid: &Grid, query: Query) -> Result<Solution, QueryError> {
-        unlimited(|limits| self.solve_within(Map::Plain(grid), query, None, limits))
+        self.solve_to_the_end(Map::Plain(grid), query, None)
     }
 
     /// Answers `query` on a grid that was laid out in advance. The solution is the one that [`Self::solve`] gives.
@@ -70,7 +77,7 @@ impl Solver {
     ///
     /// As for [`Self::solve`].
     pub fn solve_shared(&mut self, grid: &SharedGrid, query: Query) -> Result<Solution, QueryError> {
-        unlimited(|limits| self.solve_within(Map::Shared(grid), query, None, limits))
+        self.solve_to_the_end(Map::Shared(grid), query, None)
     }
 
     /// Answers `query` for whichever of `goals` takes the least damage, and of those is the nearest. A goal on a wall
@@ -80,7 +87,7 @@ impl Solver {
     ///
     /// As for [`Self::solve`], and if `goals` is empty or the query has a goal of its own.
     pub fn solve_nearest(&mut self, grid: &Grid, query: Query, goals: &[Position]) -> Result<Solution, QueryError> {
-        unlimited(|limits| self.solve_within(Map::Plain(grid), query, Some(goals), limits))
+        self.solve_to_the_end(Map::Plain(grid), query, Some(goals))
     }
 
     /// [`Self::solve_nearest`] on a grid that was laid out in advance.
@@ -94,7 +101,7 @@ impl Solver {
         query: Query,
         goals: &[Position],
     ) -> Result<Solution, QueryError> {
-        unlimited(|limits| self.solve_within(Map::Shared(grid), query, Some(goals), limits))
+        self.solve_to_the_end(Map::Shared(grid), query, Some(goals))
     }
 
     /// Any of the above, within `limits` on its time and its memory.
@@ -110,15 +117,39 @@ impl Solver {
         goals: Option<&[Position]>,
         limits: &mut dyn Limits,
     ) -> Result<Result<Solution, QueryError>, Stopped> {
-        let solve = |searches: &mut Searches, context: &mut Context<'_>| {
-            answer::answer(searches, context, &query.resolve(goals, map.grid().size())?)
-        };
-        match self.with_context(map, limits, solve) {
-            Ok(solution) => Ok(Ok(solution)),
-            Err(Failure::NoAnswer(error)) => Ok(Err(error)),
-            Err(Failure::Stopped) => Err(Stopped),
-            Err(Failure::GaveUp) => unreachable!("only a search with a rival has a limit on its effort"),
+        match goals.map(|goals| memory::collect(goals.iter().copied())).transpose() {
+            Ok(goals) => self.answer(map, &mut Question::new(query, goals), limits),
+            Err(_) => Ok(Err(QueryError(Fault::OutOfMemory))),
         }
+    }
+
+    /// Resolves `question`, and answers it as [`Self::solve_within`] does.
+    #[inline]
+    pub(crate) fn answer(
+        &mut self,
+        map: Map<'_>,
+        question: &mut Question,
+        limits: &mut dyn Limits,
+    ) -> Result<Result<Solution, QueryError>, Stopped> {
+        if let Err(error) = question.resolve(map.grid().size()) {
+            return Ok(Err(error));
+        } else if question.fewest_steps && question.is_real_valued(map.grid()) {
+            return Ok(Err(QueryError(Fault::FewestStepsOfReal)));
+        }
+        let fault =
+            match self.with_context(map, limits, |searches, context| answer::answer(searches, context, question)) {
+                Ok(solution) => return Ok(Ok(solution)),
+                Err(Failure::Stopped) => return Err(Stopped),
+                Err(Failure::GaveUp) => unreachable!("a search that gives up is tried again"),
+                Err(Failure::TooMuchDamage) => Fault::TooMuchDamage,
+                Err(Failure::TooHard) => Fault::TooHard,
+                Err(Failure::OutOfMemory) => {
+                    // Even reporting the error takes memory.
+                    (self.searches, self.bytes) = (None, 0);
+                    Fault::OutOfMemory
+                }
+            };
+        Ok(Err(QueryError(fault)))
     }
 
     pub(crate) fn on(self, cpu: Cpu) -> Self {
@@ -130,14 +161,29 @@ impl Solver {
         self.bytes
     }
 
+    #[inline]
+    fn solve_to_the_end(
+        &mut self,
+        map: Map<'_>,
+        query: Query,
+        goals: Option<&[Position]>,
+    ) -> Result<Solution, QueryError> {
+        self.solve_within(map, query, goals, &mut Unlimited).expect("only limits stop a search")
+    }
+
+    #[inline]
     fn with_context<T>(
         &mut self,
         map: Map<'_>,
         limits: &mut dyn Limits,
         work: impl FnOnce(&mut Searches, &mut Context<'_>) -> T,
     ) -> T {
-        let meter = Meter::new(limits, &mut self.bytes);
-        work(&mut self.searches, &mut Context { cpu: self.cpu, map, meter, effort: usize::MAX })
+        let mut context = Context { cpu: self.cpu, map, meter: Meter::new(limits, self.bytes), effort: usize::MAX };
+        let searches = self.searches.get_or_insert_default();
+        searches.forget_grid();
+        let outcome = work(searches, &mut context);
+        self.bytes = context.meter.used();
+        outcome
     }
 }
 

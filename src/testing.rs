@@ -1,6 +1,10 @@
 //! What the unit tests share with the tests and benchmarks outside the crate.
 #![allow(dead_code)]
 
+#[path = "../tests/support/asking.rs"]
+pub mod asking;
+#[path = "../tests/support/flow.rs"]
+pub mod flow;
 #[path = "../tests/support/map.rs"]
 pub mod map;
 #[path = "../tests/support/oracle.rs"]

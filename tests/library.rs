@@ -112,3 +112,26 @@ fn a_short_trip_on_a_huge_map_takes_little_memory() {
         assert!(path.is_none_or(|path| path.chunk_by(PartialEq::eq).count() == 2), "{solution:?}");
     }
 }
+
+#[test]
+fn the_closest_cell_is_the_one_with_the_shortest_path() {
+    // The cell on the left of the goal is fewer steps away as the crow flies, but a wall lies before it.
+    let grid: Grid = "000000/0###00/000#00/0#0#0#/000#00/000000".parse().unwrap();
+    let query = Query::new().start(Position::new(0, 3)).goal(Position::new(3, 3)).closest().with_path();
+    assert_eq!(Solver::new().solve(&grid, query).unwrap().path(), Some("RDDD"));
+}
+
+#[test]
+fn being_stopped_is_an_error_and_fields_tell_their_size() {
+    let error: Box<dyn std::error::Error> = Box::new(safewalk::Stopped);
+    assert!(error.to_string().contains("stopped"));
+    let query = Query::new().with_field().with_damage_field().with_flow();
+    let solution = Solver::new().solve(&"000/010".parse().unwrap(), query).unwrap();
+    let (field, damages, flow) =
+        (solution.field().unwrap(), solution.damage_field().unwrap(), solution.flow().unwrap());
+    assert_eq!(
+        [(field.rows(), field.columns()), (damages.rows(), damages.columns()), (flow.rows(), flow.columns())],
+        [(2, 3); 3]
+    );
+    assert_eq!([Position::new(0, 3), Position::new(2, 0)].map(|outside| flow.path(outside).count()), [0; 2]);
+}

@@ -142,13 +142,40 @@ fn a_health_has_a_limit_and_a_damage_has_none() {
     let (grid, mut solver) = (row(&[1e12, 0.5, 0.25, f32::INFINITY]), Solver::new());
     let query = Query::new().goal(Position::new(0, 2));
     let nearby = query.start(Position::new(0, 1));
-    for too_much in [query, query.with_damage_field(), nearby.with_field()] {
+    for too_much in [nearby.with_field(), nearby.with_reach_within(2e12)] {
         assert_eq!(solver.solve(&grid, too_much).unwrap_err().kind(), QueryErrorKind::TooMuchDamage);
+    }
+    for huge in [query, query.with_path(), query.with_damage_field(), query.with_flow(), query.with_reach(9)] {
+        let solution = solver.solve(&grid, huge).unwrap();
+        assert_eq!((solution.min_health(), solution.damage()), (Some(u32::MAX), Some(u32::MAX)));
+        assert!(!solution.is_survivable(u32::MAX) && solution.real_damage() == Some(f64::from(1e12_f32) + 0.75));
     }
     let solution = solver.solve(&grid, nearby.with_damage_field()).unwrap();
     let far = f64::from(1e12_f32) + 0.75;
     assert_eq!(solution.damage_field().unwrap().values(), [far, 0.75, 0.25, f64::INFINITY]);
     assert_eq!(solver.solve(&grid, Query::new().closest().with_path()).unwrap().real_path_damage(), Some(far));
+}
+
+#[test]
+fn decimals_add_up() {
+    let mut solver = Solver::new();
+    for (first, health) in (1..100_u8).flat_map(|first| [1_u8, 7, 200].map(|health| (first, health))) {
+        let grid = row(&[f32::from(first) / 100.0, (f64::from(health) - f64::from(first) / 100.0) as f32]);
+        let solution =
+            solver.solve(&grid, Query::new().goal(Position::new(0, 1)).with_field().with_reach(health.into())).unwrap();
+        let least = Some(u32::from(health) + 1);
+        assert_eq!((solution.min_health(), solution.field().unwrap().get(Position::new(0, 0))), (least, least));
+        assert!(!solution.is_survivable(health.into()) && solution.reach().unwrap().columns() == 1);
+        let within = solver.solve(&grid, Query::new().with_reach_within(health.into())).unwrap();
+        assert_eq!(within.reach().unwrap().columns(), 2);
+    }
+    assert_eq!(
+        solver.solve(&row(&[0.9, 0.1]), Query::new()).unwrap().real_damage(),
+        Some(f64::from(0.9_f32) + f64::from(0.1_f32))
+    );
+    for (costs, least) in [([0.5, 0.499_999], 1), ([1e6, 0.998], 1_000_001), ([1e6, 0.9995], 1_000_002)] {
+        assert_eq!(solver.solve(&row(&costs), Query::new()).unwrap().min_health(), Some(least));
+    }
 }
 
 #[test]

@@ -26,6 +26,7 @@ use super::engine::Engine;
 use super::options::Options;
 use super::read::problem_input::LAYER_NAMES;
 use super::read::{self, Input, MAX_NOTES};
+use super::report::note_goals_on_walls;
 use super::usage::check_files;
 use crate::pool::{JobHandle, Lane, Pool};
 use crate::server::available_cpus;
@@ -41,8 +42,8 @@ use source::Source;
 const MAX_INPUT_BYTES: usize = 256 << 20;
 
 #[derive(clap::Args)]
-#[command(after_help = r#"A line has any of grid, walls, health, start, goal, goals, moves, closest,
-free_start and id. The flags are its defaults.
+#[command(after_help = r#"A line has any of grid, walls, health, start, goal, goals, moves, metric,
+cell_size, closest, free_start and id. The flags are its defaults.
 
 Examples:
   echo '{"id":1,"grid":["010","000"],"health":1}' | safewalk batch - --path
@@ -117,7 +118,9 @@ fn prepare(
     if let Some(walls) = walls {
         given = read::with_walls(given, walls, &rules)?;
     }
-    let defaults = Defaults::new(options.question(&given.asked), given, rules).context("--grid and --walls")?;
+    let question = options.question(std::mem::take(&mut given.settings));
+    let defaults = Defaults::new(question, given, rules).context("--grid and --walls")?;
+    defaults.shared.iter().for_each(|grid| note_goals_on_walls(grid, &defaults.question));
     let engine = Engine::new(&options.remote, defaults.shared.as_ref())?;
     let run = Run::new(engine, defaults, source.has_bools());
     Ok((source, run))

@@ -2,9 +2,8 @@
 
 use anyhow::Context;
 
-use super::problem::Problem;
 use super::remote::{RemoteOptions, describe};
-use crate::client::{self, Client, Code, Error, Hint, Session};
+use crate::client::{Client, Code, Error, Hint, Problem, Session};
 use crate::grid::Grid;
 use crate::solution::Solution;
 
@@ -25,9 +24,8 @@ impl Engine {
     }
 
     /// Adds an outcome for each problem to the empty `solutions`. After a failure, those that it has added stand.
-    pub fn solve(&self, problems: &[&Problem], solutions: &mut Vec<Result<Solution, String>>) -> anyhow::Result<()> {
-        let asked: Vec<_> = problems.iter().map(|problem| ask(problem, None)).collect();
-        for (outcome, problem) in self.session.solve_all(&asked).into_iter().zip(problems) {
+    pub fn solve(&self, problems: &[Problem], solutions: &mut Vec<Result<Solution, String>>) -> anyhow::Result<()> {
+        for (outcome, problem) in self.session.solve_all(problems).into_iter().zip(problems) {
             solutions.push(match outcome {
                 Ok(solution) => Ok(solution),
                 Err(error) => Err(self.own_fault(&error, problem).with_context(|| describe(&error))?),
@@ -43,18 +41,12 @@ impl Engine {
                 && error.hint() != Some(Hint::Memory)
         };
         let here = if self.client.is_remote() && is_refusal(error) {
-            Client::local().solve(&ask(problem, self.shared.as_ref())).err()?
+            Client::local()
+                .solve(&Problem { grid: problem.grid.as_ref().or(self.shared.as_ref()).cloned(), ..problem.clone() })
+                .err()?
         } else {
             error.clone()
         };
         is_refusal(&here).then(|| here.message().into())
     }
-}
-
-fn ask(Problem { grid, question, .. }: &Problem, shared: Option<&Grid>) -> client::Problem {
-    let problem = match grid.as_ref().or(shared) {
-        Some(grid) => client::Problem::new(grid.clone(), question.query()),
-        None => client::Problem::on_shared_grid(question.query()),
-    };
-    if let Some(goals) = question.goals() { problem.goals(goals) } else { problem }
 }

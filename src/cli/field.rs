@@ -1,4 +1,4 @@
-//! `--field` and `--damage-field`: a number for each cell, as a file.
+//! `--field`, `--damage-field` and `--nearest-goal`: a number for each cell, as a file.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use npyz::WriterBuilder;
 
 use super::read::RasterHeader;
-use super::render::{Scene, Surface, heat_map};
+use super::render::{Scene, Surface, flow_map, heat_map};
 use super::save::write_png;
 
 #[derive(Clone)]
@@ -35,7 +35,7 @@ impl FieldFile {
         Ok(Self { path, format })
     }
 
-    /// A heat map shows the path only `with_path`. A raster gets the input's `header`.
+    /// A picture shows the path only `with_path`. A raster gets the input's `header`.
     pub fn write(
         &self,
         out: &mut dyn Write,
@@ -49,15 +49,14 @@ impl FieldFile {
                 write_npy(out, (rows, columns), field.values().iter().map(|&health| health as i32))
             }
             (Format::Npy, Surface::Damages(field)) => write_npy(out, (rows, columns), field.values().iter().copied()),
+            (Format::Npy, Surface::Goals(flow)) => write_npy(out, (rows, columns), flow.nearest_goals()),
             // A row of one empty cell would be a blank line, which readers skip.
             (Format::Csv, _) => write_table(out, surface, columns, b",", if columns == 1 { "\"\"" } else { "" }),
             (Format::Asc, _) => {
-                // The input's own mark for a gap may be a number that a field holds, such as 0 or 255.
-                let gap = header.no_data.as_deref().filter(|gap| gap.starts_with('-') && gap.parse() != Ok(0.0));
-                let gap = gap.unwrap_or("-9999");
-                writeln!(out, "{}NODATA_value {gap}", header.other_lines)?;
-                write_table(out, surface, columns, b" ", gap)
+                writeln!(out, "{}NODATA_value {}", header.other_lines, header.gap())?;
+                write_table(out, surface, columns, b" ", header.gap())
             }
+            (Format::Png, Surface::Goals(flow)) => write_png(out, &flow_map::draw(scene, flow, with_path)),
             (Format::Png, _) => write_png(out, &heat_map::draw(scene, surface, with_path)),
         }
     }
@@ -84,8 +83,8 @@ fn write_table(
     for (value, count) in surface.values().zip(1_usize..) {
         match (value, surface) {
             (None, _) => out.write_all(gap.as_bytes())?,
-            (Some(health), Surface::Healths(_)) => write!(out, "{}", health as u32)?,
             (Some(damage), Surface::Damages(_)) => write!(out, "{damage:?}")?,
+            (Some(whole), _) => write!(out, "{}", whole as u32)?,
         }
         out.write_all(if count.is_multiple_of(columns) { b"\n" } else { separator })?;
     }

@@ -10,9 +10,10 @@ use super::batch::earlier::Earlier;
 use super::batch::entry::Defaults;
 use super::batch::source::Source;
 use super::engine::Engine;
-use super::problem::Question;
-use super::read::{Binary, Input, Labels, LayerRules, Legend, Pixels, ProblemInput, Rules, Scale, read};
+use super::read::{Binary, Input, Labels, LayerRules, Legend, NoData, Pixels, ProblemInput, Rules, Scale, read};
 use crate::client::Client;
+use crate::query::Query;
+use crate::question::Question;
 
 const MAX_CELLS: usize = 5000;
 
@@ -65,7 +66,8 @@ pub fn resume(earlier: &[u8]) {
 }
 
 fn rules(scale: Scale, labels: Option<Labels>) -> LayerRules {
-    let grid = Rules { scale, labels, pixels: None, max_cells: MAX_CELLS, is_walls: false };
+    let grid =
+        Rules { scale, labels, pixels: None, max_cells: MAX_CELLS, is_walls: false, no_data: Some(NoData::Wall) };
     LayerRules {
         walls: Rules { scale: Scale::Binary(Binary::default()), is_walls: true, ..grid },
         grid,
@@ -92,8 +94,7 @@ fn check_file(bytes: &[u8], rules: &LayerRules) {
 fn run_batch(bytes: &[u8], earlier: &[u8]) -> anyhow::Result<String> {
     let rules = rules(Scale::Binary(Binary { threshold: Some(1.0), ..Binary::default() }), None);
     let mut source = Source::open(input(bytes)?, &mut None, &rules, &ProgressBar::hidden())?;
-    let defaults =
-        Defaults::new(Question { include_path: true, ..Question::default() }, ProblemInput::default(), rules)?;
+    let defaults = Defaults::new(Question::new(Query::new().with_path(), None), ProblemInput::default(), rules)?;
     let run = Run::new(Engine::of(Client::local(), None)?, defaults, source.has_bools());
     let (mut earlier, mut output) = (Earlier::of(Cursor::new(earlier.to_vec()), std::iter::empty())?, String::new());
     loop {

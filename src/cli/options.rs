@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::problem::{Asked, Goal, MetricFlag, MovesFlag, Question};
-use super::read::{Binary, Labels, LayerRules, Legend, Pixels, Rules, Scale};
+use super::read::{Binary, Labels, LayerRules, Legend, NoData, Pixels, Rules, Scale};
 use super::remote::RemoteOptions;
+use super::settings::{Goal, MetricFlag, MovesFlag, Settings};
 use crate::grid::Position;
+use crate::question::Question;
 use crate::server::{DEFAULT_MAX_CELLS, cell_count};
 
 #[derive(Args)]
@@ -19,7 +20,7 @@ pub struct Options {
 
     /// The health to start with
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    health: Option<u32>,
+    health: Option<u64>,
 
     /// Row and column, from 0 [default: top left]
     #[arg(long, value_name = "R,C", value_parser = position, allow_hyphen_values = true)]
@@ -36,6 +37,10 @@ pub struct Options {
     /// What a walk pays for [default: cells]
     #[arg(long)]
     metric: Option<MetricFlag>,
+
+    /// A cell's height and width, or one number for both, with --metric distance [default: 1]
+    #[arg(long, value_name = "H,W", value_parser = cell_size, allow_hyphen_values = true)]
+    cell_size: Option<[f64; 2]>,
 
     /// Print the path: U, D, L or R for each step, and 7, 9, 1 or 3 for a diagonal, as on a keypad
     #[arg(long)]
@@ -85,6 +90,10 @@ pub struct Options {
     #[arg(long)]
     invert_walls: bool,
 
+    /// What NODATA means in a raster of walls, where that is in doubt
+    #[arg(long, requires = "walls")]
+    walls_nodata: Option<NoData>,
+
     /// The most cells in one grid
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_CELLS, value_parser = cell_count)]
     max_cells: usize,
@@ -102,20 +111,38 @@ impl Options {
             None => binary(self.invert),
         };
         let walls_pixels = self.pixels.filter(|_| matches!(scale, Scale::Binary(_)));
-        let grid =
-            Rules { scale, labels: self.labels, pixels: self.pixels, max_cells: self.max_cells, is_walls: false };
-        let walls = Rules { scale: binary(self.invert_walls), pixels: walls_pixels, is_walls: true, ..grid };
+        let grid = Rules {
+            scale,
+            labels: self.labels,
+            pixels: self.pixels,
+            max_cells: self.max_cells,
+            is_walls: false,
+            no_data: Some(NoData::Wall),
+        };
+        let walls = Rules {
+            scale: binary(self.invert_walls),
+            pixels: walls_pixels,
+            is_walls: true,
+            no_data: self.walls_nodata,
+            ..grid
+        };
         LayerRules { grid, walls, is_fewest_steps: self.fewest_steps }
     }
 
     /// What the flags ask, and what `file` asks where they are silent.
-    pub fn question(&self, file: &Asked) -> Question {
-        let Self { health, start, moves, metric, fewest_steps, .. } = *self;
-        let [closest, free_start] = [self.closest, self.free_start].map(|is_given| is_given.then_some(true));
-        let (moves, metric) = (moves.map(Into::into), metric.map(Into::into));
-        let flags = Asked { health, start, goal: Goal::of(&self.goal), moves, metric, closest, free_start };
-        let include_path = self.path || fewest_steps;
-        flags.or(file).over(&Question { include_path, is_fewest_steps: fewest_steps, ..Question::default() })
+    pub fn question(&self, file: Settings) -> Question {
+        let mut flags = Settings::default();
+        flags.add(self.health, |question, health| question.health = Some((health as f64).into()));
+        flags.add(self.start, |question, start| question.start = Some(start));
+        flags.add(Goal::of(self.goal.clone()), Goal::set);
+        flags.add(self.moves, |question, moves| question.moves = moves.into());
+        flags.add(self.metric, |question, metric| question.metric = metric.into());
+        flags.add(self.cell_size, |question, size| question.cell_size = Some(size.map(Into::into)));
+        flags.add(Some(self.closest), |question, is_given| question.closest |= is_given);
+        flags.add(Some(self.free_start), |question, is_given| question.free_start |= is_given);
+        let mut question = Question::default();
+        (question.include_path, question.fewest_steps) = (self.path || self.fewest_steps, self.fewest_steps);
+        file.then(flags).apply(question)
     }
 
     /// The flag that reads a grid, and so does nothing for walls alone.
@@ -132,6 +159,12 @@ impl Options {
 fn position(text: &str) -> Result<Position, &'static str> {
     let read = |(row, column): (&str, &str)| Some(Position::new(row.trim().parse().ok()?, column.trim().parse().ok()?));
     text.split_once(',').and_then(read).ok_or("expected a row and a column from 0, such as 0,4")
+}
+
+fn cell_size(text: &str) -> Result<[f64; 2], &'static str> {
+    let read = |text: &str| text.trim().parse().ok().filter(|length| (1e-9..=1e9).contains(length));
+    let (height, width) = text.split_once(',').unwrap_or((text, text));
+    read(height).zip(read(width)).map(Into::into).ok_or("expected a height and a width from 1e-9 to 1e9, such as 30,10")
 }
 
 fn threshold(text: &str) -> Result<f64, &'static str> {

@@ -19,6 +19,7 @@ pub mod object;
 mod paste;
 mod picture;
 pub mod problem_input;
+mod raster_header;
 mod row;
 mod row_major;
 mod rules;
@@ -34,8 +35,9 @@ use crate::text::tell;
 use format::Format;
 pub use input::Input;
 pub use legend::Legend;
-pub use problem_input::{ProblemInput, RasterHeader};
-pub use rules::{Binary, Labels, LayerRules, Pixels, Rules, Scale};
+pub use problem_input::ProblemInput;
+pub use raster_header::{OblongCells, RasterHeader};
+pub use rules::{Binary, Labels, LayerRules, NoData, Pixels, Rules, Scale};
 use text::Text;
 
 /// The most notes that a file or a run gets.
@@ -57,8 +59,11 @@ pub fn with_walls(given: ProblemInput, input: Input, rules: &LayerRules) -> anyh
         file.grid.is_none() || file.walls.is_none(),
         "{name}: found both a grid and walls (give it as the grid, not as --walls)"
     );
-    let (asked, raster_header) = (given.asked.or(&file.asked), given.raster_header.or(file.raster_header));
-    Ok(ProblemInput { walls: file.walls.or(file.grid), asked, raster_header, ..given })
+    if let (Some(grid), Some(walls)) = (&given.raster_header, &file.raster_header) {
+        walls.check_same_place(grid).context(name)?;
+    }
+    let (settings, raster_header) = (file.settings.then(given.settings), given.raster_header.or(file.raster_header));
+    Ok(ProblemInput { walls: file.walls.or(file.grid), settings, raster_header, ..given })
 }
 
 pub fn read(input: Input, rules: &LayerRules) -> anyhow::Result<ProblemInput> {

@@ -7,6 +7,7 @@ use tokio_rustls::rustls::CertificateError;
 use tonic::{Code, Status};
 
 use crate::certificates::{cause_of, explained, fault_in};
+use crate::grid::{GridError, GridErrorKind};
 use crate::query::{QueryError, QueryErrorKind};
 use crate::text::shown;
 
@@ -74,6 +75,10 @@ impl Error {
         Self { hint: Some(hint), ..self }
     }
 
+    pub(super) fn out_of_memory() -> Self {
+        Self::new(Code::ResourceExhausted, "this takes more memory than there is").hinting(Hint::Memory)
+    }
+
     pub(super) fn closed() -> Self {
         Self::new(Code::Cancelled, "the call was stopped, or the client or the shared grid is closed")
     }
@@ -112,9 +117,20 @@ impl Error {
 
 impl From<QueryError> for Error {
     fn from(error: QueryError) -> Self {
-        let code =
-            if error.kind() == QueryErrorKind::TooHard { Code::ResourceExhausted } else { Code::InvalidArgument };
-        Self::new(code, error.to_string())
+        match error.kind() {
+            QueryErrorKind::OutOfMemory => Self::out_of_memory(),
+            _ if error.is_about_resources() => Self::new(Code::ResourceExhausted, error.to_string()),
+            _ => Self::new(Code::InvalidArgument, error.to_string()),
+        }
+    }
+}
+
+impl From<GridError> for Error {
+    fn from(error: GridError) -> Self {
+        match error.kind() {
+            GridErrorKind::OutOfMemory => Self::out_of_memory(),
+            _ => Self::new(Code::InvalidArgument, error.to_string()),
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! What a stream has been asked, and has yet to see through.
 
 use std::collections::VecDeque;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::Sender;
@@ -10,7 +9,7 @@ use prost::Message;
 use tonic::Code;
 
 use super::error::Error;
-use crate::grid::{Edit, LiveGrid};
+use crate::grid::{Edit, LiveGrid, OutOfMemory};
 use crate::proto::{SolveBatchRequest, SolveRequest, SolveResult, ask};
 
 const MESSAGE_BYTES: usize = 64 << 10;
@@ -36,6 +35,8 @@ pub type Ended = (Vec<SolveResult>, Option<Error>);
 pub struct Pending {
     /// As it stands at the first job.
     grid: Option<LiveGrid>,
+    /// Edits that come before the first job, but that the grid had no memory for.
+    unapplied: Job,
     jobs: VecDeque<Job>,
 }
 
@@ -80,7 +81,7 @@ impl Job {
 
 impl Pending {
     pub fn new(grid: Option<LiveGrid>) -> Self {
-        Self { grid, jobs: VecDeque::new() }
+        Self { grid, unapplied: Job::default(), jobs: VecDeque::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -96,7 +97,7 @@ impl Pending {
     pub fn messages(&self) -> impl Iterator<Item = SolveBatchRequest> {
         let sharing =
             |grid: &LiveGrid| SolveBatchRequest { shared_grid: Some(ask::grid(grid.grid())), ..Default::default() };
-        self.grid.iter().map(sharing).chain(self.jobs.iter().flat_map(Job::messages))
+        self.grid.iter().map(sharing).chain([&self.unapplied].into_iter().chain(&self.jobs).flat_map(Job::messages))
     }
 
     pub fn accept(&mut self, result: SolveResult) -> Result<(), Error> {
@@ -129,9 +130,10 @@ impl Pending {
     fn apply_edits(&mut self) {
         while let Some(job) = self.jobs.pop_front_if(|job| job.requests.is_empty()) {
             let Some(grid) = &mut self.grid else { continue };
-            let Ok(()) = grid.prepare(grid.layers_to_add(job.edits.iter().copied()), || Ok::<_, Infallible>(()));
-            for edit in job.edits {
-                grid.set(edit);
+            let edits = &mut self.unapplied.edits;
+            edits.extend(job.edits);
+            if grid.prepare(grid.layers_to_add(edits.iter().copied()), |_| Ok::<_, OutOfMemory>(())).is_ok() {
+                std::mem::take(edits).into_iter().for_each(|edit| _ = grid.set(edit));
             }
         }
     }

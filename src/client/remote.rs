@@ -18,6 +18,7 @@ use super::problem::Problem;
 use super::replicas::Replicas;
 use super::stream::{self, GOODBYE};
 use crate::grid::{Edit, Grid, LiveGrid};
+use crate::proto::ask::Unreadable;
 use crate::proto::solve_result::Outcome;
 use crate::proto::{SolveRequest, SolveResult, ask};
 use crate::solution::Solution;
@@ -115,8 +116,7 @@ impl RemoteSession {
     ) -> Vec<Result<Solution, Error>> {
         let sizes: Vec<_> = problems.iter().map(|problem| problem.check(shared_size)).collect();
         let sound = problems.iter().zip(&sizes).filter(|(_, size)| size.is_ok());
-        let requests =
-            sound.map(|(Problem { grid, query, goals }, _)| ask::request(grid.as_ref(), *query, goals.as_deref()));
+        let requests = sound.map(|(Problem { grid, question }, _)| ask::request(grid.as_ref(), question));
         let (results, failure) = self.exchange(requests.collect(), go_on);
         let mut results = results.into_iter();
         let solution = |(problem, size): (&Problem, Result<_, _>)| {
@@ -125,7 +125,12 @@ impl RemoteSession {
                 results.next().ok_or_else(|| failure.clone().unwrap_or_else(Error::closed))?;
             let malformed = || Error::new(Code::Internal, "a result is malformed");
             match outcome.ok_or_else(malformed)? {
-                Outcome::Response(response) => ask::solution(response, problem.query, size).ok_or_else(malformed),
+                Outcome::Response(response) => {
+                    ask::solution(response, &problem.question, size).map_err(|fault| match fault {
+                        Unreadable::Malformed => malformed(),
+                        Unreadable::OutOfMemory => Error::out_of_memory(),
+                    })
+                }
                 Outcome::Error(error) => Err(Error::new(error.code.into(), format!("{:.300}", shown(error.message)))),
             }
         };

@@ -1,10 +1,12 @@
 //! The grid itself, and what stands in it.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use bytes::Bytes;
 
 use super::error::{Fault, GridError};
+use super::memory::{self, OutOfMemory};
 use super::packing::Packing;
 use super::plane::{Plane, first_columns};
 use super::position::{Position, Step};
@@ -48,6 +50,17 @@ pub struct Grid {
     /// A little-endian `f32` a cell. Present if the grid is real-valued, or once was.
     pub(super) real: Option<Bytes>,
     pub(super) is_real_valued: bool,
+    /// It is found when a search first asks for it.
+    pub(super) cost_range: OnceLock<CostRange>,
+}
+
+/// What the open cells of a grid cost.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct CostRange {
+    /// None costs less. After edits, all may cost more.
+    pub cheapest: f32,
+    /// Whether all cost exactly that, and that is above 0.
+    pub is_even: bool,
 }
 
 impl Grid {
@@ -69,7 +82,13 @@ impl Grid {
                     && cells.iter().enumerate().any(|(column, &cell)| cell > 1 && is_open(row, column))
             })
         });
-        Self { rows, columns, hazards, walls, is_binary: damage.is_none(), damage, real: None, is_real_valued: false }
+        Self { is_binary: damage.is_none(), damage, ..Self::of_planes(rows, columns, hazards, walls) }
+    }
+
+    #[inline(always)]
+    fn of_planes(rows: usize, columns: usize, hazards: Plane, walls: Option<Plane>) -> Self {
+        let (damage, real, cost_range) = Default::default();
+        Self { rows, columns, hazards, walls, damage, is_binary: true, real, is_real_valued: false, cost_range }
     }
 
     /// Reads one byte a cell, row after row. In `cells` 1 is unsafe, and in `walls` 1 is a wall.
@@ -82,7 +101,7 @@ impl Grid {
         let pack = |field, bytes| Plane::from_cells(field, rows, columns, bytes);
         let hazards = pack("cells", cells)?;
         let walls = walls.map(|walls| pack("walls", walls)).transpose()?;
-        Ok(Self { rows, columns, hazards, walls, damage: None, is_binary: true, real: None, is_real_valued: false })
+        Ok(Self::of_planes(rows, columns, hazards, walls))
     }
 
     /// Reads one bit a cell: the first column in the high bit, and each row padded to a byte with zeros.
@@ -92,7 +111,7 @@ impl Grid {
     ///
     /// If the grid is empty or too large, a length is not exact, or a padding bit is set.
     pub fn from_bits(rows: usize, columns: usize, bits: &[u8], walls: Option<&[u8]>) -> Result<Self, GridError> {
-        Self::over_bits(rows, columns, Bytes::copy_from_slice(bits), walls.map(Bytes::copy_from_slice))
+        Self::over_bits(rows, columns, memory::copy(bits)?, walls.map(memory::copy).transpose()?)
     }
 
     /// [`Self::from_bits`] without the copy.
@@ -102,7 +121,7 @@ impl Grid {
         let adopt = |field, bytes| Plane::from_bits(field, rows, columns, bytes);
         let hazards = adopt("bits", bits)?;
         let walls = walls.map(|walls| adopt("walls", walls)).transpose()?;
-        Ok(Self { rows, columns, hazards, walls, damage: None, is_binary: true, real: None, is_real_valued: false })
+        Ok(Self::of_planes(rows, columns, hazards, walls))
     }
 
     /// Reads one byte a cell, row after row: its damage in `damage`, and 1 for a wall in `walls`.
@@ -111,7 +130,7 @@ impl Grid {
     ///
     /// If the grid is empty or too large, a length is not exact, or a byte of `walls` is neither 0 nor 1.
     pub fn from_damage(rows: usize, columns: usize, damage: &[u8], walls: Option<&[u8]>) -> Result<Self, GridError> {
-        Self::over_damage(rows, columns, Bytes::copy_from_slice(damage), walls)
+        Self::over_damage(rows, columns, memory::copy(damage)?, walls)
     }
 
     /// [`Self::from_damage`] without the copy.
@@ -137,7 +156,7 @@ impl Grid {
         if (walls.rows, walls.columns) != (rows, columns) {
             return Err(Fault::OtherSize { grid: (rows, columns), walls: (walls.rows, walls.columns) }.into());
         }
-        let mut all = walls.hazards.bytes().to_vec();
+        let mut all = memory::collect(walls.hazards.bytes().iter().copied())?;
         for more in walls.walls.iter().chain(&self.walls) {
             all.iter_mut().zip(more.bytes()).for_each(|(wall, more)| *wall |= more);
         }
@@ -220,15 +239,15 @@ impl Grid {
     }
 
     /// A copy that does not keep alive the buffer from which this grid was read.
-    pub(crate) fn detached(&self) -> Self {
-        let [damage, real] = [&self.damage, &self.real].map(|layer| layer.as_deref().map(Bytes::copy_from_slice));
-        Self {
-            hazards: self.hazards.detached(),
-            walls: self.walls.as_ref().map(Plane::detached),
-            damage,
-            real,
+    pub(crate) fn detached(&self) -> Result<Self, OutOfMemory> {
+        Ok(Self {
+            hazards: self.hazards.detached()?,
+            walls: self.walls.as_ref().map(Plane::detached).transpose()?,
+            damage: self.damage.as_deref().map(memory::copy).transpose()?,
+            real: self.real.as_deref().map(memory::copy).transpose()?,
+            cost_range: self.cost_range.clone(),
             ..*self
-        }
+        })
     }
 
     /// Each cell's [damage](Self::real_damage), row after row.
@@ -267,20 +286,9 @@ impl Grid {
         }
     }
 
-    /// Calls `each` with the number and the safe cells of each of these `words` of `row`, the last first.
-    #[inline(always)]
-    pub(crate) fn for_each_safe_word_leftward(
-        &self,
-        row: usize,
-        words: Range<usize>,
-        mut each: impl FnMut(usize, u64),
-    ) {
-        let [hazards, walls] =
-            [&self.hazards, self.walls.as_ref().unwrap_or(&self.hazards)].map(|plane| plane.row(row));
-        let mut inside = first_columns(self.columns - 64 * (words.end - 1));
-        for word in words.rev() {
-            each(word, std::mem::replace(&mut inside, u64::MAX) & !(hazards(word) | walls(word)));
-        }
+    /// Every [`Self::span`], row after row.
+    pub(super) fn spans(&self) -> impl Iterator<Item = Span> {
+        (0..self.rows).flat_map(move |row| (0..self.columns.div_ceil(64)).map(move |word| self.span(row, word)))
     }
 
     /// The nine cells around `at`, in the low bits: row after row, with the first highest.

@@ -3,14 +3,16 @@
 use bytes::{Bytes, BytesMut};
 
 use super::cells::Grid;
+use super::census::Census;
 use super::error::{Fault, GridError};
+use super::memory::{self, OutOfMemory};
 use super::packing::Packing;
 use super::plane::Plane;
 use super::position::Position;
 use super::real::{is_whole, rounded_up};
 
-/// The cells that are read at a time, and between two checkpoints.
-const PIECE: usize = 1 << 14;
+/// The cells that are read at a time.
+const PIECE: usize = 1 << 12;
 
 /// A change to one cell of a [`SharedGrid`](crate::SharedGrid).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,8 +24,8 @@ pub struct Edit {
 /// A grid that can be edited. It keeps each layer that an edit has needed, so only the first such edit touches all cells.
 pub(crate) struct LiveGrid {
     grid: Grid,
-    /// The open cells that cost more than 1, and those that make it real-valued. They are counted at the first edit.
-    counts: Option<[usize; 2]>,
+    /// It is taken at the first edit.
+    census: Option<Census>,
 }
 
 /// The layers that some edits need and a grid lacks.
@@ -61,11 +63,6 @@ impl Edit {
     pub(crate) fn is_wall(self) -> bool {
         self.damage == f32::INFINITY
     }
-
-    /// Whether it needs a byte for each cell, and whether a real number.
-    fn needs(self) -> [bool; 2] {
-        [self.damage > 1.0 && !self.is_wall(), !is_whole(self.damage)]
-    }
 }
 
 impl NewLayers {
@@ -78,7 +75,7 @@ impl NewLayers {
 
 impl LiveGrid {
     pub fn new(grid: Grid) -> Self {
-        Self { grid, counts: None }
+        Self { grid, census: None }
     }
 
     #[inline(always)]
@@ -89,55 +86,42 @@ impl LiveGrid {
     pub fn layers_to_add(&self, edits: impl IntoIterator<Item = Edit>) -> NewLayers {
         let mut layers = NewLayers::default();
         for edit in edits {
-            let [needs_damage, needs_real] = edit.needs();
             layers.walls |= edit.is_wall() && self.grid.walls.is_none();
-            layers.damage |= needs_damage && self.grid.damage.is_none();
-            layers.real |= needs_real && self.grid.real.is_none();
+            layers.damage |= edit.damage > 1.0 && !edit.is_wall() && self.grid.damage.is_none();
+            layers.real |= !is_whole(edit.damage) && self.grid.real.is_none();
         }
         layers
     }
 
-    /// Adds `layers`, and counts the cells if no edit has yet. If `checkpoint` fails, nothing has changed.
-    pub fn prepare<E>(&mut self, layers: NewLayers, mut checkpoint: impl FnMut() -> Result<(), E>) -> Result<(), E> {
+    /// Adds `layers`, and takes the census if no edit has yet. It tells `progress` of the bytes that it reads. If it
+    /// fails, nothing has changed.
+    pub fn prepare<E: From<OutOfMemory>>(
+        &mut self,
+        layers: NewLayers,
+        mut progress: impl FnMut(usize) -> Result<(), E>,
+    ) -> Result<(), E> {
         let (grid, (rows, columns)) = (&self.grid, self.grid.size());
-        let must_count = self.counts.is_none() && (!grid.is_binary || grid.is_real_valued);
-        let mut counts = self.counts.unwrap_or_default();
-        if must_count || layers.damage || layers.real {
-            let room = |is_new| if is_new { rows * columns } else { 0 };
-            let (mut damage, mut real) =
-                (Vec::with_capacity(room(layers.damage)), Vec::with_capacity(room(layers.real)));
-            let pieces = (0..rows).flat_map(|row| (0..columns).step_by(PIECE).map(move |at| Position::new(row, at)));
-            let mut costs = Vec::new();
-            for first in pieces {
-                grid.append_costs(first, PIECE.min(columns - first.column), &mut costs);
-                if costs.len() < PIECE && first.row + 1 < rows {
-                    continue;
-                }
-                checkpoint()?;
-                if must_count {
-                    let count =
-                        |kind: usize| costs.iter().filter(|&&cost| Edit::new(first, cost).needs()[kind]).count();
-                    counts = [counts[0] + count(0), counts[1] + count(1)];
-                }
-                if layers.damage {
-                    damage.extend(costs.iter().copied().map(rounded_up));
-                }
-                if layers.real {
-                    real.extend(costs.iter().map(|cost| cost.to_le_bytes()));
-                }
-                costs.clear();
-            }
-            if layers.damage {
-                self.grid.damage = Some(damage.into());
-            }
-            if layers.real {
-                self.grid.real = Some(real.into_flattened().into());
-            }
+        let census = self.census.map_or_else(|| take_census(grid, &mut progress), Ok)?;
+        let room = |is_new: bool, length| usize::from(is_new) * length;
+        let walls = memory::zeroed::<u8>(room(layers.walls, Packing::Bits.length(rows, columns)))?;
+        let mut damage = memory::with_capacity(room(layers.damage, rows * columns))?;
+        let mut real = memory::with_capacity(room(layers.real, rows * columns))?;
+        if layers.damage || layers.real {
+            for_each_piece(grid, progress, |costs| {
+                damage.extend(costs[..room(layers.damage, costs.len())].iter().copied().map(rounded_up));
+                real.extend(costs[..room(layers.real, costs.len())].iter().map(|cost| cost.to_le_bytes()));
+            })?;
         }
         if layers.walls {
-            self.grid.walls = Some(Plane::new(vec![0; Packing::Bits.length(rows, columns)], columns));
+            self.grid.walls = Some(Plane::new(walls, columns));
         }
-        self.counts = Some(counts);
+        if layers.damage {
+            self.grid.damage = Some(damage.into());
+        }
+        if layers.real {
+            self.grid.real = Some(real.into_flattened().into());
+        }
+        self.census = Some(census);
         Ok(())
     }
 
@@ -148,9 +132,11 @@ impl LiveGrid {
         if old == edit {
             return false;
         }
-        let counts = self.counts.as_mut().expect("the grid is prepared");
-        *counts = [0, 1].map(|kind| counts[kind] + usize::from(edit.needs()[kind]) - usize::from(old.needs()[kind]));
-        (grid.is_binary, grid.is_real_valued) = (counts[0] == 0, counts[1] > 0);
+        let census = self.census.as_mut().expect("the grid is prepared");
+        census.count(old.damage, -1);
+        census.count(edit.damage, 1);
+        (grid.is_binary, grid.is_real_valued) = (census.is_binary(), census.is_real_valued());
+        grid.cost_range = census.range().into();
         let (cell, new) = (at.row * grid.columns + at.column, (!edit.is_wall()).then(|| rounded_up(edit.damage)));
         for (plane, is_set) in [(Some(&mut grid.hazards), new > Some(0)), (grid.walls.as_mut(), new.is_none())] {
             if let Some(plane) = plane {
@@ -166,6 +152,36 @@ impl LiveGrid {
         }
         true
     }
+}
+
+fn take_census<E>(grid: &Grid, mut progress: impl FnMut(usize) -> Result<(), E>) -> Result<Census, E> {
+    let mut census = Census::EMPTY;
+    if grid.is_binary && !grid.is_real_valued {
+        for span in grid.spans() {
+            progress(size_of_val(&span))?;
+            census.count(0.0, span.safe.count_ones().into());
+            census.count(1.0, (span.open ^ span.safe).count_ones().into());
+        }
+    } else {
+        for_each_piece(grid, progress, |costs| costs.iter().for_each(|&cost| census.count(cost, 1)))?;
+    }
+    Ok(census)
+}
+
+/// Calls `each` with the costs of all cells, in order.
+fn for_each_piece<E>(
+    grid: &Grid,
+    mut progress: impl FnMut(usize) -> Result<(), E>,
+    mut each: impl FnMut(&[f32]),
+) -> Result<(), E> {
+    let mut costs = Vec::new();
+    for first in (0..grid.rows).flat_map(|row| (0..grid.columns).step_by(PIECE).map(move |at| Position::new(row, at))) {
+        costs.clear();
+        grid.append_costs(first, PIECE.min(grid.columns - first.column), &mut costs);
+        progress(size_of_val(&costs[..]))?;
+        each(&costs);
+    }
+    Ok(())
 }
 
 /// This copies `bytes` only if something else refers to them.

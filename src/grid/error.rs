@@ -1,5 +1,6 @@
 //! Why some bytes are not a grid.
 
+use super::memory::OutOfMemory;
 use super::packing::Packing;
 use super::position::Position;
 
@@ -57,6 +58,12 @@ impl From<Fault> for GridError {
     #[cold]
     fn from(fault: Fault) -> Self {
         Self { field: None, fault: Box::new(fault) }
+    }
+}
+
+impl From<OutOfMemory> for GridError {
+    fn from(OutOfMemory: OutOfMemory) -> Self {
+        Fault::OutOfMemory.into()
     }
 }
 

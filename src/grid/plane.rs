@@ -3,6 +3,7 @@
 use bytes::Bytes;
 
 use super::error::{Fault, GridError};
+use super::memory::{self, OutOfMemory};
 use super::packing::Packing;
 use super::position::Position;
 
@@ -48,7 +49,7 @@ impl Plane {
         let plane = Self::pack(rows, columns, cells, |eight| {
             all |= eight;
             eight
-        });
+        })?;
         if all & !ONES != 0
             && let Some(index) = cells.iter().position(|&cell| cell > 1)
         {
@@ -62,13 +63,18 @@ impl Plane {
     pub(super) fn from_damage(rows: usize, columns: usize, damage: &[u8]) -> Result<Self, GridError> {
         check_length(Packing::Cells, rows, columns, damage.len()).map_err(|fault| fault.in_field("damage"))?;
         // Any of a byte's low bits carries into its high one.
-        Ok(Self::pack(rows, columns, damage, |eight| (((eight & (0x7F * ONES)) + 0x7F * ONES) | eight) >> 7 & ONES))
+        Ok(Self::pack(rows, columns, damage, |eight| (((eight & (0x7F * ONES)) + 0x7F * ONES) | eight) >> 7 & ONES)?)
     }
 
     /// `to_flags` turns each byte of a word into 0 or 1.
-    fn pack(rows: usize, columns: usize, cells: &[u8], mut to_flags: impl FnMut(u64) -> u64) -> Self {
+    fn pack(
+        rows: usize,
+        columns: usize,
+        cells: &[u8],
+        mut to_flags: impl FnMut(u64) -> u64,
+    ) -> Result<Self, OutOfMemory> {
         let row_length = columns.div_ceil(8);
-        let (mut bits, padding) = (vec![0; rows * row_length], 8 * row_length - columns);
+        let (mut bits, padding) = (memory::zeroed(rows * row_length)?, 8 * row_length - columns);
         for (packed, row) in bits.chunks_exact_mut(row_length).zip(cells.chunks_exact(columns)) {
             for (byte, &eight) in packed.iter_mut().zip(row.as_chunks().0) {
                 *byte = pack_eight(to_flags(u64::from_le_bytes(eight)));
@@ -79,15 +85,15 @@ impl Plane {
                 packed[row_length - 1] = pack_eight(to_flags(last_eight)) << padding;
             }
         }
-        Self::new(bits, columns)
+        Ok(Self::new(bits, columns))
     }
 
     pub(super) fn bytes(&self) -> &Bytes {
         &self.bytes
     }
 
-    pub(super) fn detached(&self) -> Self {
-        Self { bytes: Bytes::copy_from_slice(&self.bytes), ..*self }
+    pub(super) fn detached(&self) -> Result<Self, OutOfMemory> {
+        Ok(Self { bytes: memory::copy(&self.bytes)?, ..*self })
     }
 
     #[inline]
@@ -102,16 +108,18 @@ impl Plane {
         (at.row * self.row_length + at.column / 8, 0x80 >> (at.column % 8))
     }
 
-    /// Calls `each` with how far from `first` each set cell is, among `count` cells of its row.
+    /// Of the `costs` of a row's cells from `first` on, gives those whose cells are set this `value`.
     #[inline(always)]
-    pub(super) fn for_each_set(&self, first: Position, count: usize, mut each: impl FnMut(usize)) {
-        let end = first.column + count;
-        for word in first.column / 64..end.div_ceil(64) {
-            let inside = first_columns(end - 64 * word) & !first_columns(first.column.saturating_sub(64 * word));
-            let mut set = self.word(first.row, word) & inside;
-            while set != 0 {
-                each(64 * word + 63 - set.trailing_zeros() as usize - first.column);
-                set &= set - 1;
+    pub(super) fn mark(&self, first: Position, costs: &mut [f32], value: f32) {
+        for (costs, column) in costs.chunks_mut(32).zip((first.column..).step_by(32)) {
+            let set = (word_at(&self.bytes, first.row * self.row_length + column / 8) << (column % 8) >> 32) as u32;
+            let mark =
+                |(index, cost): (usize, &mut f32)| *cost = if set & (1 << 31 >> index) == 0 { *cost } else { value };
+            // With a constant length, the loop is a few vectors.
+            match costs.first_chunk_mut::<32>() {
+                _ if set == 0 => {}
+                Some(whole) => whole.iter_mut().enumerate().for_each(mark),
+                None => costs.iter_mut().enumerate().for_each(mark),
             }
         }
     }
@@ -144,14 +152,6 @@ impl Plane {
         let (bytes, row_length) = (&self.bytes[..], self.row_length);
         #[inline(always)]
         move |row| word_at(bytes, row * row_length + word * 8)
-    }
-
-    /// Gives a [`Self::word`] of this row.
-    #[inline(always)]
-    pub(super) fn row(&self, row: usize) -> impl Fn(usize) -> u64 {
-        let (bytes, first) = (&self.bytes[..], row * self.row_length);
-        #[inline(always)]
-        move |word| word_at(bytes, first + word * 8)
     }
 
     /// Columns `64 * word..` of `row`. Past the row's end come bits of the next row, which the caller masks.

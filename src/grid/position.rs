@@ -74,6 +74,16 @@ impl Step {
         1 << self as u8
     }
 
+    /// The steps of a set.
+    #[inline(always)]
+    pub fn each_of(mut set: u8) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let step = *Self::ALL.get(set.trailing_zeros() as usize)?;
+            set &= set - 1;
+            Some(step)
+        })
+    }
+
     /// The set of steps that cut no corner, given the set of those that lead to a wall.
     #[inline]
     pub fn past_corners(walls: u8) -> u8 {
@@ -108,12 +118,6 @@ impl Step {
     pub fn times(self, count: usize, at: Position) -> Position {
         let ((down, right), count) = (self.offset(), count as isize);
         Position::new(at.row.wrapping_add_signed(down * count), at.column.wrapping_add_signed(right * count))
-    }
-
-    /// Half of its true length, in cells.
-    #[inline]
-    pub fn half_length(self) -> f64 {
-        if self.is_diagonal() { std::f64::consts::FRAC_1_SQRT_2 } else { 0.5 }
     }
 
     /// A path's length counts these. Their ratio is within 1 in 19,000 of the root of 2.

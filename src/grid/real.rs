@@ -4,6 +4,7 @@ use bytes::Bytes;
 
 use super::cells::{Cell, Grid, check_size};
 use super::error::{Fault, GridError};
+use super::memory;
 use super::packing::Packing;
 use super::plane::check_length;
 use super::position::Position;
@@ -42,7 +43,7 @@ impl Grid {
         damage: &[f32],
         walls: Option<&[u8]>,
     ) -> Result<Self, GridError> {
-        let bytes: Vec<_> = damage.iter().map(|damage| damage.to_le_bytes()).collect();
+        let bytes = memory::collect(damage.iter().map(|damage| damage.to_le_bytes()))?;
         Self::over_real_damage(rows, columns, bytes.into_flattened().into(), walls)
     }
 
@@ -63,9 +64,9 @@ impl Grid {
             let at = Position::new(index / columns, index % columns);
             return Err(Fault::NoRealDamage { at, found }.in_field("real_damage"));
         }
-        let mut grid = Self::over_damage(rows, columns, cells().map(rounded_up).collect::<Vec<_>>().into(), walls)?;
+        let mut grid = Self::over_damage(rows, columns, memory::collect(cells().map(rounded_up))?.into(), walls)?;
         if has_walls {
-            let infinite: Vec<_> = cells().map(|cell| u8::from(cell == f32::INFINITY)).collect();
+            let infinite = memory::collect(cells().map(|cell| u8::from(cell == f32::INFINITY)))?;
             grid = grid.with_walls(&Self::from_cells(rows, columns, &infinite, None)?)?;
         }
         Ok(grid.with_real(Some(real)))
@@ -92,6 +93,7 @@ impl Grid {
     }
 
     /// Adds the damage of `count` cells of one row, from `first` on, with infinity for a wall.
+    #[inline(always)]
     pub(crate) fn append_costs(&self, first: Position, count: usize, costs: &mut Vec<f32>) {
         let (start, cell) = (costs.len(), first.row * self.columns + first.column);
         match (&self.real, &self.damage) {
@@ -99,11 +101,11 @@ impl Grid {
             (_, Some(damage)) => costs.extend(damage[cell..][..count].iter().copied().map(f32::from)),
             _ => {
                 costs.resize(start + count, 0.0);
-                self.hazards.for_each_set(first, count, |index| costs[start + index] = 1.0);
+                self.hazards.mark(first, &mut costs[start..], 1.0);
             }
         }
         if let Some(walls) = &self.walls {
-            walls.for_each_set(first, count, |index| costs[start + index] = f32::INFINITY);
+            walls.mark(first, &mut costs[start..], f32::INFINITY);
         }
     }
 

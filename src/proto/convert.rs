@@ -1,5 +1,7 @@
 //! From requests to the library's types, and from a solution to a response. An error is the message for the client.
 
+use std::sync::Arc;
+
 use bytemuck::Pod;
 use bytes::Bytes;
 
@@ -8,21 +10,13 @@ use super::generated as proto;
 use super::generated::grid::Encoding;
 use crate::grid::{Digits, Edit, Grid, GridError, GridErrorKind, Position, check_size};
 use crate::query::{Metric, Moves, Query};
+use crate::question::Question;
 use crate::solution::{Reach, Solution};
 
 pub const MAX_GOALS: usize = 1_000_000;
 const GOALS_FIELD: usize = 7;
 /// A goal is decoded into a vector that doubles, converted, and put in order for the searches.
 pub const BYTES_A_GOAL: usize = 64;
-
-/// A request without its grid.
-pub struct Question {
-    pub query: Query,
-    /// Absent unless the request has `goals`.
-    pub goals: Option<Vec<Position>>,
-    health: Option<u32>,
-    is_fewest_steps: bool,
-}
 
 /// The memory that the goals of an undecoded request will take. Two bytes are enough to send one.
 pub fn bytes_for_goals(request: &[u8]) -> Result<usize, String> {
@@ -94,7 +88,6 @@ pub fn question(request: &proto::SolveRequest) -> Result<Question, String> {
     let goal = request.goal.map(|at| position("goal", at)).transpose()?;
     let goals = (!request.goals.is_empty()).then(|| request.goals.iter().map(|&at| position("goals", at)).collect());
     let health = request.health.map(|health| natural(format_args!("health"), health)).transpose()?;
-    let health = health.map(|health| health as u32);
     let moves = match request.moves.try_into() {
         Ok(proto::Moves::Unspecified | proto::Moves::Four) => Moves::Four,
         Ok(proto::Moves::Eight) => Moves::Eight,
@@ -109,30 +102,28 @@ pub fn question(request: &proto::SolveRequest) -> Result<Question, String> {
     let Ok(objective) = proto::Objective::try_from(request.objective) else {
         return Err(format!("objective: found {}, expected one of the enum's values, 0 to 2", request.objective));
     };
-    let is_fewest_steps = objective == proto::Objective::FewestSteps;
-    let proto::SolveRequest { include_field, include_damage_field, closest, free_start, .. } = *request;
-    let reach = request
-        .include_reach
-        .then(|| health.ok_or("health: found none, expected one for include_reach"))
-        .transpose()?;
     let query = Query {
         start,
         goal,
         moves,
         metric,
-        path: None,
-        include_field,
-        include_damage_field,
-        closest,
-        free_start,
-        reach,
+        cell_size: request.cell_size.map(|size| [size.height.into(), size.width.into()]),
+        include_path: request.include_path,
+        fewest_steps: request.include_path && objective == proto::Objective::FewestSteps,
+        closest: request.closest,
+        free_start: request.free_start,
+        include_reach: request.include_reach,
+        max_damage: request.max_damage.map(Into::into),
+        include_field: request.include_field,
+        include_damage_field: request.include_damage_field,
+        include_flow: request.include_flow,
+        healths: [None; 2],
     };
-    let query = match (request.include_path, is_fewest_steps) {
-        (false, _) => query,
-        (true, false) => query.with_path(),
-        (true, true) => query.with_fewest_steps(health),
-    };
-    Ok(Question { query, goals: goals.transpose()?, health, is_fewest_steps })
+    Ok(Question {
+        query,
+        goal_list: goals.transpose()?.map(Arc::new),
+        health: health.map(|health| (health as f64).into()),
+    })
 }
 
 /// For a grid of this `size`.
@@ -156,28 +147,47 @@ pub fn is_real_damage(grid: &proto::Grid) -> bool {
 /// For a `grid` that came as `real_damage` or did not.
 #[inline(always)]
 pub fn response(solution: Solution, question: &Question, grid: &Grid, came_as_real: bool) -> proto::SolveResponse {
-    let (is_only_close, is_real) = (solution.min_health().is_none(), question.query.metric.is_real_valued(grid));
-    proto::SolveResponse {
-        damage: (is_real || came_as_real).then(|| solution.real_damage().or(solution.real_path_damage())).flatten(),
-        survivable: question.health.map(|health| solution.is_survivable(health)),
-        min_health: solution.min_health().map_or(i32::MAX, |least| least as i32),
-        no_route: solution.min_health().is_none(),
+    let (is_only_close, is_real) = (solution.damage.is_none(), question.is_real_valued(grid));
+    let min_health = solution.min_health().and_then(|least| least.try_into().ok()).unwrap_or(i32::MAX);
+    let mut response = proto::SolveResponse {
+        damage: solution.real_damage().or(solution.real_path_damage()).filter(|_| is_real || came_as_real),
+        survivable: question.health().map(|health| min_health < i32::MAX && health >= min_health.into()),
+        min_health,
+        no_route: is_only_close,
         path_damage: solution
             .path_damage()
-            .filter(|_| (question.is_fewest_steps || is_only_close) && !is_real)
+            .filter(|_| (question.fewest_steps || is_only_close) && !is_real)
             .map(|damage| damage as i32),
-        path_end: solution.path_end().filter(|_| question.goals.is_some() || is_only_close).map(wire_position),
+        path_end: solution.path_end().filter(|_| question.goal_list.is_some() || is_only_close).map(wire_position),
         path: solution.path.map(|path| path.letters).unwrap_or_default(),
         field: solution.field.map(|field| little_endian(field.values)).unwrap_or_default(),
         damage_field: solution.damage_field.map(|field| little_endian(field.values)).unwrap_or_default(),
         reach: solution.reach.map(|reach| wire_reach(*reach)),
+        ..Default::default()
+    };
+    if let Some(flow) = solution.flow {
+        response.next_steps = flow.next_steps.into();
+        response.nearest_goal = flow.nearest_goal.map(little_endian).unwrap_or_default();
     }
+    response
+}
+
+/// What the fields and the flow of the answer take for each cell of the grid.
+pub fn bytes_a_cell(question: &Question) -> usize {
+    let has_goals = question.include_flow && question.goal_list.is_some();
+    let parts =
+        [(question.include_field, 4), (question.include_damage_field, 8), (question.include_flow, 1), (has_goals, 4)];
+    parts.into_iter().map(|(is_asked, bytes)| usize::from(is_asked) * bytes).sum()
 }
 
 fn wire_reach(reach: Reach) -> proto::Reach {
-    let (origin, row_count, column_count) =
-        (Some(wire_position(reach.origin)), reach.rows() as i32, reach.columns() as i32);
-    proto::Reach { origin, row_count, column_count, min_health: little_endian(reach.healths.values) }
+    proto::Reach {
+        origin: Some(wire_position(reach.origin)),
+        row_count: reach.rows() as i32,
+        column_count: reach.columns() as i32,
+        min_health: little_endian(reach.healths.values),
+        damage: reach.damages.map(|damages| little_endian(damages.values)).unwrap_or_default(),
+    }
 }
 
 pub fn wire_position(at: Position) -> proto::Position {

@@ -5,7 +5,7 @@ use bytes::Bytes;
 
 use super::fields::{Field, fields};
 use super::generated::grid::Encoding;
-use super::generated::{Edit, Grid, Position, SolveRequest};
+use super::generated::{CellSize, Edit, Grid, Position, SolveRequest};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
@@ -39,6 +39,9 @@ pub fn request(message: &Bytes, bytes: &[u8], request: &mut SolveRequest) -> Res
             12 => request.include_reach = number()? != 0,
             13 => request.metric = number()? as i32,
             14 => request.include_damage_field = number()? != 0,
+            15 => request.include_flow = number()? != 0,
+            16 => request.max_damage = Some(f64::from_le_bytes(fixed(&field, bytes, NAME)?)),
+            17 => cell_size(content()?, request.cell_size.get_or_insert_default())?,
             number => return Err(Fault::Unknown { message: NAME, number }),
         }
     }
@@ -73,10 +76,9 @@ pub fn edit(bytes: &[u8]) -> Result<Edit, Fault> {
     let mut edit = Edit::default();
     for field in fields(bytes) {
         let field = field.ok_or(Fault::Malformed(NAME))?;
-        let fixed = || bytes[field.content.clone()].try_into().ok().filter(|_| field.is_fixed);
         match field.number {
             1 => position(content(&field, bytes, NAME)?, edit.position.get_or_insert_default())?,
-            2 => edit.damage = f32::from_le_bytes(fixed().ok_or(Fault::Malformed(NAME))?),
+            2 => edit.damage = f32::from_le_bytes(fixed(&field, bytes, NAME)?),
             3 => edit.wall = number(&field, NAME)? != 0,
             number => return Err(Fault::Unknown { message: NAME, number }),
         }
@@ -95,6 +97,23 @@ fn position(bytes: &[u8], position: &mut Position) -> Result<(), Fault> {
         }
     }
     Ok(())
+}
+
+fn cell_size(bytes: &[u8], size: &mut CellSize) -> Result<(), Fault> {
+    const NAME: &str = "CellSize";
+    for field in fields(bytes) {
+        let field = field.ok_or(Fault::Malformed(NAME))?;
+        match field.number {
+            1 => size.height = f64::from_le_bytes(fixed(&field, bytes, NAME)?),
+            2 => size.width = f64::from_le_bytes(fixed(&field, bytes, NAME)?),
+            number => return Err(Fault::Unknown { message: NAME, number }),
+        }
+    }
+    Ok(())
+}
+
+fn fixed<const BYTES: usize>(field: &Field, bytes: &[u8], message: &'static str) -> Result<[u8; BYTES], Fault> {
+    bytes[field.content.clone()].try_into().ok().filter(|_| field.is_fixed).ok_or(Fault::Malformed(message))
 }
 
 fn number(field: &Field, message: &'static str) -> Result<u64, Fault> {

@@ -8,7 +8,7 @@ pub struct Field {
     pub number: usize,
     /// Whether it has a length of its own, as messages, strings and bytes do.
     pub is_delimited: bool,
-    /// Whether it is a number of 32 bits.
+    /// Whether it is a number of 32 or 64 bits.
     pub is_fixed: bool,
     /// Its value, if it is a varint.
     pub varint: Option<u64>,
@@ -46,7 +46,7 @@ fn field_at(message: &[u8], offset: usize) -> Option<Field> {
     (number > 0 && length <= rest.len()).then(|| Field {
         number: number as usize,
         is_delimited: wire_type == 2,
-        is_fixed: wire_type == 5,
+        is_fixed: matches!(wire_type, 1 | 5),
         varint: value,
         content: start..start + length,
     })

@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 use tonic::Code;
 
 use crate::proto::decode::Fault;
-use crate::query::{QueryError, QueryErrorKind};
+use crate::query::QueryError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -68,7 +68,7 @@ impl Error {
 
     pub fn code(&self) -> Code {
         match self {
-            Self::Query(error) if error.kind() == QueryErrorKind::TooHard => Code::ResourceExhausted,
+            Self::Query(error) if error.is_about_resources() => Code::ResourceExhausted,
             Self::Invalid(_) | Self::Query(_) => Code::InvalidArgument,
             Self::MessageTooLarge { .. }
             | Self::ResultTooLarge { .. }

@@ -13,7 +13,7 @@ use crate::proto::{SolveBatchRequest, SolveRequest};
 /// Our decoding gives what prost's does, unless it finds a field that prost passes over. The goals are counted right.
 pub fn fields(bytes: &[u8]) {
     let message = Bytes::copy_from_slice(bytes);
-    // An edit may have a NaN, which equals nothing.
+    // A number may be NaN, which equals nothing.
     let encoded = |found: Option<SolveBatchRequest>| found.map(|found| found.encode_to_vec());
     match (in_pieces(&message), SolveBatchRequest::decode(bytes)) {
         // What prost encodes has only known fields.
@@ -28,7 +28,7 @@ pub fn fields(bytes: &[u8]) {
         Err(Fault::Malformed(_)) => assert!(SolveRequest::decode(bytes).is_err()),
         Ok(()) => {
             assert_eq!(bytes_for_goals(bytes), Ok(ours.goals.len() * BYTES_A_GOAL));
-            assert_eq!(SolveRequest::decode(bytes), Ok(ours));
+            assert_eq!(SolveRequest::decode(bytes).map(|theirs| theirs.encode_to_vec()), Ok(ours.encode_to_vec()));
         }
     }
 }

@@ -186,7 +186,7 @@ pub fn share(worker: &mut Worker<'_>, message: &Bytes) -> Result<LeasedGrid, Hal
         let (came_as_real, grid) = (convert::is_real_damage(&grid), worker.unpack("shared_grid", grid)?);
         let bytes = SharedGrid::bytes_for(&grid);
         let lease = worker.limits.lease_shared_grid(bytes)?;
-        let grid = SharedGrid::within(&grid, &mut worker.limits).map_err(|stopped| worker.limits.reason(stopped))?;
+        let grid = SharedGrid::within(&grid, &mut worker.limits).map_err(|failure| worker.limits.reason(failure))?;
         Ok(LeasedGrid { grid, came_as_real, bytes, leases: vec![lease] })
     })
 }
@@ -201,7 +201,7 @@ pub fn edit(Worker { limits, .. }: &mut Worker<'_>, shared: &mut LeasedGrid, mes
         let layers = shared.grid.layers_to_add(edits());
         let more = layers.bytes(size);
         let lease = (more > 0).then(|| limits.lease_growth(shared.bytes, more)).transpose()?;
-        shared.grid.prepare(layers, limits).map_err(|stopped| limits.reason(stopped))?;
+        shared.grid.prepare(layers, limits).map_err(|failure| limits.reason(failure))?;
         shared.leases.extend(lease);
         shared.bytes += more;
         edits().for_each(|edit| shared.grid.set(edit));
@@ -257,7 +257,7 @@ impl Worker<'_> {
         decode::request(message, bytes, &mut request).map_err(Error::from)?;
         #[cfg(test)]
         super::faults::inject(&request, &mut self.limits)?;
-        let question = convert::question(&request).map_err(Error::Invalid)?;
+        let mut question = convert::question(&request).map_err(Error::Invalid)?;
         let came_as_real =
             request.grid.as_ref().map_or(shared.is_some_and(|it| it.came_as_real), convert::is_real_damage);
         let own;
@@ -269,17 +269,15 @@ impl Worker<'_> {
             (None, Some(shared)) => Map::Shared(&shared.grid),
             (None, None) => return Err(Error::Invalid(NO_GRID.into()).into()),
         };
-        let cell_bytes = 4 * usize::from(request.include_field) + 8 * usize::from(request.include_damage_field);
-        let (needed, limit) =
-            (map.grid().rows() * map.grid().columns() * cell_bytes, self.state.config.max_message_size);
-        if needed > limit {
-            return Err(Error::ResultTooLarge { what: "field", needed, limit }.into());
-        }
-        let solution = self.solver.solve_within(map, question.query, question.goals.as_deref(), &mut self.limits);
+        let limit = self.state.config.max_message_size;
+        let check =
+            |what, needed| if needed > limit { Err(Error::ResultTooLarge { what, needed, limit }) } else { Ok(()) };
+        let cells = map.grid().rows() * map.grid().columns();
+        check(if question.include_flow { "flow" } else { "field" }, cells * convert::bytes_a_cell(&question))?;
+        let solution = self.solver.answer(map, &mut question, &mut self.limits);
         let solution = solution.map_err(|stopped| self.limits.reason(stopped))?.map_err(Error::Query)?;
-        if let Some(needed) = solution.reach().map(|reach| size_of_val(reach.values())).filter(|&needed| needed > limit)
-        {
-            return Err(Error::ResultTooLarge { what: "reach", needed, limit }.into());
+        if let Some(reach) = solution.reach() {
+            check("reach", size_of_val(reach.values()) + reach.damages().map_or(0, size_of_val))?;
         }
         encode(&convert::response(solution, &question, map.grid(), came_as_real));
         Ok(())

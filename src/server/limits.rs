@@ -7,7 +7,7 @@ use cpu_time::ThreadTime;
 use super::error::Error;
 use super::memory::{Lease, QUICK_MESSAGE, QUICK_RESULTS, Use};
 use crate::pool::Checkpoint;
-use crate::solver::{Limits, Receipt, Stopped};
+use crate::solver::{Failure, Limits, Receipt, Stopped};
 
 /// A job begins a new reply before its small results pass this size.
 pub const REPLY_BYTES: usize = 63 << 10;
@@ -104,8 +104,9 @@ impl<'a> JobLimits<'a> {
     }
 
     /// Why the solver was stopped.
-    pub fn reason(&mut self, Stopped: Stopped) -> Halt {
-        self.halt.take().unwrap_or(Halt::Failed(Error::Bug))
+    pub fn reason(&mut self, failure: impl Into<Failure>) -> Halt {
+        let own = if failure.into() == Failure::OutOfMemory { Error::NoMemory } else { Error::Bug };
+        self.halt.take().unwrap_or(own.into())
     }
 
     fn hold(&mut self) -> Result<(), Halt> {

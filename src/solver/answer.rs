@@ -1,101 +1,101 @@
-//! Puts a solution together from its parts: the walk, the closest cell, the fields and the reach.
+//! Puts a solution together from its parts: the walk, the closest cell, the fields, the flow and the reach.
 
 use super::closest;
-use super::context::{Context, Failure};
-use super::limits::{Limits, Stopped};
-use super::plan::plan_levels;
+use super::context::Context;
+use super::failure::Failure;
 use super::searches::Searches;
-use crate::query::{Objective, QueryError, QueryErrorKind, ResolvedQuery};
-use crate::solution::{DamageField, Field, Solution};
+use crate::query::Number;
+use crate::question::Question;
+use crate::solution::rounding::{self, TOO_MUCH, with_slack};
+use crate::solution::{DamageField, Field, Reach, Solution};
 
 #[inline(always)]
-pub fn answer(
-    searches: &mut Searches,
-    context: &mut Context<'_>,
-    query: &ResolvedQuery<'_>,
-) -> Result<Solution, Failure> {
-    let is_real = query.metric.is_real_valued(context.map.grid());
-    let has_parts = query.include_field || query.include_damage_field || query.closest || query.reach.is_some();
-    if is_real || has_parts { from_parts(searches, context, query, is_real) } else { searches.walk(context, query) }
+pub fn answer(searches: &mut Searches, context: &mut Context<'_>, question: &Question) -> Result<Solution, Failure> {
+    if needs_field(question) || question.closest || question.include_reach {
+        from_parts(searches, context, question)
+    } else {
+        searches.walk(context, question)
+    }
 }
 
-fn from_parts(
-    searches: &mut Searches,
-    context: &mut Context<'_>,
-    query: &ResolvedQuery<'_>,
-    is_real: bool,
-) -> Result<Solution, Failure> {
-    if is_real && matches!(query.path, Some(Objective::FewestSteps { .. })) {
-        return Err(QueryError::FEWEST_STEPS_OF_REAL.into());
-    }
-    let (field, damage_field) = match (query.include_field || query.include_damage_field, is_real) {
-        (false, _) => (None, None),
-        (true, false) => whole_fields(searches, context, query)?,
-        (true, true) => real_fields(searches, context, query)?,
-    };
-    let is_told_by_field = query.path.is_none() && !query.free_start;
-    let mut solution = match (&field, &damage_field) {
-        _ if query.closest && query.path.is_some() => closest::walk(searches, context, query)?,
-        (_, Some(damages)) if is_told_by_field => {
-            damages.get(query.start).map_or(Solution::without_path(None), |damage| Solution::of_real(damage, None))
+fn needs_field(question: &Question) -> bool {
+    question.include_field || question.include_damage_field || question.include_flow
+}
+
+fn from_parts(searches: &mut Searches, context: &mut Context<'_>, question: &Question) -> Result<Solution, Failure> {
+    let (healths, damages) = if needs_field(question) { fields(searches, context, question)? } else { (None, None) };
+    let is_told_by_field = !question.include_path && !question.free_start;
+    let mut solution = match (&healths, &damages) {
+        _ if question.closest && question.include_path => closest::walk(searches, context, question)?,
+        (_, Some(damages)) if is_told_by_field => Solution::without_path(damages.get(question.start())),
+        (Some(healths), _) if is_told_by_field => {
+            Solution::without_path(healths.get(question.start()).map(|it| it - 1))
         }
-        (Some(field), _) if is_told_by_field => Solution::without_path(field.get(query.start).map(|least| least - 1)),
-        _ => searches.walk(context, query)?,
+        _ => searches.walk(context, question)?,
     };
-    if solution.damage >= Some(Solution::TOO_MUCH) {
-        return Err(QueryError::TOO_MUCH_DAMAGE.into());
+    if !question.is_real_valued(context.map.grid()) && solution.damage() >= Some(TOO_MUCH) {
+        return Err(Failure::TooMuchDamage);
     }
-    solution.field = field.filter(|_| query.include_field);
-    solution.damage_field = damage_field.filter(|_| query.include_damage_field).map(Box::new);
-    solution.reach = match query.reach {
-        Some(health) if is_real => Some(Box::new(searches.real.reach(context, query, health)?)),
-        Some(health) => Some(Box::new(searches.general.reach(context, query, health)?)),
-        None => None,
-    };
+    solution.flow = match (&healths, &damages) {
+        (_, Some(damages)) if question.include_flow => {
+            Some(searches.flow.find(context, question, &damages.values, |it| it)?)
+        }
+        (Some(healths), _) if question.include_flow => {
+            Some(searches.flow.find(context, question, &healths.values, damage_of)?)
+        }
+        _ => None,
+    }
+    .map(Box::new);
+    solution.field = healths.filter(|_| question.include_field);
+    solution.damage_field = damages.filter(|_| question.include_damage_field).map(Box::new);
+    solution.reach = question.include_reach.then(|| reach(searches, context, question)).transpose()?.map(Box::new);
     Ok(solution)
 }
 
-type Fields = (Option<Field>, Option<DamageField>);
-
-fn whole_fields(
+/// The kind of field that the grid's search finds, and the other kind if that is asked for.
+fn fields(
     searches: &mut Searches,
     context: &mut Context<'_>,
-    query: &ResolvedQuery<'_>,
-) -> Result<Fields, Failure> {
-    let field = match searches.general.field(context, plan_levels(context.map.grid(), query.goals()[0]), query) {
-        Err(Failure::NoAnswer(error)) if error.kind() == QueryErrorKind::TooMuchDamage && !query.include_field => {
-            return real_fields(searches, context, query);
+    question: &Question,
+) -> Result<(Option<Field>, Option<DamageField>), Failure> {
+    if !question.is_real_valued(context.map.grid()) {
+        match searches.field(context, question) {
+            // Real numbers have no upper limit.
+            Err(Failure::TooMuchDamage) if !question.include_field => {}
+            healths => {
+                let healths = healths?;
+                let damages = question.include_damage_field.then(|| damages_of(context, &healths)).transpose()?;
+                return Ok((Some(healths), damages));
+            }
         }
-        field => field?,
-    };
-    let damage = |least: u32| if least == Field::NO_ROUTE { f64::INFINITY } else { f64::from(least as i32 - 1) };
-    let values =
-        query.include_damage_field.then(|| convert(&field.values, damage, context.meter.limits)).transpose()?;
-    let columns = field.columns;
-    Ok((Some(field), values.map(|values| DamageField { columns, values })))
-}
-
-fn real_fields(
-    searches: &mut Searches,
-    context: &mut Context<'_>,
-    query: &ResolvedQuery<'_>,
-) -> Result<Fields, Failure> {
-    let (damages, mut is_too_much) = (searches.real.field(context, query)?, false);
-    let least = |damage: f64| {
-        is_too_much |= (f64::from(Solution::TOO_MUCH)..f64::INFINITY).contains(&damage);
-        damage.min(Solution::TOO_MUCH.into()) as u32 + 1
-    };
-    let values = query.include_field.then(|| convert(&damages.values, least, context.meter.limits)).transpose()?;
-    let field = values.map(|values| Field { columns: damages.columns, values });
-    if is_too_much { Err(QueryError::TOO_MUCH_DAMAGE.into()) } else { Ok((field, Some(damages))) }
-}
-
-fn convert<T: Copy, U>(values: &[T], mut each: impl FnMut(T) -> U, limits: &mut dyn Limits) -> Result<Vec<U>, Stopped> {
-    limits.hold_result(values.len() * size_of::<U>())?;
-    let mut converted = Vec::with_capacity(values.len());
-    for piece in values.chunks(1 << 16) {
-        limits.checkpoint()?;
-        converted.extend(piece.iter().map(|&value| each(value)));
     }
-    Ok(converted)
+    let damages = searches.damage_field(context, question)?;
+    Ok((question.include_field.then(|| healths_of(context, &damages)).transpose()?, Some(damages)))
+}
+
+fn reach(searches: &mut Searches, context: &mut Context<'_>, question: &Question) -> Result<Reach, Failure> {
+    let (most, health) = (question.max_damage.map(Number::get).map(with_slack), question.health().unwrap_or_default());
+    if question.is_real_valued(context.map.grid()) {
+        let is_in_reach = |damage: f64| most.map_or(with_slack(damage) < health, |most| damage <= most.min(f64::MAX));
+        searches.real.reach(context, question, most.map_or(health, f64::next_up), is_in_reach)
+    } else {
+        let health = most.map_or(health, |most| most.floor() + 1.0) as u32;
+        let (origin, healths) = searches.general.reach(context, question, health)?;
+        Ok(Reach { origin, damages: most.map(|_| damages_of(context, &healths)).transpose()?, healths })
+    }
+}
+
+#[inline(always)]
+fn damage_of(health: u32) -> f64 {
+    if health == Field::NO_ROUTE { f64::INFINITY } else { f64::from(health as i32 - 1) }
+}
+
+fn damages_of(context: &mut Context<'_>, healths: &Field) -> Result<DamageField, Failure> {
+    Ok(DamageField { columns: healths.columns, values: context.meter.convert(&healths.values, damage_of)? })
+}
+
+fn healths_of(context: &mut Context<'_>, damages: &DamageField) -> Result<Field, Failure> {
+    let mut is_too_much = false;
+    let values = context.meter.convert(&damages.values, |damage| rounding::health(damage, &mut is_too_much))?;
+    if is_too_much { Err(Failure::TooMuchDamage) } else { Ok(Field { columns: damages.columns, values }) }
 }

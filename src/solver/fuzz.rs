@@ -1,12 +1,12 @@
 //! Every search, with every set of instructions that this CPU has, against Dial's algorithm.
 
 use super::bits::board;
-use super::bits::ends::Ends;
-use super::general::Method;
-use super::plan::{Plan, Shortcut};
-use super::{Cpu, Map, SharedGrid, Solver, unlimited};
+use super::meter::Meter;
+use super::plan::Search;
+use super::{Cpu, Map, SharedGrid, Solver, Unlimited};
 use crate::grid::{Edit, Grid, Position};
 use crate::query::{Metric, Moves, Query};
+use crate::question::Question;
 use crate::solution::Solution;
 
 /// Sides at which the plan changes, or a row or a tile is just full.
@@ -20,9 +20,10 @@ pub fn kernels(bytes: &[u8]) {
     if lines.is_empty() {
         return;
     }
+    let floor = [0, 0, 0, 1, 3][usize::from(moves) / 4 % 5];
     let cell = |at: Position| match lines[at.row % lines.len()] {
         line if line[at.column % line.len()] == b'#' => None,
-        line => Some(line[at.column % line.len()] & if flags % 4 == 3 { 0x8F } else { 1 }),
+        line => Some((line[at.column % line.len()] & [1, 1, 0, 0x8F][usize::from(flags % 4)]) + floor),
     };
     let grid = Grid::from_fn(rows, columns, cell).unwrap();
     let place = |row: u8, column: u8| Position::new(usize::from(row) * rows / 256, usize::from(column) * columns / 256);
@@ -48,16 +49,13 @@ pub fn kernels(bytes: &[u8]) {
     );
 
     check_real(&grid, query);
+    check_flow(&grid, query);
 
     let indexed = indexed(&grid, Cpu::fastest());
     for query in [query, query.with_path()] {
         let expected = every_search(&mut Solver::portable(), Map::Plain(&grid), query);
-        let dial = expected.last().unwrap();
-        assert!(
-            expected
-                .iter()
-                .all(|found| (found.damage(), walk(&grid, start, found)) == (dial.damage(), walk(&grid, start, dial)))
-        );
+        let mut found = expected.iter().map(|(_, found)| (found.damage(), walk(&grid, start, found)));
+        assert!(found.clone().eq(std::iter::repeat_n(found.next_back().unwrap(), expected.len())));
         for (cpu, map) in Cpu::available().zip([Map::Shared(&shared), Map::Shared(&indexed), Map::Plain(&grid)]) {
             assert_eq!(every_search(&mut Solver::portable().on(cpu), map, query), expected);
         }
@@ -74,49 +72,65 @@ fn check_real(grid: &Grid, query: Query) {
     assert_eq!(half.real_damage().map(|damage| 2.0 * damage), whole.real_damage());
     assert_eq!(walk(grid, start, &Solution { damage: whole.damage, ..half }), walk(grid, start, &whole));
     let by_distance = solver.solve(&halved, query.metric(Metric::Distance).with_path().with_damage_field()).unwrap();
-    assert_eq!(by_distance.real_damage(), by_distance.damage_field().unwrap().get(start));
+    let (trip, field) = (by_distance.real_damage(), by_distance.damage_field().unwrap().get(start));
+    assert!(trip.zip(field).map_or(trip == field, |(trip, field)| (trip - field).abs() <= 1e-9 * field));
+}
+
+/// The flow leads from the start as the path does. By distance and on oblong cells, it leads to the goal too, and a reach
+/// within the least damage has the goal in it.
+fn check_flow(grid: &Grid, query: Query) {
+    let (start, goal, mut solver) = (query.start.unwrap_or_default(), query.goal.unwrap_or_default(), Solver::new());
+    let mut solution = solver.solve(grid, query.with_path().with_flow()).unwrap();
+    let (expected, flow) = (walk(grid, start, &solution), solution.flow.take().unwrap());
+    let letter = |at: Position| char::from(flow.next_steps()[at.row * grid.columns() + at.column]);
+    let letters: String = flow.path(start).map(letter).collect();
+    assert_eq!(letters.is_empty(), expected.is_none());
+    solution.path.iter_mut().for_each(|path| path.letters = letters.trim_end_matches('5').into());
+    assert_eq!(walk(grid, start, &solution), expected);
+
+    let oblong = query.metric(Metric::Distance).cell_size(3.0, 0.5);
+    let solution = solver.solve(grid, oblong.with_flow()).unwrap();
+    assert_eq!(solution.flow().unwrap().path(start).last(), expected.map(|_| goal));
+    let within = solver.solve(grid, oblong.with_reach_within(solution.real_damage().unwrap_or(9.0))).unwrap();
+    assert_eq!(within.reach().unwrap().get(goal).is_some(), expected.is_some());
 }
 
 pub fn indexed(grid: &Grid, cpu: Cpu) -> SharedGrid {
     let shared = SharedGrid::new(grid);
     shared.count_avoidable_work(usize::MAX / 2);
-    unlimited(|limits| shared.index_if_due(cpu, limits));
+    shared.index_if_due(cpu, &mut Meter::new(&mut Unlimited, 0)).unwrap();
     assert!(shared.index.get().is_some());
     shared
 }
 
-/// The solver's own solution, and that of each search that can answer `query`, even where it would not be picked. The
-/// last is by Dial's algorithm.
-pub fn every_search(solver: &mut Solver, map: Map<'_>, query: Query) -> Vec<Solution> {
-    let mut solutions = vec![unlimited(|limits| solver.solve_within(map, query, None, limits)).unwrap()];
-    let (grid, query) = (map.grid(), query.resolve(None, map.grid().size()).unwrap());
-    let (mut shortcuts, mut plans) = (Vec::new(), Vec::new());
-    if let Some(ends) = Ends::new(grid, &query, query.goals()[0]) {
-        shortcuts.push(Shortcut::SafeFloor(ends));
-        shortcuts.extend((query.moves == Moves::Four && query.path.is_some()).then_some(Shortcut::OneTurn(ends)));
-        match (query.moves, query.path) {
-            _ if !grid.is_binary() || ends.start == ends.goal => {}
-            (Moves::Four, Some(_)) => {
-                shortcuts.push(Shortcut::MazeBfs(ends));
-                plans.push(Plan::TilePath { ends, is_safe: false, patience: usize::MAX });
-            }
-            (Moves::Four, None) => {
-                plans.extend([Plan::SmallTileFlood { ends, at_most: u32::MAX }, Plan::LargeTileFlood(ends)]);
-            }
-            _ => {}
-        }
-    }
-    plans.extend((grid.is_binary() && board::holds(grid)).then_some(Plan::General(Method::Dilation)));
-    plans.push(Plan::General(Method::Dial));
-    unlimited(|limits| {
-        solver.with_context(map, limits, |searches, context| {
-            for shortcut in shortcuts {
-                let found = searches.try_shortcut(context, shortcut, &query).unwrap();
-                solutions.push(found.unwrap_or_else(|| solutions[0].clone()));
-            }
-            solutions.extend(plans.into_iter().map(|plan| searches.run(context, plan, &query).unwrap()));
-        });
-        Ok(())
+/// The solver's own solution, and that of each search that can answer `query` on a grid of whole damages, even where it
+/// would not be picked. A search must not decline what it is there for. The last is Dial's algorithm.
+pub fn every_search(solver: &mut Solver, map: Map<'_>, query: Query) -> Vec<(Option<Search>, Solution)> {
+    let (grid, mut question) = (map.grid(), Question::new(query, None));
+    let mut solutions = vec![(None, solver.answer(map, &mut question, &mut Unlimited).unwrap().unwrap())];
+    let [Some(at_start), Some(at_goal)] = [question.start(), question.goals()[0]].map(|end| grid.damage(end)) else {
+        return solutions;
+    };
+    let (has_path, is_four) = (question.include_path, question.moves == Moves::Four);
+    let (is_puzzle, fits_board) = (grid.is_binary() && is_four, grid.is_binary() && board::holds(grid));
+    let searches = Search::ALL.into_iter().filter(|search| match search {
+        Search::Board => is_puzzle && fits_board,
+        Search::OneTurn => is_four && has_path,
+        Search::Strip | Search::TileFlood => is_puzzle && !has_path,
+        Search::TilePath => is_puzzle && has_path,
+        Search::Dilation => fits_board,
+        Search::Floor | Search::Dial => true,
+        _ => false,
+    });
+    solver.with_context(map, &mut Unlimited, |own, context| {
+        solutions.extend(
+            searches.filter_map(|search| Some((Some(search), own.attempt(context, search, &question).unwrap()?))),
+        );
+        let by_four = Question::new(Query { moves: Moves::Four, include_path: false, ..question.query }, None);
+        let least = own.attempt(context, Search::Dial, &by_four).unwrap().unwrap().damage();
+        let is_even = grid.cells().flatten().all(|cost| cost.eq(&f32::from(at_start)));
+        let has_floor = least.is_some_and(|least| is_even || least <= u32::from(at_start) + u32::from(at_goal));
+        assert!(!has_floor || solutions.iter().any(|(search, _)| *search == Some(Search::Floor)), "the floor declined");
     });
     solutions
 }

@@ -17,26 +17,26 @@ mod swept_tile;
 #[cfg(test)]
 mod tests;
 
-use super::context::{Context, Failure};
-use super::limits::reallocate;
-use crate::query::{Moves, Objective, QueryError, ResolvedQuery};
-use crate::solution::{Field, Reach, Solution};
+use super::aim::Aim;
+use super::context::Context;
+use super::failure::Failure;
+use crate::grid::Position;
+use crate::query::Moves;
+use crate::question::Question;
+use crate::solution::{Field, Solution};
 use buckets::Buckets;
 use cells::{Cells, View};
 use dilation::{Dilation, Output};
 use fewest_steps::{FewestSteps, Walks};
 use levels::{Levels, TOO_MUCH, Task, UNREACHED};
-pub use sweeps::suits_sweeps;
 use sweeps::{Sweeping, Sweeps};
 
-/// How the levels are found. The answer and the safest path are the same either way.
+/// How the levels are found. The answer and the path are the same either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     Dial,
-    /// With Dial's algorithm to fall back on.
+    /// They decline a grid that is too winding, or whose levels lie too far apart.
     Sweeps,
-    /// Dial's algorithm, but a path is first looked for as if every cell between the ends were safe, as in most mazes.
-    AStarFirst,
     /// Only for a grid of 0s and 1s that fits the board.
     Dilation,
 }
@@ -51,145 +51,124 @@ pub struct General {
 }
 
 impl General {
-    /// Answers all of `query` but its field.
-    pub fn solve(
+    /// Gives `None` if the method declines. The start and some goal must be open.
+    pub fn walk(
         &mut self,
         context: &mut Context<'_>,
         method: Method,
-        query: &ResolvedQuery<'_>,
-    ) -> Result<Solution, Failure> {
-        if query.moves == Moves::Four {
-            self.solve_by::<4>(context, method, query)
+        question: &Question,
+    ) -> Result<Option<Solution>, Failure> {
+        if question.moves == Moves::Four {
+            self.walk_by::<4>(context, method, question)
         } else {
-            self.solve_by::<8>(context, method, query)
+            self.walk_by::<8>(context, method, question)
         }
     }
 
+    /// Fills `healths`, which has room for the field. Returns false if the method declines.
     pub fn field(
         &mut self,
         context: &mut Context<'_>,
         method: Method,
-        query: &ResolvedQuery<'_>,
-    ) -> Result<Field, Failure> {
-        let (rows, columns) = context.map.grid().size();
-        context.meter.limits.hold_result(rows * columns * size_of::<u32>())?;
-        let task = Task::from(query.goals());
+        question: &Question,
+        healths: &mut Vec<u32>,
+    ) -> Result<bool, Failure> {
+        let ((rows, columns), task, moves) = (context.map.grid().size(), Task::from(question.goals()), question.moves);
+        match method {
+            Method::Sweeps if self.sweep(context, moves, task)?.is_none() => return Ok(false),
+            Method::Dial => self.dial_all(context, moves, task)?,
+            _ => {}
+        }
+        context.meter.fill_up(healths, rows * columns, Field::NO_ROUTE)?;
         if method == Method::Dilation {
-            let mut values = vec![Field::NO_ROUTE; rows * columns];
-            let output = Some(Output { values: &mut values, row_length: columns, base: 1 });
-            context.cpu.run(Dilation { grid: context.map.grid(), moves: query.moves, task, output });
-            return Ok(Field { columns, values });
+            let output = Some(Output { values: healths, row_length: columns, base: 1 });
+            context.cpu.run(Dilation { grid: context.map.grid(), moves, task, output });
+            return Ok(true);
         }
-        let is_swept = self.sweep(context, method, query.moves, task)?.is_some();
-        let Self { cells, sweeps, dial, .. } = self;
-        if !is_swept {
-            let search = if query.moves == Moves::Four { dial::search::<4> } else { dial::search::<8> };
-            search(&mut View::new(cells, (query.moves, None), None, context)?, dial, task, usize::MAX)?;
-        }
-
-        let mut values = Vec::new();
-        reallocate(&mut values, rows * columns, Field::NO_ROUTE, context.meter.limits)?;
-        let (tiling, mut is_too_much) = (if is_swept { &sweeps.tiling } else { &cells.tiling }, false);
-        for (slot, &corner) in tiling.corners.iter().enumerate() {
-            let tile = &mut values[corner.row * columns + corner.column..];
+        let (Self { cells, sweeps, .. }, is_swept, mut is_too_much) = (self, method == Method::Sweeps, false);
+        for (slot, &corner) in if is_swept { &sweeps.tiling } else { &cells.tiling }.corners.iter().enumerate() {
+            let tile = &mut healths[corner.row * columns + corner.column..];
             let copy = |row: usize, levels: &[u32]| is_too_much |= to_healths(levels, &mut tile[row * columns..]);
             if is_swept {
                 sweeps.for_each_row(context.cpu, slot, copy);
             } else {
                 cells.for_each_row(slot, copy);
             }
-            context.meter.limits.checkpoint()?;
+            context.meter.pass(cells::TILE_BYTES)?;
         }
-        if is_too_much { Err(QueryError::TOO_MUCH_DAMAGE.into()) } else { Ok(Field { columns, values }) }
+        if is_too_much { Err(Failure::TooMuchDamage) } else { Ok(true) }
     }
 
-    /// Where `health` can get to from the start.
+    /// The origin and the healths of the rectangle that `health` can get to from the start.
     pub fn reach(
         &mut self,
         context: &mut Context<'_>,
-        query: &ResolvedQuery<'_>,
+        question: &Question,
         health: u32,
-    ) -> Result<Reach, Failure> {
-        let (sources, ceiling) = ([query.start], health.min(TOO_MUCH));
-        let (task, cpu) = (Task { free: query.free_cell(), ceiling, ..Task::from(&sources) }, context.cpu);
-        let search = if query.moves == Moves::Four { dial::search::<4> } else { dial::search::<8> };
-        search(
-            &mut View::new(&mut self.cells, (query.moves, task.free), None, context)?,
-            &mut self.dial,
-            task,
-            usize::MAX,
-        )?;
-        Ok(cpu.run_plain(
+    ) -> Result<(Position, Field), Failure> {
+        let (sources, ceiling) = ([question.start()], health.min(TOO_MUCH + 1));
+        self.dial_all(context, question.moves, Task { free: question.free_cell(), ceiling, ..Task::from(&sources) })?;
+        context.cpu.run_plain(
             #[inline(always)]
-            || reach::gather(&self.cells, query.start, ceiling, context.meter.limits),
-        )?)
+            || reach::gather(&self.cells, question.start(), ceiling, &mut context.meter),
+        )
     }
 
-    fn solve_by<const STEPS: usize>(
+    fn walk_by<const STEPS: usize>(
         &mut self,
         context: &mut Context<'_>,
         method: Method,
-        query: &ResolvedQuery<'_>,
-    ) -> Result<Solution, Failure> {
-        let damage_at = |at| query.damage_at(context.map.grid(), at);
-        let cheapest_goal = query.goals().iter().copied().filter_map(damage_at).min();
-        let Some((at_start, cheapest_goal)) = damage_at(query.start).zip(cheapest_goal) else {
-            return Ok(Solution::without_path(None));
-        };
-        if (method, query.path, at_start) == (Method::AStarFirst, Some(Objective::LeastDamage), 0) {
-            let view = &mut View::new(&mut self.cells, (query.moves, query.free_cell()), None, context)?;
-            view.settle(Levels { damage: cheapest_goal, floor: 0 })?;
-            if let Some(path) = safest_path::search::<STEPS>(view, &mut self.safest_path, query, cheapest_goal)? {
-                return Ok(Solution::with_path(Some(path)));
+        question: &Question,
+    ) -> Result<Option<Solution>, Failure> {
+        let (grid, sources, goals, moves) = (context.map.grid(), [question.start()], question.goals(), question.moves);
+        let cheapest_goal = goals.iter().filter_map(|&goal| question.damage_at(grid, goal)).min().unwrap_or(0);
+        let mut task = Task { goals, cheapest_goal, free: question.free_cell(), ..Task::from(&sources) };
+        let swept = match method {
+            Method::Dilation if !question.include_path => {
+                let damage = context.cpu.run(Dilation { grid, moves, task, output: None });
+                return Ok(Some(Solution::without_path((damage != UNREACHED).then_some(damage))));
             }
-        }
-        let sources = [query.start];
-        let task = Task { goals: query.goals(), cheapest_goal, free: query.free_cell(), ..Task::from(&sources) };
-        if (method, query.path) == (Method::Dilation, None) {
-            let damage = context.cpu.run(Dilation { grid: context.map.grid(), moves: query.moves, task, output: None });
-            return Ok(Solution::without_path((damage != UNREACHED).then_some(damage)));
-        }
-        let (swept, effort) = (self.sweep(context, method, query.moves, task)?, context.effort);
-        let Self { cells, sweeps, dial, safest_path, fewest_steps } = self;
-        let view = &mut View::new(cells, (query.moves, task.free), swept.map(|_| &*sweeps), context)?;
-        let levels = swept.map_or_else(|| find_levels::<STEPS>(view, dial, method, task, effort), Ok)?;
-        let damage = match levels.damage {
-            UNREACHED => return Ok(Solution::without_path(None)),
-            TOO_MUCH.. => return Err(QueryError::TOO_MUCH_DAMAGE.into()),
-            damage => damage,
-        };
-
-        if query.path.is_some() {
-            view.settle(levels)?;
-        }
-        let path = match query.path {
-            Some(Objective::LeastDamage) => safest_path::search::<STEPS>(view, safest_path, query, damage)?,
-            Some(Objective::FewestSteps { health }) if health.is_none_or(|health| health > damage) => {
-                Some(FewestSteps { view, buffers: fewest_steps, query }.run::<STEPS>(health)?)
+            Method::Sweeps => {
+                // The fewest steps need the levels away from the goals too.
+                task.cheapest = if question.fewest_steps { 0 } else { grid.known_cheapest() as u8 };
+                task.aim = Aim::new(question, goals, task.cheapest.into());
+                let Some(damage) = self.sweep(context, moves, task)? else { return Ok(None) };
+                Some(task.levels(damage))
             }
             _ => None,
         };
-        if path.as_ref().is_some_and(|path| path.damage >= TOO_MUCH) {
-            return Err(QueryError::TOO_MUCH_DAMAGE.into());
+        let (Self { cells, sweeps, dial, safest_path, fewest_steps }, effort) = (self, context.effort);
+        let view = &mut View::new(cells, (moves, task.free), swept.map(|_| &*sweeps), context)?;
+        let levels = swept.map_or_else(|| find_levels::<STEPS>(view, dial, method, task, effort), Ok)?;
+        let damage = match levels.damage {
+            UNREACHED => return Ok(Some(Solution::NO_ROUTE)),
+            TOO_MUCH.. => return Err(Failure::TooMuchDamage),
+            damage => damage,
+        };
+
+        let health = question.health().filter(|_| question.fewest_steps).map(|health| health as u32);
+        let mut solution = Solution::without_path(Some(damage));
+        if question.include_path && health.is_none_or(|health| health > damage) {
+            view.settle(levels)?;
+            solution.path = Some(if question.fewest_steps {
+                FewestSteps { view, buffers: fewest_steps, question }.run::<STEPS>(health)?
+            } else {
+                safest_path::search::<STEPS>(view, safest_path, question, damage)?
+            });
         }
-        Ok(Solution { path, ..Solution::without_path(Some(damage)) })
+        Ok(Some(solution))
     }
 
-    /// Gives nothing if Dial's algorithm is to find the levels.
-    fn sweep(
-        &mut self,
-        context: &mut Context<'_>,
-        method: Method,
-        moves: Moves,
-        task: Task<'_>,
-    ) -> Result<Option<Levels>, Failure> {
-        if method != Method::Sweeps {
-            return Ok(None);
-        }
+    fn sweep(&mut self, context: &mut Context<'_>, moves: Moves, task: Task<'_>) -> Result<Option<u32>, Failure> {
         let Context { cpu, map, meter, effort } = context;
-        let damage =
-            cpu.run(Sweeping { sweeps: &mut self.sweeps, grid: map.grid(), effort: *effort, moves, task, meter })?;
-        Ok(damage.map(|damage| task.levels(damage)))
+        cpu.run(Sweeping { sweeps: &mut self.sweeps, grid: map.grid(), effort: *effort, moves, task, meter })
+    }
+
+    /// Finds all levels below the task's ceiling.
+    fn dial_all(&mut self, context: &mut Context<'_>, moves: Moves, task: Task<'_>) -> Result<(), Failure> {
+        let search = if moves == Moves::Four { dial::search::<4> } else { dial::search::<8> };
+        search(&mut View::new(&mut self.cells, (moves, task.free), None, context)?, &mut self.dial, task, usize::MAX)
+            .map(drop)
     }
 }
 

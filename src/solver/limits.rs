@@ -1,7 +1,8 @@
 //! How a caller limits a search's memory and stops it early.
 
 /// The [`Limits`] ended the work, and know why.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the search was stopped by its limits")]
 pub struct Stopped;
 
 /// Stands for memory that was granted, until it is dropped.
@@ -48,32 +49,6 @@ pub trait Limits {
     }
 }
 
-struct Unlimited;
+pub struct Unlimited;
 
 impl Limits for Unlimited {}
-
-/// Runs `work` to its end, with all the memory that it asks for.
-pub fn unlimited<T>(work: impl FnOnce(&mut dyn Limits) -> Result<T, Stopped>) -> T {
-    work(&mut Unlimited).expect("only limits stop work")
-}
-
-/// Replaces `buffer` by `length` items that are all `blank`.
-pub fn reallocate<T: Clone>(
-    buffer: &mut Vec<T>,
-    length: usize,
-    blank: T,
-    limits: &mut dyn Limits,
-) -> Result<(), Stopped> {
-    *buffer = Vec::new();
-    buffer.reserve_exact(length);
-    fill_up(buffer, length, blank, limits)
-}
-
-/// Adds `blank` items until `buffer` has `length`, in pieces, since faulting in fresh pages is slow.
-pub fn fill_up<T: Clone>(buffer: &mut Vec<T>, length: usize, blank: T, limits: &mut dyn Limits) -> Result<(), Stopped> {
-    while buffer.len() < length {
-        limits.checkpoint()?;
-        buffer.resize(length.min(buffer.len() + (1 << 20) / size_of::<T>()), blank.clone());
-    }
-    Ok(())
-}

@@ -1,207 +1,182 @@
-//! Runs what `plan` picks.
+//! Runs the searches that `plan` lists.
 
 use super::bits::board_damage::{BoardDamage, Fence};
 use super::bits::board_path::BoardPath;
 use super::bits::ends::Ends;
-use super::bits::jump_points::{self, JumpBuffers};
-use super::bits::maze_bfs::{self, MazeBuffers};
 use super::bits::one_turn;
 use super::bits::open_flood::OpenFlood;
-use super::bits::segment_path::{self, SegmentBuffers};
-use super::bits::tile_buffers::TileBuffers;
+use super::bits::strip::Strip;
 use super::bits::tile_flood::TileFlood;
-use super::bits::tile_path::{Found, PathBuffers, TilePath};
-use super::context::{Context, Failure};
+use super::context::Context;
+use super::failure::Failure;
+use super::floor::Floors;
+use super::flow::FlowBuffers;
 use super::general::{General, Method};
-use super::meter::Room;
-use super::plan::{self, Plan, Shortcut};
+use super::plan::{self, Search};
 use super::real::Real;
 use super::shared::index::Verdict;
-use super::simd::LargeBlock;
-use crate::query::{Moves, Objective, ResolvedQuery};
-use crate::solution::{Path, Solution};
+use crate::query::Moves;
+use crate::question::Question;
+use crate::solution::rounding::TOO_MUCH;
+use crate::solution::{DamageField, Field, Solution};
 
 /// The cells in which Dial's algorithm may settle a trip of no length.
 const FIRST_EFFORT: usize = 256;
 /// And a short trip on a huge map, in a few milliseconds.
 const SHORT_EFFORT: usize = 1 << 17;
-/// How many times as much effort the planned search gets.
+/// How many times as much effort a faster search gets.
 const HEAD_START: usize = 16;
 
 /// Each search's buffers.
 #[derive(Default)]
 pub struct Searches {
     fence: Fence,
-    small_tiles: TileBuffers,
-    large_tiles: TileBuffers<LargeBlock>,
-    tile_path: Room<PathBuffers>,
-    maze: MazeBuffers,
-    segments: SegmentBuffers,
-    jumps: JumpBuffers,
+    floors: Floors,
     pub general: General,
     pub flood: OpenFlood,
     pub real: Real,
+    pub flow: FlowBuffers,
+    /// The search that answered last, for the tests.
+    pub answered_by: Option<Search>,
 }
 
 impl Searches {
+    /// Must be called before a question about another grid.
+    pub fn forget_grid(&mut self) {
+        self.floors.tiles.forget_grid();
+    }
+
     /// The least damage from the start to a goal, and the path if that is asked for.
     #[inline]
-    pub fn walk(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<Solution, Failure> {
-        if query.metric.is_real_valued(context.map.grid()) {
-            return self.real.walk(context, query);
-        }
-        let Some(own) = context.map.grid().damage(query.start).filter(|_| query.free_start).map(u32::from) else {
-            return self.search(context, query);
+    pub fn walk(&mut self, context: &mut Context<'_>, question: &Question) -> Result<Solution, Failure> {
+        let grid = context.map.grid();
+        let is_refunded = question.free_start && !question.is_real_valued(grid);
+        let Some(own) = is_refunded.then(|| grid.damage(question.start())).flatten().map(f64::from) else {
+            return self.follow_plan(context, question);
         };
         // Every walk pays the same for its start, so that can be taken off afterward.
-        let mut paying = *query;
+        let mut paying = Question { health: question.health().map(|health| (health + own).into()), ..question.clone() };
         paying.free_start = false;
-        if let Some(Objective::FewestSteps { health: Some(health) }) = &mut paying.path {
-            *health = health.saturating_add(own);
-        }
-        let mut solution = self.search(context, &paying)?;
+        let mut solution = self.follow_plan(context, &paying)?;
         for damage in solution.damage.iter_mut().chain(solution.path.as_mut().map(|path| &mut path.damage)) {
             *damage -= own;
         }
         Ok(solution)
     }
 
-    fn search(&mut self, context: &mut Context<'_>, query: &ResolvedQuery<'_>) -> Result<Solution, Failure> {
-        for pick in [plan::first_shortcut, plan::shortcut] {
-            if let Some(shortcut) = pick(context.map.grid(), query)
-                && let Some(solution) = self.try_shortcut(context, shortcut, query)?
-            {
-                return Ok(solution);
-            }
-        }
-        match plan::plan(context.cpu, context.map, query) {
-            plan @ (Plan::TilePath { .. } | Plan::General(Method::Sweeps)) => self.race(context, plan, query),
-            plan => self.run(context, plan, query),
-        }
-    }
-
-    /// These searches grow from the start alone, and so flood the map if the goal is shut in. So they take turns with
-    /// Dial's algorithm, which grows from both ends, for ever longer. Between far ends the first turn is the only one.
-    fn race(
-        &mut self,
-        context: &mut Context<'_>,
-        plan: Plan<'_>,
-        query: &ResolvedQuery<'_>,
-    ) -> Result<Solution, Failure> {
-        let outcome = self.take_turns(context, plan, query);
+    pub fn field(&mut self, context: &mut Context<'_>, question: &Question) -> Result<Field, Failure> {
         context.effort = usize::MAX;
-        outcome
+        let mut values = context.meter.result(context.map.grid().rows() * context.map.grid().columns())?;
+        for search in plan::for_field(context.map.grid(), question.goals()[0]) {
+            self.answered_by = Some(search);
+            if self.general.field(context, method_of(search), question, &mut values)? {
+                break;
+            }
+        }
+        Ok(Field { columns: context.map.grid().columns(), values })
     }
 
-    fn take_turns(
-        &mut self,
-        context: &mut Context<'_>,
-        plan: Plan<'_>,
-        query: &ResolvedQuery<'_>,
-    ) -> Result<Solution, Failure> {
-        let distance = query.goals().iter().map(|&goal| query.start.steps_to(goal)).min().unwrap_or(0);
-        let mut effort = FIRST_EFFORT + query.goals().len() + distance.saturating_mul(distance);
+    pub fn damage_field(&mut self, context: &mut Context<'_>, question: &Question) -> Result<DamageField, Failure> {
+        let search = *self.answered_by.insert(plan::for_real_field(context.map.grid(), question.goals()[0]));
+        self.real.field(context, question, search == Search::RealSweeps)
+    }
+
+    /// A search answers, or declines and is not asked again, or gives up.
+    ///
+    /// Two searches give up: they grow from the start alone, and so would flood the map if the goal is shut in. They take
+    /// turns with Dial's algorithm, which grows from both ends, and each round allows four times the effort. Between far
+    /// ends, the first turn is the only one.
+    fn follow_plan(&mut self, context: &mut Context<'_>, question: &Question) -> Result<Solution, Failure> {
+        let (grid, start, goals) = (context.map.grid(), question.start(), question.goals());
+        let is_open = |at| question.damage_at(grid, at).is_some();
+        if !is_open(start) || !goals.iter().copied().any(is_open) {
+            return Ok(Solution::NO_ROUTE);
+        }
+        let steps = goals.iter().map(|&goal| start.steps_to(goal)).min().unwrap_or(0);
+        let mut effort = steps.saturating_mul(steps).saturating_add(FIRST_EFFORT + goals.len());
+        let mut has_declined = [false; Search::ALL.len()];
         loop {
-            context.effort = effort.saturating_mul(HEAD_START);
-            match self.run(context, plan, query) {
-                Err(Failure::GaveUp) => context.effort = effort,
-                outcome => return outcome,
-            }
-            match self.general.solve(context, Method::Dial, query) {
-                // An index would have kept the tiles from giving up on this, and the path must be the same without one.
-                Ok(solution) if solution.damage == Some(0) && matches!(plan, Plan::TilePath { .. }) => {
-                    effort = usize::MAX;
+            let mut has_rival = false;
+            for search in plan::for_walk(context.cpu, context.map, question) {
+                context.effort = match search {
+                    _ if has_declined[search as usize] => continue,
+                    Search::TilePath | Search::Sweeps => effort.saturating_mul(HEAD_START),
+                    Search::Dial if has_rival => effort,
+                    Search::ShortTrip => SHORT_EFFORT,
+                    _ => usize::MAX,
+                };
+                match self.attempt(context, search, question) {
+                    Ok(Some(solution)) => {
+                        self.answered_by = Some(search);
+                        let most = solution.real_path_damage().or(solution.damage).unwrap_or_default();
+                        let is_too_much = most >= TOO_MUCH.into() && !question.is_real_valued(grid);
+                        return if is_too_much { Err(Failure::TooMuchDamage) } else { Ok(solution) };
+                    }
+                    Err(Failure::GaveUp) if search != Search::ShortTrip => has_rival = true,
+                    Ok(None) | Err(Failure::GaveUp) => has_declined[search as usize] = true,
+                    Err(failure) => return Err(failure),
                 }
-                Err(Failure::GaveUp) => effort = effort.saturating_mul(4),
-                outcome => return outcome,
             }
+            effort = effort.saturating_mul(4);
         }
     }
 
-    pub fn try_shortcut(
+    /// Gives `None` if the search declines. The start and some goal must be open.
+    #[inline]
+    pub fn attempt(
         &mut self,
         context: &mut Context<'_>,
-        shortcut: Shortcut,
-        query: &ResolvedQuery<'_>,
+        search: Search,
+        question: &Question,
     ) -> Result<Option<Solution>, Failure> {
-        let path = match shortcut {
-            Shortcut::OneTurn(ends) => one_turn::find(context, ends)?,
-            Shortcut::ShortTrip => {
-                context.effort = SHORT_EFFORT;
-                let outcome = self.general.solve(context, Method::Dial, query);
-                context.effort = usize::MAX;
-                return if let Err(Failure::GaveUp) = outcome { Ok(None) } else { outcome.map(Some) };
-            }
-            Shortcut::MazeBfs(ends) => maze_bfs::find(context, &mut self.maze, ends)?,
-            Shortcut::SafeFloor(ends) => match self.is_joined_safely(context, ends)? {
-                None if query.moves != Moves::EightCutting => return Ok(Some(Solution::without_path(None))),
-                Some(true) if query.path.is_none() => return Ok(Some(Solution::without_path(Some(ends.damage)))),
-                Some(true) if query.moves == Moves::Four => segment_path::find(context, &mut self.segments, ends)?,
-                Some(true) => jump_points::find(context, &mut self.jumps, ends, query.moves)?,
-                _ => None,
-            },
-        };
-        Ok(path.map(|path| Solution::with_path(Some(path))))
-    }
-
-    /// If safe cells join the ends, but only by many detours, the search on segments is quicker.
-    fn path_on_tiles(
-        &mut self,
-        context: &mut Context<'_>,
-        ends: Ends,
-        is_safe: bool,
-        patience: usize,
-    ) -> Result<Option<Path>, Failure> {
-        match self.small_tiles.run(context, TilePath { ends, is_safe, patience, buffers: &mut self.tile_path })? {
-            Found::Path(path) => Ok(Some(path)),
-            Found::NoRoute => Ok(None),
-            Found::Winding => match segment_path::find(context, &mut self.segments, ends)? {
-                None => self.path_on_tiles(context, ends, true, usize::MAX),
-                path => Ok(path),
-            },
-        }
-    }
-
-    /// By four moves. Gives `None` if it turns out that there is no route at all.
-    pub fn is_joined_safely(&mut self, context: &mut Context<'_>, ends: Ends) -> Result<Option<bool>, Failure> {
-        Ok(
-            match context
-                .map
-                .shared()
-                .filter(|shared| shared.grid().damage(ends.start).is_some())
-                .map(|shared| shared.verdict(ends))
-            {
-                Some(Verdict::NoRoute) => None,
-                Some(Verdict::Exactly(0)) => Some(true),
-                _ if plan::is_shut_in(context.map.grid(), ends) => Some(false),
-                _ => self.small_tiles.run(context, TileFlood { ends, ceiling: 1 })?.map(|between| between == 0),
-            },
-        )
-    }
-
-    pub fn run(
-        &mut self,
-        context: &mut Context<'_>,
-        plan: Plan<'_>,
-        query: &ResolvedQuery<'_>,
-    ) -> Result<Solution, Failure> {
-        let (cpu, grid) = (context.cpu, context.map.grid());
+        let (cpu, map, grid) = (context.cpu, context.map, context.map.grid());
+        let ends = || Ends::new(grid, question, question.goals()[0]);
+        let verdict = |ends| map.shared().map_or(Verdict::Unknown, |shared| shared.verdict(ends));
         let with_ends = |ends: Ends, between: Option<u32>| Solution::without_path(between.map(|it| it + ends.damage));
-        Ok(match plan {
-            Plan::Known(damage) => Solution::without_path(damage),
-            Plan::BoardDamage(ends) => with_ends(ends, cpu.run(BoardDamage { fence: &mut self.fence, grid, ends })),
-            Plan::BoardPath(ends) => Solution::with_path(cpu.run(BoardPath { grid, ends })),
-            Plan::Strip(strip) => Solution::without_path(strip.damage(context.meter.limits)?),
-            Plan::SmallTileFlood { ends, at_most } => {
-                with_ends(ends, self.small_tiles.run(context, TileFlood { ends, ceiling: at_most - ends.damage })?)
+        Ok(match search {
+            Search::Index => from_index(verdict(ends()), context, question),
+            Search::Board => Some(match ends() {
+                ends if question.include_path => Solution::with_path(cpu.run(BoardPath { grid, ends })),
+                ends if ends.start.steps_to(ends.goal) < 2 => with_ends(ends, Some(0)),
+                ends => with_ends(ends, cpu.run(BoardDamage { fence: &mut self.fence, grid, ends })),
+            }),
+            Search::OneTurn => one_turn::find(context, ends())?.map(|path| Solution::with_path(Some(path))),
+            Search::Strip => match Strip::new(grid, ends()) {
+                Some(strip) => Some(Solution::without_path(strip.damage(&mut context.meter)?)),
+                None => None,
+            },
+            Search::Floor => self.floors.walk(context, question)?,
+            Search::TileFlood => {
+                let ends = ends();
+                let ceiling = if let Verdict::AtMost(most) = verdict(ends) { most - ends.damage } else { u32::MAX };
+                Some(with_ends(ends, self.floors.tiles.run(context, TileFlood { ends, ceiling })?))
             }
-            Plan::LargeTileFlood(ends) => {
-                with_ends(ends, self.large_tiles.lay_out_and_run(context, TileFlood { ends, ceiling: u32::MAX })?)
+            Search::TilePath => Some(Solution::with_path(self.floors.path_on_tiles(context, ends(), false)?)),
+            Search::ShortTrip | Search::Dilation | Search::Sweeps | Search::Dial => {
+                self.general.walk(context, method_of(search), question)?
             }
-            Plan::TilePath { ends, is_safe, patience } => {
-                Solution::with_path(self.path_on_tiles(context, ends, is_safe, patience)?)
+            Search::RealSweeps | Search::Dijkstra => {
+                Some(self.real.walk(context, question, search == Search::RealSweeps)?)
             }
-            Plan::General(method) => self.general.solve(context, method, query)?,
         })
+    }
+}
+
+/// The index goes by four moves, and counts each unsafe cell as 1.
+fn from_index(verdict: Verdict, context: &Context<'_>, question: &Question) -> Option<Solution> {
+    let grid = context.map.grid();
+    let is_puzzle = grid.is_binary() && !question.is_real_valued(grid) && question.moves == Moves::Four;
+    match verdict {
+        Verdict::NoRoute if question.moves != Moves::EightCutting => Some(Solution::NO_ROUTE),
+        Verdict::Exactly(damage) if is_puzzle && !question.include_path => Some(Solution::without_path(Some(damage))),
+        _ => None,
+    }
+}
+
+fn method_of(search: Search) -> Method {
+    match search {
+        Search::Dilation => Method::Dilation,
+        Search::Sweeps => Method::Sweeps,
+        _ => Method::Dial,
     }
 }

@@ -3,7 +3,6 @@
 mod block;
 mod cpu;
 mod kernel;
-mod large_tile;
 mod reals;
 mod vector;
 #[cfg(target_arch = "x86_64")]
@@ -13,7 +12,6 @@ mod zeroed;
 pub use block::{Block, TILE};
 pub use cpu::Cpu;
 pub use kernel::{Kernel, Vector};
-pub use large_tile::{LargeBlock, LargeTile};
 pub(super) use vector::each_direction;
-pub use vector::{Bits, Direction, Rows, Square, Tile};
+pub use vector::{Bits, Direction, Rows};
 pub use zeroed::Zeroed;

@@ -1,6 +1,6 @@
 //! Numbers the tiles of a map in the order in which a search comes to them, so that it pays for those alone.
 
-use super::limits::Stopped;
+use super::failure::Failure;
 use super::meter::Meter;
 use crate::grid::Position;
 
@@ -29,7 +29,7 @@ pub fn corner_of(at: Position) -> Position {
 
 impl Tiling {
     /// Starts again on a map of `size`, wiping only what the last search touched.
-    pub fn reset(&mut self, size: (usize, usize), meter: &mut Meter<'_>) -> Result<(), Stopped> {
+    pub fn reset(&mut self, size: (usize, usize), meter: &mut Meter<'_>) -> Result<(), Failure> {
         while let Some(corner) = self.corners.pop() {
             let tile = self.tile(corner);
             self.slots[tile] = NO_SLOT;
@@ -58,7 +58,7 @@ impl Tiling {
         (slot != NO_SLOT).then_some(slot as usize)
     }
 
-    pub fn add(&mut self, corner: Position, meter: &mut Meter<'_>) -> Result<usize, Stopped> {
+    pub fn add(&mut self, corner: Position, meter: &mut Meter<'_>) -> Result<usize, Failure> {
         let (tile, slot) = (self.tile(corner), self.corners.len());
         meter.push(&mut self.corners, corner)?;
         self.slots[tile] = slot as u32;

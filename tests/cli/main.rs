@@ -5,6 +5,7 @@ mod support;
 
 mod batch;
 mod files;
+mod flow;
 mod formats;
 mod keys;
 mod large;

@@ -71,3 +71,18 @@ fn a_drawing_that_is_only_in_the_transparency_is_refused() {
     assert_eq!(least(row(2, 8, GREY_AND_ALPHA, &[0, 255, 0, 0]), ""), "2");
     assert_eq!(least(row(2, 8, GREY_AND_ALPHA, &[255, 0, 255, 0]), ""), "1");
 }
+
+#[test]
+fn stored_numbers_are_exact_under_any_maxval() {
+    for maxval in [254_u16, 256, 4095, 65_000, 65_534] {
+        let stored = (0..=maxval).flat_map(|number| number.to_be_bytes().into_iter().skip((maxval < 256).into()));
+        let folder = crate::Folder::new();
+        folder.write(
+            "in",
+            format!("P5 {} 1 {maxval}\n", u32::from(maxval) + 1).bytes().chain(stored).collect::<Vec<_>>(),
+        );
+        folder.run("solve in --damage --pixels stored --goal 0,0 --damage-field out.csv").quiet();
+        let sums = (0..=u64::from(maxval)).map(|number| format!("{}.0", number * (number + 1) / 2));
+        assert!(folder.read("out.csv") == (sums.collect::<Vec<_>>().join(",") + "\n").as_bytes(), "{maxval}");
+    }
+}

@@ -114,3 +114,20 @@ fn an_earlier_releases_error_for_a_fraction_is_kept() {
     folder.run("batch in --damage --output out --resume").assert_fails(1, "1 of 2");
     assert_eq!(text(&folder, "out"), format!("{error}{{\"min_health\":3,\"no_route\":false}}\n"));
 }
+
+#[test]
+fn a_huge_cost_has_the_health_that_follows_from_it() {
+    let (folder, server) = (Folder::new(), Server::start(&[]));
+    for place in [String::new(), format!("--server {}", server.url())] {
+        let solve = |file: &str, flags: &str| folder.pipe(file, &format!("solve - --damage {flags} {place}"));
+        assert_eq!(
+            solve("1,1e10,1", "--path --health 4294967295 --json").quiet(),
+            "{\"survivable\":false,\"min_health\":10000000003,\"no_route\":false,\"damage\":10000000002.0,\"path\":\"RR\"}\n"
+        );
+        assert!(solve("1,1e10,1", "--health 10000000003").quiet().starts_with("Survivable"));
+        assert!(solve("0,1e30", "").quiet().contains("a health of 1000000015047466219876688855041."));
+        solve("1,1e10,1", "--field out.npy").assert_fails(1, "ask for the damage field");
+        solve("1,1e10,1", "--reach --health 20000000000").assert_fails(1, "ask for the damage field");
+        assert!(solve("0.9,0.1", "--health 1").quiet().starts_with("Not survivable"));
+    }
+}

@@ -179,3 +179,39 @@ fn another_file_in_the_place_of_the_fingerprints_is_left_alone() {
     folder.write("in", "{}").write("grid", "0").write(".out.resume", "my own").run(RUN).quiet();
     assert_eq!(folder.read(".out.resume"), b"my own");
 }
+
+#[test]
+fn earlier_lines_about_real_costs_stand_unless_their_decimals_did_not_add_up() {
+    let folder = Folder::new();
+    let resume = |input: &str, earlier: &str| {
+        let ran = folder
+            .write("in", format!("{input}\n{{\"grid\":[[2]]}}"))
+            .write("out", earlier)
+            .run("batch in --damage --output out --resume");
+        let out = String::from_utf8(folder.read("out")).unwrap();
+        out.strip_suffix("{\"min_health\":3,\"no_route\":false}\n").map(str::to_owned).ok_or_else(|| {
+            assert_eq!(out, earlier);
+            ran.err
+        })
+    };
+    let (huge, refused) =
+        (r#"{"grid":[[1e10]]}"#, "{\"error\":{\"line\":1,\"message\":\"the walk takes too much\"}}\n");
+    assert_eq!(resume(huge, refused).unwrap(), refused);
+    let answered = resume(huge, &refused[..30]).unwrap();
+    assert!(answered.contains("10000000001,"));
+    assert_eq!(resume(huge, &answered).unwrap(), answered);
+
+    let even = r#"{"grid":[[1,1],[1,1]],"moves":8,"metric":"distance"}"#;
+    let line = |damage| format!("{{\"min_health\":2,\"no_route\":false,\"damage\":{damage}}}\n");
+    let (near, exact) = (line("1.4142135624"), line("1.4142135623730951"));
+    assert_eq!(resume(even, &near).unwrap(), near);
+    (0..near.len()).for_each(|cut| assert_eq!(resume(even, &near[..cut]).unwrap(), exact));
+    assert!(resume(even, line("1.4143").trim_end()).unwrap_err().contains("unfinished"));
+
+    let wrong = "{\"min_health\":1,\"no_route\":false,\"damage\":0.9999999776482582}\n";
+    assert!(
+        resume(r#"{"grid":[[0.9,0.1]]}"#, wrong)
+            .unwrap_err()
+            .contains("min_health 1 for line 1, which now gives min_health 2")
+    );
+}

@@ -15,12 +15,12 @@ use crate::support::wire::*;
 #[tokio::test]
 async fn results_keep_their_order_when_quick_requests_follow_slow_ones() {
     let server = Server::start(&["--workers=4"]);
-    let slow = request(square(1024, || 0xFF));
+    let slow = request(rough_square(1024));
     let (mut messages, mut expected, rng) = (Vec::new(), Vec::new(), &mut Rng::with_seed(1));
     for size in [0, 1, 3000, 1, 0, 7, 1, 1, 9000, 2, 0] {
         let numbers: Vec<_> = (0..size).map(|_| rng.usize(..400)).collect();
         messages.push(message(numbers.iter().map(|&number| if number == 0 { slow.clone() } else { numbered(number) })));
-        expected.extend(numbers.iter().map(|&number| if number == 0 { 2048 } else { number as i32 + 1 }));
+        expected.extend(numbers.iter().map(|&number| if number == 0 { 2047 } else { number as i32 + 1 }));
     }
     let (results, end) = batch(&mut server.client().await, messages).await;
     assert_eq!((min_healths(&results), end.code()), (expected, Code::Ok));
@@ -50,7 +50,7 @@ async fn each_result_comes_without_further_input() {
 async fn one_large_message_keeps_every_worker_busy() {
     let server = Server::start(&["--workers=3"]);
     let requests = vec![between((0, 0), (2047, 2047)); 100_000];
-    let messages = tokio_stream::once(sharing(square(2048, || 0xFF), requests));
+    let messages = tokio_stream::once(sharing(rough_square(2048), requests));
     let _replies = server.client().await.solve_batch(messages).await.unwrap();
     crate::support::server::until(|| server.metric("busy_workers") == 3).await;
 }

@@ -24,9 +24,9 @@ async fn a_passed_deadline_ends_a_call_that_waits_for_its_client() {
 #[tokio::test]
 async fn a_passed_deadline_ends_the_work_of_either_rpc() {
     // Seconds of work, in a message that arrives at once.
-    let slow = frame(&with_path(request(square(16384, || 0xFF))));
+    let slow = frame(&with_path(request(rough_square(16384))));
     let packed = |bytes: &[u8]| raw::gzip_frame(&raw::gzip(&bytes[5..]));
-    let slow_batch = frame(&message([with_path(request(square(16384, || 0xFF)))]));
+    let slow_batch = frame(&message([with_path(request(rough_square(16384)))]));
     let cases =
         [("Solve", packed(&slow), 0), ("SolveBatch", packed(&slow_batch), 0), ("SolveBatch", long_batch(), 50_000)];
     for (method, bytes, most_answered) in cases {
@@ -45,7 +45,7 @@ async fn a_passed_deadline_ends_the_work_of_either_rpc() {
 async fn a_deadline_in_the_middle_of_a_reply_resets_the_call() {
     let server = Server::start(&[]);
     let mut call = Connection::open(&server).await.call("SolveBatch", &[("grpc-timeout", "2S")]).await;
-    call.send(frame(&message([SolveRequest { include_field: true, ..request(square(512, || 0xFF)) }]))).close();
+    call.send(frame(&message([SolveRequest { include_field: true, ..request(rough_square(512)) }]))).close();
     until(|| server.metric(r#"calls_total{code="DEADLINE_EXCEEDED""#) == 1).await;
     let (replies, end) = call.end().await;
     assert_eq!((replies.len(), end.code()), (0, Code::Cancelled));

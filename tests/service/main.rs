@@ -25,11 +25,11 @@ mod solve;
 mod stalls;
 
 use support::raw::frame;
-use support::wire::{SolveRequest, sharing, square};
+use support::wire::{SolveRequest, rough_square, sharing};
 
 /// Many minutes of work.
 fn long_batch() -> Vec<u8> {
-    frame(&sharing(square(2048, || 0xFF), vec![SolveRequest::default(); 100_000]))
+    frame(&sharing(rough_square(2048), vec![SolveRequest::default(); 100_000]))
 }
 
 #[track_caller]

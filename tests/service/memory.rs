@@ -23,7 +23,7 @@ async fn hog(server: &Server) -> Call {
     let ballast = request(cells(&patterns::all_unsafe(1600, 1600)));
     let requests = std::iter::repeat_n(SolveRequest::default(), 99_999).chain([ballast]);
     let mut call = Connection::open(server).await.call("SolveBatch", &[]).await;
-    call.send(frame(&sharing(square(1024, || 0xFF), requests)));
+    call.send(frame(&sharing(rough_square(1024), requests)));
     until(|| server.metric("problems_total") > 0).await;
     call
 }
@@ -75,7 +75,7 @@ async fn results_that_are_not_read_make_way_and_one_connection_gets_only_its_sha
     }
     until(|| server.memory("results") >= 16 << 20 && server.metric("busy_workers") == 0).await;
     assert!(server.memory("results") < 20 << 20 && server.refusals("memory") == 0);
-    server.client().await.solve(with_path(request(square(4096, || 0xFF)))).await.unwrap();
+    server.client().await.solve(with_path(request(rough_square(4096)))).await.unwrap();
     assert!(server.refusals("memory") > 0);
 }
 
@@ -160,7 +160,7 @@ async fn results_that_are_not_read_hold_up_the_work_instead_of_piling_up() {
 #[tokio::test]
 async fn one_stream_reads_only_a_little_ahead() {
     let server = Server::start(&["--workers=1"]);
-    let slow = frame(&sharing(square(2048, || 0xFF), vec![SolveRequest::default(); 100_000]));
+    let slow = frame(&sharing(rough_square(2048), vec![SolveRequest::default(); 100_000]));
     let mut call = Connection::open(&server).await.call("SolveBatch", &[]).await;
     call.send(slow).send(frame(&message([request(square(2048, || 0))])).repeat(40));
     until(|| server.metric("problems_total") > 30).await;
@@ -210,7 +210,7 @@ async fn announcing_a_message_takes_nothing() {
 #[tokio::test]
 async fn a_problem_that_cannot_fit_beside_its_own_message_is_not_told_to_retry() {
     let server = small_server();
-    let (tight, ballast) = (request(square(2848, || 0)), request(cells(&patterns::all_unsafe(1000, 1000))));
+    let (tight, ballast) = (request(square(2704, || 0)), request(cells(&patterns::all_unsafe(1000, 1000))));
     let (alone, _) = batch(&mut server.client().await, [message([tight.clone()])]).await;
     let (packed, end) = batch(&mut server.client().await, [message([tight, ballast])]).await;
     assert!(alone[0].is_ok() && packed[1].is_ok() && end.code() == Code::Ok);
@@ -242,12 +242,12 @@ async fn a_problem_that_cannot_fit_beside_an_idle_shared_grid_ends_and_holds_nob
 async fn a_problem_does_not_wait_for_its_own_streams_read_ahead() {
     let server = small_server();
     let small = message([request(bits(&patterns::all_unsafe(1100, 1100)))]);
-    let large = message([with_path(request(square(2272, || 0xFF)))]);
+    let large = message([with_path(request(rough_square(2272)))]);
     let messages = [vec![small.clone(); 3], vec![large], vec![small; 20]].concat();
     let (results, end) = batch(&mut server.client().await, messages).await;
     assert_eq!(
         (min_healths(&results), end.code()),
-        ([vec![2200; 3], vec![2 * 2272], vec![2200; 20]].concat(), Code::Ok)
+        ([vec![2200; 3], vec![2 * 2272 - 1], vec![2200; 20]].concat(), Code::Ok)
     );
     // Each wait for memory is followed by another job.
     assert!(server.metric("queue_wait_seconds_count") < 100);
@@ -257,7 +257,7 @@ async fn a_problem_does_not_wait_for_its_own_streams_read_ahead() {
 async fn buffers_from_an_earlier_problem_make_way() {
     let server = Server::start(&["--memory-budget=8MiB", "--max-message-size=3MiB", "--workers=1"]);
     // The first leaves large buffers for a search, and the second needs large ones for a path. Both would not fit.
-    let requests = [request(square(2720, || 0)), with_path(request(square(2200, || 0xFF)))];
+    let requests = [request(square(2600, || 0)), with_path(request(rough_square(2200)))];
     let (results, end) = batch(&mut server.client().await, requests.map(|request| message([request]))).await;
-    assert_eq!((min_healths(&results), end.code()), (vec![1, 2 * 2200], Code::Ok));
+    assert_eq!((min_healths(&results), end.code()), (vec![1, 2 * 2200 - 1], Code::Ok));
 }

@@ -94,7 +94,7 @@ async fn both_rpcs_say_that_they_know_these_questions() {
 #[tokio::test]
 async fn what_is_too_large_is_refused_with_the_flag_that_admits_it_and_the_stream_goes_on() {
     let server = Server::start(&["--memory-budget=8MiB", "--max-message-size=3MiB"]);
-    let diagonals = SolveRequest { moves: Moves::Eight.into(), ..request(square(2048, || 0xFF)) };
+    let diagonals = SolveRequest { moves: Moves::Eight.into(), ..request(rough_square(2048)) };
     let field = |side| SolveRequest { include_field: true, ..request(square(side, || 0)) };
     let goals = SolveRequest { goals: vec![at((0, 0)); 1_000_000], ..numbered(1) };
     let cases = [

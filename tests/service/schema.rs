@@ -22,12 +22,17 @@ fn nested(path: &[u8], number: i32, kind: Type) -> Vec<u8> {
     let (wire_type, length) = match kind {
         Type::Message | Type::Bytes | Type::String => (WireType::LengthDelimited, 1),
         Type::Float => (WireType::ThirtyTwoBit, 4),
+        Type::Double => (WireType::SixtyFourBit, 8),
         _ => (WireType::Varint, 1),
     };
     let mut field = Vec::new();
     encode_key(number as u32, wire_type, &mut field);
     field.extend(vec![0; length]);
-    let message = path.iter().rfold(field, |inner, number| [vec![number << 3 | 2, inner.len() as u8], inner].concat());
+    let message = path.iter().rfold(field, |inner, &number| {
+        let mut key = Vec::new();
+        encode_key(number.into(), WireType::LengthDelimited, &mut key);
+        [key, vec![inner.len() as u8], inner].concat()
+    });
     // Edits are read only if there is a grid for them.
     let grid = if path.first() == Some(&3) { sharing(text("0"), []).encode_to_vec() } else { Vec::new() };
     [prefix(false, grid.len() + message.len()), grid, message].concat()
@@ -52,7 +57,7 @@ async fn every_field_is_known_and_any_other_is_refused() {
     let (server, schema) = (Server::start(&[]), schema());
     let connection = Connection::open(&server).await;
     // Each message, where it lies in a `SolveBatchRequest`, and whether it is part of one request.
-    let places: [(&str, &[u8], bool); 8] = [
+    let places: [(&str, &[u8], bool); 9] = [
         ("SolveBatchRequest", &[], false),
         ("Grid", &[2], false),
         ("Edit", &[3], false),
@@ -61,6 +66,7 @@ async fn every_field_is_known_and_any_other_is_refused() {
         ("Grid", &[1, 1], true),
         ("Position", &[1, 3], true),
         ("Position", &[1, 7], true),
+        ("CellSize", &[1, 17], true),
     ];
     for (name, path, is_in_request) in places {
         let known = &schema.message_type.iter().find(|message| message.name() == name).unwrap().field;

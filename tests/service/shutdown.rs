@@ -62,7 +62,7 @@ async fn accepted_work_is_answered_while_the_port_is_closed() {
 async fn the_drain_timeout_ends_what_is_left() {
     let mut server = Server::start(&["--drain-timeout=2s"]);
     let mut client = server.client().await;
-    let long = sharing(square(2048, || 0xFF), vec![SolveRequest::default(); 100_000]);
+    let long = sharing(rough_square(2048), vec![SolveRequest::default(); 100_000]);
     let batch = tokio::spawn(async move { batch(&mut client, [long]).await });
     let mut never_read = Connection::open(&server).await.call("Solve", &[]).await;
     never_read.send(frame(&with_path(numbered(1_000_000)))).close();

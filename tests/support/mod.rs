@@ -1,6 +1,8 @@
 //! What the tests and the benchmarks share. Each uses a part of it.
 #![allow(dead_code)]
 
+pub mod asking;
+pub mod flow;
 pub mod map;
 pub mod oracle;
 pub mod patterns;

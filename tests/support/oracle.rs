@@ -1,12 +1,12 @@
-//! Any problem, and the naive searches that every answer is held to.
+//! A map of whole damages, and the naive searches that every answer is held to.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use safewalk::{Edit, Map, Metric, Moves, Position, Query, Solution, Solver};
+use safewalk::{Edit, Moves, Solution};
 
-/// A row and a column.
-pub type Place = (usize, usize);
+pub use super::asking::{Place, Question, Wanted, position, same};
+use super::flow;
 
 #[derive(Clone, Debug)]
 pub struct DamageMap {
@@ -16,30 +16,6 @@ pub struct DamageMap {
     pub cells: Vec<Option<u8>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Wanted {
-    NoPath,
-    LeastDamage,
-    FewestSteps { health: Option<u32> },
-}
-
-#[derive(Clone, Debug)]
-#[allow(clippy::struct_excessive_bools)]
-pub struct Question {
-    pub start: Place,
-    pub goals: Vec<Place>,
-    pub moves: Moves,
-    pub path: Wanted,
-    /// A [`DamageMap`] knows only that of cells.
-    pub metric: Metric,
-    pub include_field: bool,
-    pub include_damage_field: bool,
-    pub closest: bool,
-    pub free_start: bool,
-    /// The health whose reach is asked for.
-    pub reach: Option<u32>,
-}
-
 /// A path, replayed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Walk {
@@ -47,52 +23,6 @@ pub struct Walk {
     /// 70 for each straight step, and 99 for each diagonal.
     pub length: u64,
     pub end: Place,
-}
-
-pub fn position((row, column): Place) -> Position {
-    Position::new(row, column)
-}
-
-impl Question {
-    pub fn between(start: Place, goal: Place) -> Self {
-        let (moves, metric, include_field, include_damage_field, closest, free_start, reach) = Default::default();
-        Self {
-            start,
-            goals: vec![goal],
-            moves,
-            metric,
-            path: Wanted::NoPath,
-            include_field,
-            include_damage_field,
-            closest,
-            free_start,
-            reach,
-        }
-    }
-
-    /// The query, and the goals to go with it. `closest` allows no list.
-    pub fn query(&self) -> (Query, Option<Vec<Position>>) {
-        let mut query = Query::new().start(position(self.start)).moves(self.moves).metric(self.metric);
-        query = match self.path {
-            Wanted::NoPath => query,
-            Wanted::LeastDamage => query.with_path(),
-            Wanted::FewestSteps { health } => query.with_fewest_steps(health),
-        };
-        query = if self.include_field { query.with_field() } else { query };
-        query = if self.include_damage_field { query.with_damage_field() } else { query };
-        query = if self.free_start { query.free_start() } else { query };
-        query = self.reach.map_or(query, |health| query.with_reach(health));
-        let goals = self.goals.iter().copied().map(position).collect::<Vec<_>>();
-        if self.closest { (query.closest().goal(goals[0]), None) } else { (query, Some(goals)) }
-    }
-
-    pub fn solve(&self, solver: &mut Solver, map: Map<'_>) -> Solution {
-        struct NoLimits;
-        impl safewalk::Limits for NoLimits {}
-
-        let (query, goals) = self.query();
-        solver.solve_within(map, query, goals.as_deref(), &mut NoLimits).unwrap().unwrap()
-    }
 }
 
 impl DamageMap {
@@ -170,9 +100,10 @@ impl DamageMap {
 
     /// The origin, the size and the healths of the reach, as the wire and the library have them.
     pub fn reach(&self, question: &Question) -> Option<(Place, Place, Vec<u32>)> {
-        let (health, from_start) = (question.reach?, self.freed(question).best_from(&[question.start], question.moves));
+        question.max_damage.or(question.reach.map(f64::from))?;
+        let from_start = self.freed(question).best_from(&[question.start], question.moves);
         let least =
-            |at: Place| from_start[self.index(at)].map(|(damage, _)| damage + 1).filter(|&least| least <= health);
+            |at| from_start[self.index(at)].filter(|best| question.reaches(best.0.into())).map(|best| best.0 + 1);
         let (rows, columns): (Vec<_>, Vec<_>) = self.places().filter(|&at| least(at).is_some()).unzip();
         let span = |lines: Vec<usize>, otherwise| {
             lines.iter().min().zip(lines.iter().max()).map_or(otherwise..otherwise, |(&first, &last)| first..last + 1)
@@ -196,11 +127,11 @@ impl DamageMap {
         map
     }
 
-    /// The reached cells that are nearest to the goal, and of those the safest.
+    /// The reached cells that are nearest to the goal, of those the safest, and of those the ones with the shortest path.
     fn nearest(&self, question: &Question, from_start: &[Option<(u32, u64)>]) -> Option<Vec<Place>> {
         let (row, column) = question.goals[0];
         let rank =
-            |at: Place| Some((at.0.abs_diff(row).pow(2) + at.1.abs_diff(column).pow(2), from_start[self.index(at)]?.0));
+            |at: Place| Some((at.0.abs_diff(row).pow(2) + at.1.abs_diff(column).pow(2), from_start[self.index(at)]?));
         let best = self.places().filter_map(rank).min()?;
         Some(self.places().filter(|&at| rank(at) == Some(best)).collect())
     }
@@ -217,11 +148,29 @@ impl DamageMap {
 
     /// Empty unless it is asked for.
     pub fn damage_field(&self, question: &Question) -> Vec<f64> {
-        let healths = if question.include_damage_field { self.field(question) } else { Vec::new() };
-        healths
-            .into_iter()
-            .map(|least| if least == i32::MAX as u32 { f64::INFINITY } else { (least - 1).into() })
-            .collect()
+        damages(&if question.include_damage_field { self.field(question) } else { Vec::new() })
+    }
+
+    /// Empty unless the reach is within a damage.
+    pub fn reach_damages(&self, question: &Question) -> Vec<f64> {
+        question.max_damage.and_then(|_| self.reach(question)).map(|reach| damages(&reach.2)).unwrap_or_default()
+    }
+
+    /// From every cell, the flow must give a walk with the damage and the length of the safest.
+    pub fn check_flow(&self, question: &Question, flow: Option<(&[u8], &[i32])>) -> Result<(), String> {
+        let Some(flow) = flow.filter(|_| question.include_flow) else {
+            return same("a flow", flow.is_some(), question.include_flow);
+        };
+        let step =
+            |at, letter: char| Some((self.replay(at, &letter.to_string(), question.moves)?.end, self.at(at)?.into()));
+        let walks = flow::follow(flow, self.columns, &question.goals, step)?;
+        let whole = |(damage, length, end): (f64, u64, Place)| Some((damage as u32 + self.at(end)?, length));
+        let found = walks.into_iter().map(|walk| walk.map(whole)).collect::<Vec<_>>();
+        same(
+            "the flow's walks",
+            found,
+            self.best_from(&question.goals, question.moves).into_iter().map(|best| best.map(Some)).collect(),
+        )
     }
 
     pub fn check_solution(&self, question: &Question, solution: &Solution) -> Result<(), String> {
@@ -233,6 +182,13 @@ impl DamageMap {
             ((reach.origin().row, reach.origin().column), (reach.rows(), reach.columns()), reach.values().to_vec())
         });
         same("reach", reach, self.reach(question))?;
+        same(
+            "its damages",
+            solution.reach().and_then(|it| it.damages()).unwrap_or_default(),
+            &self.reach_damages(question),
+        )?;
+        let goals: Vec<_> = solution.flow().into_iter().flat_map(safewalk::Flow::nearest_goals).collect();
+        self.check_flow(question, solution.flow().map(|flow| (flow.next_steps(), &goals[..])))?;
         same("damage_field", solution.damage_field().map_or(&[][..], |it| it.values()), &self.damage_field(question))?;
         let field = question.include_field.then(|| self.field(question));
         same("field", solution.field().map(safewalk::Field::values), field.as_deref())
@@ -278,7 +234,6 @@ impl DamageMap {
     }
 }
 
-#[allow(clippy::needless_pass_by_value)]
-pub fn same<T: PartialEq + std::fmt::Debug>(what: &str, found: T, expected: T) -> Result<(), String> {
-    (found == expected).then_some(()).ok_or_else(|| format!("{what}: found {found:?}, expected {expected:?}"))
+fn damages(healths: &[u32]) -> Vec<f64> {
+    healths.iter().map(|&least| if least == i32::MAX as u32 { f64::INFINITY } else { (least - 1).into() }).collect()
 }

@@ -8,7 +8,8 @@ use super::oracle::{DamageMap, Question, Wanted};
 pub const ALL_MOVES: [Moves; 3] = [Moves::Four, Moves::Eight, Moves::EightCutting];
 
 pub fn any_map(rng: &mut Rng, rows: usize, columns: usize) -> DamageMap {
-    let (kind, share) = (rng.u8(..6), rng.f64());
+    let (kind, share) = (rng.u8(..9), rng.f64());
+    let floor = [1, 1, 7, 255][rng.usize(..4)];
     let wall_share = if rng.bool() { 0.0 } else { 0.5 * rng.f64() };
     DamageMap::from_fn(rows, columns, |_, _| {
         let damage = match kind {
@@ -17,6 +18,9 @@ pub fn any_map(rng: &mut Rng, rows: usize, columns: usize) -> DamageMap {
             2 => rng.u8(..10),
             3 => rng.u8(..),
             4 => rng.u8(254..),
+            5 => floor,
+            6 => floor.saturating_add(rng.u8(..5) * u8::from(rng.f64() < share)),
+            7 => rng.u8(..4) * u8::from(rng.f64() < 0.05),
             _ => rng.u8(..4) * u8::from(rng.f64() < share),
         };
         (rng.f64() >= wall_share).then_some(damage)
@@ -41,8 +45,8 @@ pub fn any_question(rng: &mut Rng, map: &DamageMap) -> Question {
     };
     let health =
         if let Wanted::FewestSteps { health } = path { health } else { Some(rng.u32(..4) * rng.u32(..40).pow(2) / 8) };
-    let [include_field, include_damage_field, closest, free_start, has_reach] =
-        [3, 4, 2, 3, 3].map(|odds| rng.u8(..odds) == 0);
+    let [include_field, include_damage_field, closest, free_start, has_reach, include_flow, is_by_damage] =
+        [3, 4, 2, 3, 3, 3, 3].map(|odds| rng.u8(..odds) == 0);
     Question {
         start,
         closest: closest && count == 1,
@@ -50,10 +54,13 @@ pub fn any_question(rng: &mut Rng, map: &DamageMap) -> Question {
         moves,
         path,
         metric: Metric::Cells,
+        cell_size: None,
+        include_flow,
         include_field,
         include_damage_field,
         free_start,
-        reach: health.filter(|_| has_reach),
+        reach: health.filter(|_| has_reach && !is_by_damage),
+        max_damage: (has_reach && is_by_damage).then(|| f64::from(rng.u32(..4) * rng.u32(..40).pow(2)) / 8.0),
     }
 }
 

@@ -2,15 +2,18 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::f64::consts::SQRT_2;
 
 use fastrand::Rng;
 use safewalk::{Edit, Grid, Metric, Moves, Solution};
 
-use super::oracle::{DamageMap, Place, Question, Wanted, position, same};
+use super::asking::{Place, Question, Wanted, health, position, same};
+use super::flow;
+use super::oracle::DamageMap;
 use super::questions::any_question;
 
 const WALL: f32 = f32::INFINITY;
+/// The letters of the steps to the nine cells around one.
+const KEYS: &str = "7U9L R1D3";
 
 #[derive(Clone, Debug)]
 pub struct RealMap {
@@ -25,9 +28,10 @@ impl RealMap {
         Self { rows, columns, cells: (0..rows * columns).map(|index| cell(index / columns, index % columns)).collect() }
     }
 
-    /// Ordinary costs, plains that cost nothing, ties, or a range of 10¹².
+    /// Ordinary costs, plains that cost nothing, ties, an even floor, or a range of 10¹².
     pub fn any(rng: &mut Rng, rows: usize, columns: usize) -> Self {
-        let (kind, share, wall_share) = (rng.u8(..7), rng.f32(), rng.f32() * [0.0, 0.1, 0.45][rng.usize(..3)]);
+        let (kind, share, wall_share) = (rng.u8(..10), rng.f32(), rng.f32() * [0.0, 0.1, 0.45][rng.usize(..3)]);
+        let floor = [0.0, 0.1, 1.0, 2.0, 300.5][rng.usize(..5)];
         Self::from_fn(rows, columns, |row, _| match kind {
             _ if rng.f32() < wall_share => WALL,
             0 => 1.0 + 8.0 * rng.f32(),
@@ -36,6 +40,8 @@ impl RealMap {
             3 => f32::from(u8::from(rng.f32() < share)),
             4 => 300.5 * f32::from(rng.f32() < 0.03),
             5 if row < rows / 8 => 1e-4 * rng.f32(),
+            7 | 8 => floor,
+            9 => floor * f32::from(1 + rng.u8(..4) * u8::from(rng.f32() < share)),
             _ => f32::from(rng.u8(250..)),
         })
     }
@@ -53,7 +59,9 @@ impl RealMap {
         }
         let path = if question.path == Wanted::NoPath { Wanted::NoPath } else { Wanted::LeastDamage };
         let metric = if rng.bool() { Metric::Cells } else { Metric::Distance };
-        Question { path, metric, ..question }
+        let cell_size =
+            rng.choice([(2.5, 2.5), (30.0, 10.0), (1e-3, 7.0)]).filter(|_| metric == Metric::Distance && rng.bool());
+        Question { path, metric, cell_size, ..question }
     }
 
     /// Mostly it takes a fraction away, or brings one.
@@ -65,17 +73,17 @@ impl RealMap {
     }
 
     /// For each cell, the least damage of a walk from any of `sources`: Dijkstra's algorithm with a binary heap.
-    pub fn damages_from(&self, sources: &[Place], moves: Moves, metric: Metric) -> Vec<f64> {
+    pub fn damages_from(&self, sources: &[Place], question: &Question) -> Vec<f64> {
         let (mut least, mut heap) = (vec![f64::INFINITY; self.cells.len()], BinaryHeap::new());
         for &source in sources {
-            least[self.index(source)] = self.first_cost(source, metric);
+            least[self.index(source)] = self.first_cost(source, question.metric);
             heap.push(Reverse((least[self.index(source)].to_bits(), source.0 as u32, source.1 as u32)));
         }
         while let Some(Reverse((bits, row, column))) = heap.pop() {
             let (damage, at) = (f64::from_bits(bits), (row as usize, column as usize));
             if damage <= least[self.index(at)] {
                 for key in [1, 3, 5, 7, 0, 2, 6, 8] {
-                    if let Some((next, cost)) = self.step(at, key, moves, metric)
+                    if let Some((next, cost)) = self.step(at, key, question)
                         && damage + cost < least[self.index(next)]
                     {
                         least[self.index(next)] = damage + cost;
@@ -88,9 +96,9 @@ impl RealMap {
     }
 
     pub fn check_solution(&self, question: &Question, solution: &Solution) -> Result<(), String> {
-        let (&Question { start, moves, metric, .. }, mut freed) = (question, self.clone());
-        let health = |damage: f64| if damage.is_finite() { damage as u32 + 1 } else { i32::MAX as u32 };
-        let to_goals = self.damages_from(&question.goals, moves, metric);
+        let (start, mut freed) = (question.start, self.clone());
+        let to_goals = self.damages_from(&question.goals, question);
+        self.check_flow(question, solution, &to_goals)?;
         let damages = solution.damage_field().map(safewalk::DamageField::values);
         same("damage_field", damages, question.include_damage_field.then_some(&to_goals))?;
         let healths: Vec<_> = to_goals.into_iter().map(health).collect();
@@ -99,16 +107,20 @@ impl RealMap {
         if question.free_start {
             freed.cells[self.index(start)] = 0.0;
         }
-        let from_start = freed.damages_from(&[start], moves, metric);
+        let from_start = freed.damages_from(&[start], question);
         let least = |at: Place| Some(from_start[self.index(at)]).filter(|damage| damage.is_finite());
         let places = || (0..self.cells.len()).map(|index| (index / self.columns, index % self.columns));
         let best = question.goals.iter().copied().filter_map(least).reduce(f64::min);
         near("damage", solution.real_damage(), best)?;
         same("min_health", solution.min_health(), solution.real_damage().map(health))?;
         for at in places() {
-            let within = least(at).map(health).filter(|&least| Some(least) <= question.reach);
-            same("reach", solution.reach().and_then(|reach| reach.get(position(at))), within)?;
+            let within = least(at).filter(|&damage| question.reaches(damage));
+            same("reach", solution.reach().and_then(|reach| reach.get(position(at))), within.map(health))?;
         }
+        let within = places().filter_map(least).filter(|&damage| question.reaches(damage));
+        let damages = solution.reach().and_then(|reach| reach.damages());
+        let found = damages.map(|all| all.iter().copied().filter(|it| it.is_finite()).collect::<Vec<_>>());
+        same("the reach's damages", found, question.max_damage.map(|_| within.collect()))?;
 
         let off = |at: Place| at.0.abs_diff(question.goals[0].0).pow(2) + at.1.abs_diff(question.goals[0].1).pow(2);
         let reached = || places().filter(|&at| question.closest && least(at).is_some());
@@ -124,16 +136,46 @@ impl RealMap {
             solution.path().map(|path| freed.replay(question, path).ok_or("a step is not allowed")).transpose()?;
         near("the path's damage", walk.map(|(_, damage)| damage), expected)?;
         near("path_damage", solution.real_path_damage(), expected)?;
+        if let Some(path) = solution.path().filter(|path| expected == Some(0.0) && !path.is_empty()) {
+            let length = path.chars().map(|letter| if letter.is_ascii_digit() { 99 } else { 70 }).sum();
+            let shortest = freed.safe_or_not().best_from(&ends, question.moves)[self.index(start)];
+            same("the length across safe cells", Some((0, length)), shortest)?;
+        }
         same("the path's end", walk.is_none_or(|(end, _)| ends.contains(&end)), true)?;
         same("path_end", solution.path_end(), walk.map(|(end, _)| position(end)))
     }
 
-    /// Where `path` ends, and what it costs.
-    fn replay(&self, &Question { start, moves, metric, .. }: &Question, path: &str) -> Option<(Place, f64)> {
-        path.chars().try_fold((start, self.first_cost(start, metric)), |(at, damage), letter| {
-            let (next, cost) = self.step(at, "7U9L R1D3".find(letter)?, moves, metric)?;
-            Some((next, damage + cost))
+    /// From every cell, the flow must give a walk with the `least` damage, and across safe cells the shortest.
+    fn check_flow(&self, question: &Question, solution: &Solution, least: &[f64]) -> Result<(), String> {
+        same("a flow", solution.flow().is_some(), question.include_flow)?;
+        let Some(flow) = solution.flow() else { return Ok(()) };
+        let step = |at, letter| self.step(at, KEYS.find(letter)?, question);
+        let goals: Vec<_> = flow.nearest_goals().collect();
+        let walks = flow::follow((flow.next_steps(), &goals), self.columns, &question.goals, step)?;
+        let safest = self.safe_or_not().best_from(&question.goals, question.moves);
+        walks.into_iter().enumerate().try_for_each(|(cell, walk)| {
+            let first = self.first_cost((cell / self.columns, cell % self.columns), question.metric);
+            near("the flow's damage", walk.map(|walk| first + walk.0), Some(least[cell]).filter(|it| it.is_finite()))?;
+            let shortest = safest[cell].filter(|best| best.0 == 0).map(|best| best.1);
+            same("the flow's length", walk.map(|walk| walk.1).filter(|_| shortest.is_some()), shortest)
         })
+    }
+
+    fn safe_or_not(&self) -> DamageMap {
+        DamageMap::from_fn(self.rows, self.columns, |row, column| {
+            self.at((row, column)).map(|cost| u8::from(cost > 0.0))
+        })
+    }
+
+    /// Where `path` ends, and what it costs.
+    fn replay(&self, question: &Question, path: &str) -> Option<(Place, f64)> {
+        path.chars().try_fold(
+            (question.start, self.first_cost(question.start, question.metric)),
+            |(at, damage), letter| {
+                let (next, cost) = self.step(at, KEYS.find(letter)?, question)?;
+                Some((next, damage + cost))
+            },
+        )
     }
 
     fn first_cost(&self, at: Place, metric: Metric) -> f64 {
@@ -142,13 +184,21 @@ impl RealMap {
 
     /// `key` counts the nine cells around `at`.
     #[inline]
-    fn step(&self, at: Place, key: usize, moves: Moves, metric: Metric) -> Option<(Place, f64)> {
+    fn step(
+        &self,
+        at: Place,
+        key: usize,
+        &Question { moves, metric, cell_size, .. }: &Question,
+    ) -> Option<(Place, f64)> {
         let next = ((at.0 + key / 3).wrapping_sub(1), (at.1 + key % 3).wrapping_sub(1));
+        let (height, width) = cell_size.unwrap_or((1.0, 1.0));
+        let diagonal = (height * height + width * width).sqrt();
         let length = match moves {
-            _ if key % 2 == 1 => 1.0,
+            _ if key % 3 == 1 => height,
+            _ if key % 2 == 1 => width,
             Moves::Four => return None,
-            Moves::Eight => self.at((at.0, next.1)).and(self.at((next.0, at.1))).map(|_| SQRT_2)?,
-            _ => SQRT_2,
+            Moves::Eight => self.at((at.0, next.1)).and(self.at((next.0, at.1))).map(|_| diagonal)?,
+            _ => diagonal,
         };
         let (left, entered) = (self.at(at)?, self.at(next)?);
         Some((next, if metric == Metric::Cells { entered } else { length * f64::midpoint(left, entered) }))

@@ -61,6 +61,12 @@ pub fn square(side: usize, byte: impl FnMut() -> u8) -> Grid {
     }
 }
 
+/// All unsafe but the top right cell. That keeps the floor uneven, so a search has to count its way across.
+pub fn rough_square(side: usize) -> Grid {
+    let mut bytes = 1..;
+    square(side, || 0xFF - u8::from(bytes.next() == Some(side / 8)))
+}
+
 pub fn request(grid: Grid) -> SolveRequest {
     SolveRequest { grid: Some(grid), ..SolveRequest::default() }
 }
@@ -92,7 +98,10 @@ pub fn asking(question: &Question) -> SolveRequest {
         goals: question.goals.iter().copied().map(at).filter(|_| !question.closest).collect(),
         closest: question.closest,
         free_start: question.free_start,
-        include_reach: question.reach.is_some(),
+        include_reach: question.reach.is_some() || question.max_damage.is_some(),
+        max_damage: question.max_damage,
+        include_flow: question.include_flow,
+        cell_size: question.cell_size.map(|(height, width)| CellSize { height, width }),
         moves: question.moves as i32 + 1,
         include_path: question.path != Wanted::NoPath,
         objective: objective.into(),
@@ -117,6 +126,7 @@ pub fn check(map: &DamageMap, question: &Question, response: &SolveResponse) -> 
         row_count: rows as i32,
         column_count: columns as i32,
         min_health: healths.into_iter().flat_map(u32::to_le_bytes).collect(),
+        damage: map.reach_damages(question).into_iter().flat_map(f64::to_le_bytes).collect(),
     });
     same("reach", &response.reach, &reach)?;
     same(
@@ -124,6 +134,12 @@ pub fn check(map: &DamageMap, question: &Question, response: &SolveResponse) -> 
         response.damage_field.to_vec(),
         map.damage_field(question).into_iter().flat_map(f64::to_le_bytes).collect(),
     )?;
+    let mut goals: Vec<_> = response.nearest_goal.as_chunks().0.iter().copied().map(i32::from_le_bytes).collect();
+    if question.closest {
+        same("nearest_goal for one goal", goals.len(), 0)?;
+        goals.extend(response.next_steps.iter().map(|&step| -i32::from(step == b'#')));
+    }
+    map.check_flow(question, (!response.next_steps.is_empty()).then_some((&response.next_steps, &goals)))?;
     let field = if question.include_field { map.field(question) } else { Vec::new() };
     same("field", response.field.to_vec(), field.into_iter().flat_map(u32::to_le_bytes).collect())
 }

@@ -9,8 +9,9 @@ use super::fingerprints::{self, Fingerprint};
 use super::item::Item;
 use crate::cli::answer::{self, Answer};
 use crate::cli::engine::Engine;
-use crate::cli::problem::Problem;
+use crate::client::Problem;
 use crate::grid::Grid;
+use crate::solution::rounding::TOO_MUCH;
 
 /// What holds for every line.
 pub struct Run {
@@ -88,7 +89,7 @@ impl Run {
         let mut are_vouched: Vec<_> = entries.iter().zip(earlier).map(is_vouched).collect();
         are_vouched.resize(entries.len(), false);
         let unsolved = entries.iter().zip(&are_vouched).filter(|&(_, is_vouched)| !is_vouched);
-        let problems: Vec<_> = unsolved.filter_map(|(entry, _)| entry.problem.as_ref().ok()).collect();
+        let problems: Vec<_> = unsolved.filter_map(|(entry, _)| entry.problem.as_ref().ok().cloned()).collect();
         let mut solutions = Vec::new();
         let solved = self.engine.solve(&problems, &mut solutions);
         let mut solutions = solutions.into_iter();
@@ -117,17 +118,14 @@ impl Run {
                 (unfinished, outcome) => {
                     let outcome = outcome.context("a line has no answer")?;
                     answered.faults += usize::from(outcome.is_err());
+                    let may_be_error =
+                        self.was_refused_at_first(entry) || outcome.as_ref().is_ok_and(|it| is_huge(&it.1));
                     let text = match outcome {
                         Ok((problem, answer)) => answer.line(id.as_deref(), &problem.question),
                         Err(fault) => answer::error_line(id.as_deref(), *line, fault),
                     };
                     ensure!(
-                        unfinished.is_none_or(|old| could_begin(
-                            &old.text,
-                            &text,
-                            entry,
-                            self.was_refused_at_first(entry)
-                        )),
+                        unfinished.is_none_or(|old| could_begin(&old.text, &text, entry, may_be_error)),
                         mismatch(format_args!(
                             "its unfinished last line is not the start of the answer to line {line}"
                         ))
@@ -150,24 +148,33 @@ impl Run {
         let line = entry.line;
         match (is_error(entry, &old.text), found) {
             (true, Err(_)) => Ok(()),
+            (true, Ok((_, answer))) if is_huge(&answer) => Ok(()),
             (true, Ok(_)) if old.fingerprint.is_none() && self.was_refused_at_first(entry) => Ok(()),
             (true, Ok(_)) => bail!(mismatch(format_args!("it has an error for line {line}, which now has an answer"))),
             (false, Err(fault)) => {
                 bail!(mismatch(format_args!("line {line} has no error there, but is faulty now: {fault}")))
             }
-            (false, Ok((problem, answer))) => check_agrees(&old.text, &answer, entry, problem, self.grid_of(problem)),
+            (false, Ok((problem, answer))) => {
+                check_agrees(&old.text, &answer, entry, &problem.question, self.grid_of(problem))
+            }
         }
     }
 
     /// Files of format 1 may have an error for a list of goals, a bool of 255 or a fraction, which earlier releases refused.
     fn was_refused_at_first(&self, entry: &Entry) -> bool {
-        let is_newer = |problem: &Problem| problem.question.goals().is_some() || self.grid_of(problem).is_real_valued();
+        let is_newer =
+            |problem: &Problem| problem.question.goal_list.is_some() || self.grid_of(problem).is_real_valued();
         self.has_bools || entry.problem.as_ref().is_ok_and(is_newer)
     }
 
     fn grid_of<'a>(&'a self, problem: &'a Problem) -> &'a Grid {
         problem.grid.as_ref().or(self.defaults.shared.as_ref()).expect("a line with no grid is no problem")
     }
+}
+
+/// Files of format 1 may have an error for such a cost too.
+fn is_huge(answer: &Answer<'_>) -> bool {
+    answer.whole_damage >= Some(TOO_MUCH.into())
 }
 
 fn is_error(Entry { line, id, is_parsed, .. }: &Entry, text: &[u8]) -> bool {

@@ -3,11 +3,12 @@
 use anyhow::{Context, anyhow};
 
 use super::item::{Content, Item};
-use crate::cli::problem::{Problem, Question};
 use crate::cli::read::object::{Object, syntax_error};
 use crate::cli::read::problem_input::{AreCut, UnclearThreshold, combine};
-use crate::cli::read::{LayerRules, ProblemInput, held};
+use crate::cli::read::{LayerRules, OblongCells, ProblemInput, held};
+use crate::client::Problem;
 use crate::grid::Grid;
+use crate::question::Question;
 
 /// What holds for a line that does not say otherwise.
 pub struct Defaults {
@@ -23,7 +24,7 @@ pub struct Entry {
     pub id: Option<String>,
     /// False for a line that was never parsed, whose id is unknown.
     pub is_parsed: bool,
-    /// An error is the line's own fault.
+    /// Its question is resolved. An error is the line's own fault.
     pub problem: anyhow::Result<Problem>,
     /// For the line's own layers.
     pub are_cut: AreCut,
@@ -59,7 +60,9 @@ impl Defaults {
         };
         let (problem, are_cut, notes) = match given.and_then(|given| Ok((self.complete(&given)?, given.notes))) {
             Ok(((problem, are_cut), notes)) => (Ok(problem), are_cut, notes),
-            Err(error) if error.is::<UnclearThreshold>() || held::is_out_of_memory(&error) => {
+            Err(error)
+                if error.is::<UnclearThreshold>() || error.is::<OblongCells>() || held::is_out_of_memory(&error) =>
+            {
                 return Err(error.context(format!("stopped at line {line}")));
             }
             Err(fault) => (Err(fault), [None; 2], Vec::new()),
@@ -79,9 +82,11 @@ impl Defaults {
         };
         let size = grid.as_ref().or(self.shared.as_ref()).map(|grid| (grid.rows(), grid.columns()));
         let size = size.context("found no key `grid`, and there is no --grid or --walls")?;
-        let question = own.asked.over(&self.question);
-        let question = if let Some(layer) = layers[0] { layer.marks.complete(question)? } else { question };
-        Ok((Problem::new(grid, size, question)?, [0, 1].map(|index| are_cut[index].filter(|_| is_own[index]))))
+        let question = own.settings.apply(self.question.clone());
+        let mut question = if let Some(layer) = layers[0] { layer.marks.complete(question)? } else { question };
+        self.layers.raster_header.iter().try_for_each(|header| header.check_cells(&question))?;
+        question.resolve(size)?;
+        Ok((Problem::of(grid, question), [0, 1].map(|index| are_cut[index].filter(|_| is_own[index]))))
     }
 }
 

@@ -2,9 +2,10 @@
 
 use anyhow::{Context, bail, ensure};
 
-use super::layer::LayerBuilder;
-use super::problem_input::{ProblemInput, RasterHeader};
-use super::rules::Rules;
+use super::layer::{Layer, LayerBuilder};
+use super::problem_input::ProblemInput;
+use super::raster_header::RasterHeader;
+use super::rules::{NoData, Rules};
 use super::text::Text;
 use super::value::{Value, is_cell, number_in};
 use crate::text::quoted;
@@ -16,10 +17,8 @@ const MAX_HEADER_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 struct Header {
-    rows: Option<usize>,
-    columns: Option<usize>,
     no_data: Option<f64>,
-    text: RasterHeader,
+    kept: RasterHeader,
 }
 
 pub fn is_raster(lines: &[&str]) -> bool {
@@ -34,7 +33,8 @@ pub fn read(mut text: Text, rules: &Rules) -> anyhow::Result<ProblemInput> {
         header.add(&line.text).with_context(|| format!("line {}", line.number))?;
         next = text.next_line()?;
     }
-    let (rows, columns) = header.rows.zip(header.columns).context("line 1: expected ncols and nrows in the header")?;
+    let [columns, rows] = header.kept.axes.map(|axis| axis.cells);
+    let (rows, columns) = rows.zip(columns).context("line 1: expected ncols and nrows in the header")?;
     rules.check_size(rows, columns)?;
 
     let looks_swapped = next.as_ref().is_some_and(|line| line.text.split_whitespace().count() == rows);
@@ -49,7 +49,10 @@ pub fn read(mut text: Text, rules: &Rules) -> anyhow::Result<ProblemInput> {
                 !(looks_swapped && index > 0 && layer.position().column == 0),
                 "found lines of {rows} cells, where ncols is {columns} (swap ncols and nrows, or put each row on a line)"
             );
-            layer.push(header.value(token))?;
+            match header.value(token) {
+                Value::NoData if rules.no_data == Some(NoData::Open) => layer.push_safe()?,
+                value => layer.push(value)?,
+            }
             if layer.position().column == columns { layer.end_row() } else { Ok(()) }
         };
         line.text
@@ -64,7 +67,8 @@ pub fn read(mut text: Text, rules: &Rules) -> anyhow::Result<ProblemInput> {
         let more = if end.column > 0 { format!(" and {} cells", end.column) } else { String::new() };
         bail!("the header declares {rows} rows of {columns}, but the file has {} rows{more}", end.row);
     }
-    Ok(ProblemInput { raster_header: Some(header.text.into()), ..layer.finish()?.into() })
+    let layer = Layer { is_no_data_unclear: rules.no_data.is_none(), ..layer.finish()? };
+    Ok(ProblemInput { raster_header: Some(header.kept.into()), ..layer.into() })
 }
 
 /// A row may begin with `nan`.
@@ -79,21 +83,29 @@ fn setting(line: &str) -> Option<(String, &str)> {
 impl Header {
     fn add(&mut self, line: &str) -> anyhow::Result<()> {
         let Some((name, value)) = setting(line) else { return Ok(()) };
-        let unexpected = || format!("found {} after {name}, expected a number", quoted(value));
-        let size =
-            || number_in(value).filter(|size| size.fract() == 0.0).map(|size| size as usize).with_context(unexpected);
+        let unexpected = |expected| format!("found {} after {name}, expected {expected}", quoted(value));
+        let (number, [x, y]) = (number_in(value), &mut self.kept.axes);
+        let whole = number.filter(|size| size.fract() == 0.0).map(|size| size as usize);
+        let (whole, finite) = (whole.with_context(|| unexpected("a whole number")), number.filter(|it| it.is_finite()));
         match &*name {
-            "nrows" => self.rows = Some(size()?),
-            "ncols" => self.columns = Some(size()?),
+            "ncols" => x.cells = Some(whole?),
+            "nrows" => y.cells = Some(whole?),
+            "cellsize" => (x.cell_size, y.cell_size) = (finite, finite),
+            "dx" => x.cell_size = finite,
+            "dy" => y.cell_size = finite,
+            "xllcorner" => x.corner = finite,
+            "yllcorner" => y.corner = finite,
+            "xllcenter" => x.centre = finite,
+            "yllcenter" => y.centre = finite,
             "nodata_value" | "nodata" => {
-                (self.no_data, self.text.no_data) =
-                    (Some(number_in(value).with_context(unexpected)?), Some(value.into()));
+                (self.no_data, self.kept.no_data) =
+                    (Some(number.with_context(|| unexpected("a number"))?), Some(value.into()));
                 return Ok(());
             }
             _ => {}
         }
-        ensure!(self.text.other_lines.len() + line.len() < MAX_HEADER_BYTES, "found a header of over 64 KiB");
-        self.text.other_lines.extend([line.trim(), "\n"]);
+        ensure!(self.kept.other_lines.len() + line.len() < MAX_HEADER_BYTES, "found a header of over 64 KiB");
+        self.kept.other_lines.extend([line.trim(), "\n"]);
         Ok(())
     }
 

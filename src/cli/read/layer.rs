@@ -15,6 +15,8 @@ pub struct Layer {
     pub grid: Grid,
     pub marks: Marks,
     pub threshold: Threshold,
+    /// Whether the cells that read as walls are a raster's NODATA, which may be meant as open.
+    pub is_no_data_unclear: bool,
 }
 
 /// What a layer makes of `--threshold`.
@@ -46,7 +48,7 @@ impl Layer {
             _ => return None,
         };
         let grid = Grid::from_text(text, digits, rules.max_cells, &mut || true).ok()?;
-        Some(Self { grid, marks: Marks::default(), threshold: Threshold::Idle })
+        Some(Self { grid, marks: Marks::default(), threshold: Threshold::Idle, is_no_data_unclear: false })
     }
 }
 
@@ -96,6 +98,11 @@ impl<'a> LayerBuilder<'a> {
         self.cells.push(cell(meaning)).map_err(explain)
     }
 
+    /// Adds a 0, whatever the rules.
+    pub fn push_safe(&mut self) -> anyhow::Result<()> {
+        self.uncut.iter_mut().chain([&mut self.cells]).try_for_each(|cells| cells.push(0)).map_err(explain)
+    }
+
     /// One character a cell.
     pub fn push_characters(&mut self, text: &str) -> anyhow::Result<()> {
         let mut characters = text.chars().filter(|&character| character != EMOJI_STYLE);
@@ -117,9 +124,8 @@ impl<'a> LayerBuilder<'a> {
             None if self.rules.threshold().is_some() => Threshold::Needed,
             _ => Threshold::Idle,
         };
-        held::check_room(size_of_val(&self.goals[..]))?;
-        let marks = self.rules.legend().map(|legend| Marks::new(legend, &self.starts, &self.goals));
-        Ok(Layer { grid: self.cells.finish()?, marks: marks.unwrap_or_default(), threshold })
+        let marks = self.rules.legend().map(|legend| Marks::new(legend, &self.starts, self.goals));
+        Ok(Layer { grid: self.cells.finish()?, marks: marks.unwrap_or_default(), threshold, is_no_data_unclear: false })
     }
 }
 

@@ -3,9 +3,10 @@
 use anyhow::anyhow;
 
 use super::legend::{Legend, Meaning};
-use crate::cli::problem::{Goal, Question};
+use crate::cli::settings::Goal;
 use crate::grid::Position;
 use crate::proto::convert::MAX_GOALS;
+use crate::question::Question;
 
 /// Each is absent unless the legend names that end. A fault counts only if nothing overrides the mark.
 #[derive(Default)]
@@ -15,7 +16,7 @@ pub struct Marks {
 }
 
 impl Marks {
-    pub fn new(legend: &Legend, starts: &[Position], goals: &[Position]) -> Self {
+    pub fn new(legend: &Legend, starts: &[Position], goals: Vec<Position>) -> Self {
         let missing = |end| format!("found no {end}, though --legend names one (mark it, or give --{end})");
         let start = legend.has(Meaning::Start).then(|| match *starts {
             [] => Err(missing("start")),
@@ -33,11 +34,13 @@ impl Marks {
     }
 
     /// Gives `question` the ends that it lacks.
-    pub fn complete(&self, question: Question) -> anyhow::Result<Question> {
-        fn or_mark<T: Clone>(given: Option<T>, mark: Option<&Result<T, String>>) -> anyhow::Result<Option<T>> {
-            given.map(Ok).or_else(|| mark.cloned()).transpose().map_err(|fault| anyhow!(fault))
+    pub fn complete(&self, mut question: Question) -> anyhow::Result<Question> {
+        if let Some(start) = self.start.clone().filter(|_| question.start.is_none()) {
+            question.start = Some(start.map_err(|fault| anyhow!(fault))?);
         }
-        let start = or_mark(question.start, self.start.as_ref())?;
-        Ok(Question { start, goal: or_mark(question.goal, self.goal.as_ref())?, ..question })
+        if let Some(goal) = self.goal.clone().filter(|_| question.goals().is_empty()) {
+            Goal::set(&mut question, goal.map_err(|fault| anyhow!(fault))?);
+        }
+        Ok(question)
     }
 }

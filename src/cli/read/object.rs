@@ -11,14 +11,14 @@ use super::problem_input::ProblemInput;
 use super::rules::LayerRules;
 use super::text::line_of;
 use super::{array, held, paste};
-use crate::cli::problem::{Asked, Goal, MetricFlag, MovesFlag};
+use crate::cli::settings::{Goal, MetricFlag, MovesFlag, Settings};
 use crate::grid::Position;
 use crate::query::{Metric, Moves};
 use crate::text::quoted;
 
 /// Beside `id`, which is too short to have near misses.
-const KEYS: [&str; 10] =
-    ["grid", "walls", "health", "start", "goal", "goals", "moves", "metric", "closest", "free_start"];
+const KEYS: [&str; 11] =
+    ["grid", "walls", "health", "start", "goal", "goals", "moves", "metric", "cell_size", "closest", "free_start"];
 /// Bounds what a line's keys take.
 const MAX_KEYS: usize = 10_000;
 
@@ -106,24 +106,22 @@ impl<'a> Object<'a> {
         let one = self.field("goal", |value, _| goal(value))?;
         let several = self.field("goals", |value, _| match (goal(value)?, &one) {
             (_, Some(_)) => bail!("found beside goal, expected only one of the two"),
-            (Goal::One(goal), None) => Ok(Goal::List([goal].into())),
+            (Goal::One(goal), None) => Ok(Goal::List(vec![goal].into())),
             (goals, None) => Ok(goals),
         })?;
-        Ok(ProblemInput {
-            grid: self.field("grid", |value, line| array::read_json(value, line, &rules.grid))?,
-            walls: self.field("walls", |value, line| array::read_json(value, line, &rules.walls))?,
-            asked: Asked {
-                health: self.field("health", |value, _| health(value))?,
-                start: self.field("start", |value, _| position(value))?,
-                goal: one.or(several),
-                moves: self.field("moves", |value, _| moves(value))?,
-                metric: self.field("metric", |value, _| metric(value))?,
-                closest: self.field("closest", |value, _| switch(value))?,
-                free_start: self.field("free_start", |value, _| switch(value))?,
-            },
-            notes,
-            raster_header: None,
-        })
+        let grid = self.field("grid", |value, line| array::read_json(value, line, &rules.grid))?;
+        let walls = self.field("walls", |value, line| array::read_json(value, line, &rules.walls))?;
+        let mut settings = Settings::default();
+        settings.add(self.field("health", |value, _| health(value))?, |question, it| question.health = Some(it.into()));
+        settings.add(self.field("start", |value, _| position(value))?, |question, it| question.start = Some(it));
+        settings.add(one.or(several), Goal::set);
+        settings.add(self.field("moves", |value, _| moves(value))?, |question, it| question.moves = it);
+        settings.add(self.field("metric", |value, _| metric(value))?, |question, it| question.metric = it);
+        let size = self.field("cell_size", |value, _| cell_size(value))?;
+        settings.add(size, |question, it| question.cell_size = Some(it.map(Into::into)));
+        settings.add(self.field("closest", |value, _| switch(value))?, |question, it| question.closest = it);
+        settings.add(self.field("free_start", |value, _| switch(value))?, |question, it| question.free_start = it);
+        Ok(ProblemInput { grid, walls, settings, notes, raster_header: None })
     }
 
     fn values(&self, name: &str) -> impl Iterator<Item = &'a str> {
@@ -186,8 +184,8 @@ fn split_digit_array(text: &str) -> Option<(&str, &str)> {
     Some(text.split_at(length))
 }
 
-fn health(value: &str) -> anyhow::Result<u32> {
-    let health = value.parse().ok().and_then(whole).map(|health| u32::try_from(health).unwrap_or(u32::MAX));
+fn health(value: &str) -> anyhow::Result<f64> {
+    let health = value.parse().ok().filter(|&health| whole(health).is_some());
     health.with_context(|| format!("found {}, expected a whole number, 0 or more", quoted(value)))
 }
 
@@ -208,14 +206,21 @@ fn metric(value: &str) -> anyhow::Result<Metric> {
     metric.with_context(|| format!("found {}, expected \"cells\" or \"distance\"", quoted(value)))
 }
 
+fn cell_size(value: &str) -> anyhow::Result<[f64; 2]> {
+    let size = serde_json::from_str(value).or_else(|_| serde_json::from_str(value).map(|side: f64| [side; 2])).ok();
+    size.with_context(|| format!("found {}, expected [height, width], or one number for both", quoted(value)))
+}
+
 fn goal(value: &str) -> anyhow::Result<Goal> {
     // A goal takes 6 characters at least, and up to 96 bytes as it is gathered.
     held::check_room(16 * value.len())?;
     match serde_json::from_str::<Vec<&RawValue>>(value) {
         Ok(goals) if goals.is_empty() => bail!("found an empty list, expected at least one position"),
-        Ok(goals) if goals[0].get().starts_with('[') => {
-            goals.iter().map(|goal| position(goal.get())).collect::<Result<_, _>>().map(Goal::List)
-        }
+        Ok(goals) if goals[0].get().starts_with('[') => goals
+            .iter()
+            .map(|goal| position(goal.get()))
+            .collect::<Result<Vec<_>, _>>()
+            .map(|goals| Goal::List(goals.into())),
         _ => position(value).map(Goal::One),
     }
 }

@@ -10,6 +10,7 @@ use super::problem_input::ProblemInput;
 use super::rules::Rules;
 use super::text::{Text, line_of};
 use super::value::Value;
+use crate::question::Question;
 use crate::text::quoted;
 
 /// What numpy and torch print beside an array.
@@ -56,9 +57,10 @@ pub fn read_around(text: &str, first_line: usize, given: &mut ProblemInput) -> a
         let mut has_setting = false;
         for (name, value) in settings(line) {
             has_setting = true;
-            if name.eq_ignore_ascii_case("health") && given.asked.health.is_none() {
+            if name.eq_ignore_ascii_case("health") && given.settings.apply(Question::default()).health.is_none() {
                 let unexpected = || format!("line {number}: found health {}, expected a whole number", quoted(value));
-                given.asked.health = Some(value.parse().with_context(unexpected)?);
+                let health: u64 = value.parse().with_context(unexpected)?;
+                given.settings.add(Some(health as f64), |question, health| question.health = Some(health.into()));
             } else if !ARRAY_SETTINGS.contains(&name) {
                 bail!(
                     "line {number}: found a value for {}, which would be ignored, as only one health is read beside \

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 
 use anyhow::{anyhow, bail, ensure};
 use image::codecs::pnm::{PnmDecoder, PnmSubtype};
-use image::{DynamicImage, ImageBuffer, ImageDecoder};
+use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageResult};
 use png::{ColorType, InterlaceInfo, Transformations};
 
 use super::held;
@@ -99,13 +99,28 @@ pub fn read_pnm(input: Input, rules: &Rules) -> anyhow::Result<Layer> {
     };
     let mut bytes = held::zeroed(decoder.total_bytes() as usize)?;
     held::check_room(bytes.len())?;
-    decoder.read_image(&mut bytes).map_err(damaged)?;
+    if samples.wide.is_some() { read_wide(decoder, &mut bytes) } else { decoder.read_image(&mut bytes) }
+        .map_err(damaged)?;
     let mut pixels = Vec::new();
     for piece in samples.pieces(&bytes) {
         picture.convert(&piece, samples, &mut pixels);
         pixels.drain(..).try_for_each(|pixel| picture.push(pixel))?;
     }
     picture.finish()
+}
+
+/// Stretches samples of two bytes to fill them. The decoder would do so in float32, which loses some stored numbers, so it
+/// is told that they need no stretching.
+fn read_wide(decoder: PnmDecoder<impl Read>, bytes: &mut [u8]) -> ImageResult<()> {
+    let (samples, header) = decoder.into_inner();
+    let (magic, white) = (header.subtype().magic_constant().escape_ascii(), header.maximal_sample());
+    let full = format!("{magic} {} {} {}\n", header.width(), header.height(), u16::MAX);
+    PnmDecoder::new(full.as_bytes().chain(samples))?.read_image(bytes)?;
+    for sample in bytes.as_chunks_mut().0 {
+        let stored = u32::from(u16::from_ne_bytes(*sample)).min(white);
+        *sample = (((stored * u32::from(u16::MAX) + white / 2) / white) as u16).to_ne_bytes();
+    }
+    Ok(())
 }
 
 /// Blanks the comments of a plain PNM, which the decoder takes only in the header.

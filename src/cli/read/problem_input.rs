@@ -1,26 +1,22 @@
 //! What the readers give, and how its two layers become one grid.
 
+use anyhow::bail;
+
 use super::held;
 use super::layer::{Layer, Threshold};
-use crate::cli::problem::Asked;
-use crate::grid::Grid;
+use super::raster_header::RasterHeader;
+use crate::cli::settings::Settings;
+use crate::grid::{Grid, Position};
 
 /// What a file or a line of JSON says about a problem. In either layer, 1 reads as unsafe and `#` as a wall.
 #[derive(Default)]
 pub struct ProblemInput {
     pub grid: Option<Layer>,
     pub walls: Option<Layer>,
-    pub asked: Asked,
+    pub settings: Settings,
     /// What was passed over as certainly no part of the problem.
     pub notes: Vec<String>,
     pub raster_header: Option<Box<RasterHeader>>,
-}
-
-/// The header of an ESRI raster, as it was written.
-#[derive(Default)]
-pub struct RasterHeader {
-    pub no_data: Option<String>,
-    pub other_lines: String,
 }
 
 impl From<Layer> for ProblemInput {
@@ -65,6 +61,21 @@ pub fn combine(layers: [Option<&Layer>; 2], meant_for: Option<usize>) -> anyhow:
     let plane_bytes = rows * columns.div_ceil(8);
     let all_safe = || anyhow::Ok(Grid::over_bits(rows, columns, held::zeroed(plane_bytes)?.into(), None)?);
     let grid = grid.cloned().map_or_else(all_safe, Ok)?;
-    held::check_room(plane_bytes)?;
-    Ok((Some(grid.with_walls(walls)?), are_cut))
+    let combined = grid.with_walls(walls)?;
+    if layers[1].is_some_and(|layer| layer.is_no_data_unclear) && walls.has_walls() {
+        check_no_data(&grid, walls)?;
+    }
+    Ok((Some(combined), are_cut))
+}
+
+/// NODATA in the `walls` makes no difference where the `grid` has a wall too.
+fn check_no_data(grid: &Grid, walls: &Grid) -> anyhow::Result<()> {
+    let mut cells = (0..grid.rows()).flat_map(|row| (0..grid.columns()).map(move |column| Position::new(row, column)));
+    let Some(at) = cells.find(|&at| walls.damage(at).is_none() && grid.damage(at).is_some()) else { return Ok(()) };
+    bail!(
+        "the walls have NODATA at row {}, column {}, which may be a wall or only the background (say which, with \
+         --walls-nodata wall or --walls-nodata open)",
+        at.row,
+        at.column
+    )
 }

@@ -14,6 +14,17 @@ pub struct Rules {
     pub pixels: Option<Pixels>,
     pub max_cells: usize,
     pub is_walls: bool,
+    /// Absent for walls, unless the user says.
+    pub no_data: Option<NoData>,
+}
+
+/// What a raster's NODATA means.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum NoData {
+    /// Nobody can stand there
+    Wall,
+    /// There is no wall, as around a barrier that was rasterized
+    Open,
 }
 
 /// What a file's values mean.

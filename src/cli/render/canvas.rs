@@ -7,6 +7,7 @@ use crate::grid::Position;
 
 pub const PAPER: Rgb<u8> = Rgb([250, 250, 246]);
 pub const WALL: Rgb<u8> = Rgb([62, 66, 76]);
+pub const NO_ROUTE: Rgb<u8> = Rgb([170, 172, 178]);
 const RULING: Rgb<u8> = Rgb([205, 205, 200]);
 const PATH: Rgb<u8> = Rgb([20, 105, 220]);
 const START: Rgb<u8> = Rgb([20, 160, 80]);
@@ -58,6 +59,12 @@ impl Canvas {
         for (from, to) in scene.steps() {
             self.draw_line(from, to, stroke, PATH);
         }
+    }
+
+    /// A thin line for each of `steps`, if the cells are large enough to tell those apart.
+    pub fn draw_steps(&mut self, steps: impl Iterator<Item = (Position, Position)>) {
+        let side = self.cell[0].min(self.cell[1]);
+        steps.take_while(|_| side >= 8.0).for_each(|(from, to)| self.draw_line(from, to, (side / 24.0).max(0.6), WALL));
     }
 
     pub fn draw_ends(&mut self, scene: &Scene<'_>, with_start: bool) {

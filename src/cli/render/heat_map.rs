@@ -3,11 +3,10 @@
 use image::{Pixel, Rgb, RgbImage, imageops};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
-use super::canvas::{Canvas, PAPER, WALL};
+use super::canvas::{Canvas, NO_ROUTE, PAPER, WALL};
 use super::scene::Scene;
 use super::surface::{Surface, short};
 
-const NO_ROUTE: Rgb<u8> = Rgb([170, 172, 178]);
 const FONT: (FontWeight, RasterHeight) = (FontWeight::Regular, RasterHeight::Size20);
 /// The size of the scale, before it is enlarged to suit a large picture.
 const SCALE_WIDTH: u32 = 560;

@@ -1,11 +1,12 @@
-//! Either kind of field.
+//! A number for each cell: either kind of field, or the goals of a flow.
 
-use crate::solution::{DamageField, Field};
+use crate::solution::{DamageField, Field, Flow};
 
 #[derive(Clone, Copy)]
 pub enum Surface<'a> {
     Healths(&'a Field),
     Damages(&'a DamageField),
+    Goals(&'a Flow),
 }
 
 impl Surface<'_> {
@@ -14,6 +15,7 @@ impl Surface<'_> {
         match self {
             Self::Healths(field) => Some(field.values()[cell]).filter(|&it| it != Field::NO_ROUTE).map(f64::from),
             Self::Damages(field) => Some(field.values()[cell]).filter(|damage| damage.is_finite()),
+            Self::Goals(flow) => Some(flow.goal_of(cell)).filter(|&goal| goal >= 0).map(f64::from),
         }
     }
 
@@ -21,6 +23,7 @@ impl Surface<'_> {
         let cells = match self {
             Self::Healths(field) => field.values().len(),
             Self::Damages(field) => field.values().len(),
+            Self::Goals(flow) => flow.next_steps().len(),
         };
         (0..cells).map(move |cell| self.get(cell))
     }

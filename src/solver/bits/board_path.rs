@@ -51,7 +51,7 @@ impl Kernel for BoardPath<'_> {
             letters.reverse();
         }
         let (damage, letters) = (u32::from(grid.damage(first)?) + levels, String::from_utf8(letters).ok()?);
-        Some(Path { start: ends.start, end: ends.goal, damage, letters })
+        Some(Path { start: ends.start, end: ends.goal, damage: damage.into(), letters })
     }
 }
 

@@ -1,10 +1,10 @@
 //! The cells at which a jump must stop, worked out for a tile of 64 x 64 when a search first comes to it.
 
-use super::ends::Ends;
+use super::ends::{Ends, Floor};
 use super::straighten::{Ground, Run};
 use crate::grid::{Grid, Position, Span, Step};
 use crate::query::Moves;
-use crate::solver::limits::Stopped;
+use crate::solver::failure::Failure;
 use crate::solver::meter::Meter;
 use crate::solver::simd::Cpu;
 use crate::solver::tiling::{SIDE, Tiling, corner_of};
@@ -32,8 +32,8 @@ pub struct JumpTiles {
     tiles: Vec<JumpTile>,
 }
 
-/// The floor of one search.
-pub struct Floor<'a, 'm> {
+/// The map as one search sees it. Its floor is called safe here.
+pub struct JumpMap<'a, 'm> {
     pub tiles: &'a mut JumpTiles,
     pub meter: &'a mut Meter<'m>,
     pub cpu: Cpu,
@@ -77,14 +77,14 @@ pub fn has(lines: &Lines, at: Position) -> bool {
     lines[at.row % SIDE] & bit(at) != 0
 }
 
-impl Floor<'_, '_> {
-    pub fn reset(&mut self) -> Result<(), Stopped> {
+impl JumpMap<'_, '_> {
+    pub fn reset(&mut self) -> Result<(), Failure> {
         self.tiles.tiling.reset(self.grid.size(), self.meter)
     }
 
     /// There is none outside the grid.
     #[inline(always)]
-    pub fn tile(&mut self, at: Position) -> Result<Option<&mut JumpTile>, Stopped> {
+    pub fn tile(&mut self, at: Position) -> Result<Option<&mut JumpTile>, Failure> {
         if !self.tiles.tiling.contains(at) {
             return Ok(None);
         }
@@ -94,7 +94,8 @@ impl Floor<'_, '_> {
 
     #[inline(always)]
     pub fn around(&self, at: Position) -> Around {
-        let Span { open, mut safe } = self.grid.block_around(at);
+        let Span { open, safe } = self.grid.block_around(at);
+        let mut safe = self.ends.floor.of(safe, open);
         let [down, right] = [(self.ends.goal.row, at.row), (self.ends.goal.column, at.column)]
             .map(|(goal, own)| (goal + 1).wrapping_sub(own));
         if down < 3 && right < 3 {
@@ -106,16 +107,14 @@ impl Floor<'_, '_> {
     }
 
     #[inline(never)]
-    fn add_tile(&mut self, corner: Position) -> Result<usize, Stopped> {
+    fn add_tile(&mut self, corner: Position) -> Result<usize, Failure> {
         let JumpTiles { tiling, tiles } = &mut *self.tiles;
         if tiles.len() == tiling.corners.len() {
             self.meter.reserve(tiles, 1, tiling.most())?;
             tiles.push(bytemuck::Zeroable::zeroed());
         }
         let slot = tiling.add(corner, self.meter)?;
-        if slot % 64 == 63 {
-            self.meter.limits.checkpoint()?;
-        }
+        self.meter.step(SIDE)?;
         self.cpu.run_plain(
             #[inline(always)]
             || tiles[slot].fill_in(self.grid, self.ends, self.moves, corner),
@@ -124,7 +123,7 @@ impl Floor<'_, '_> {
     }
 }
 
-impl Ground for &Floor<'_, '_> {
+impl Ground for &JumpMap<'_, '_> {
     const SHORT: usize = 0;
 
     #[inline(always)]
@@ -149,7 +148,7 @@ impl JumpTiles {
 impl JumpTile {
     #[inline(always)]
     fn fill_in(&mut self, grid: &Grid, ends: Ends, moves: Moves, corner: Position) {
-        let [mut safe, mut open] = Ringed::of_grid(grid, corner);
+        let [mut safe, mut open] = Ringed::of_grid(grid, ends.floor, corner);
         safe.insert(ends.goal, corner);
         if moves == Moves::EightCutting {
             open.0 = [[u64::MAX; SIDE + 2]; 3];
@@ -194,7 +193,7 @@ impl JumpTile {
 impl Ringed {
     /// The safe cells, and the open ones.
     #[inline(always)]
-    fn of_grid(grid: &Grid, corner: Position) -> [Self; 2] {
+    fn of_grid(grid: &Grid, floor: Floor, corner: Position) -> [Self; 2] {
         let ([mut safe, mut open], word) = ([const { Self([[0; SIDE + 2]; 3]) }; 2], corner.column / SIDE);
         let rows = corner.row.saturating_sub(1)..grid.rows().min(corner.row + SIDE + 1);
         for side in (0..3).filter(|side| (1..=grid.columns().div_ceil(SIDE)).contains(&(word + side))) {
@@ -204,7 +203,7 @@ impl Ringed {
                 #[inline(always)]
                 |row, span: Span| {
                     let line = (row + 1 - corner.row).min(SIDE + 1);
-                    (safe.0[side][line], open.0[side][line]) = (span.safe, span.open);
+                    (safe.0[side][line], open.0[side][line]) = (floor.of(span.safe, span.open), span.open);
                 },
             );
         }

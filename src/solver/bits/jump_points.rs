@@ -1,4 +1,4 @@
-//! Jump point search: the shortest path across safe cells by eight moves. It is A* over only those cells at which a path
+//! Jump point search: the shortest path across a floor by eight moves. It is A* over only those cells at which a path
 //! may have to turn.
 //!
 //! Of all equally short walks it keeps to those that *sweep* as early as they can: that go diagonally. From
@@ -9,29 +9,35 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::ends::Ends;
-use super::jump_planes::{Around, Floor, JumpTiles, bit, has};
+use super::jump_planes::{Around, JumpMap, JumpTiles, bit, has};
 use super::straighten::Straightener;
 use crate::grid::{Position, Step};
 use crate::query::Moves;
 use crate::solution::Path;
 use crate::solver::context::Context;
-use crate::solver::limits::Stopped;
+use crate::solver::failure::Failure;
 use crate::solver::tiling::SIDE;
 
-/// A floor that takes more points than these bits can number is better left to another search.
-const POINT_BITS: u32 = 24;
-const MAX_POINTS: usize = 1 << POINT_BITS;
+/// A floor that takes more points than this is better left to another search.
+const MAX_POINTS: usize = 1 << 24;
 /// A jump pauses after about this many cells, so that it does not lay out a whole open map.
 const MAX_JUMP: usize = 256;
 /// A sweep pauses once it has added this many steps to the estimate.
 const MAX_DETOUR: usize = 32;
+
+/// What a step adds to a path's length. A diagonal adds more than a straight one, and at most twice as much.
+#[derive(Clone, Copy)]
+pub struct Weights {
+    straight: u64,
+    diagonal: u64,
+}
 
 #[derive(Default)]
 pub struct JumpBuffers {
     tiles: JumpTiles,
     points: Vec<Point>,
     /// A point's estimate of the whole length, above its number with the bits flipped. So the newest wins a tie.
-    waiting: BinaryHeap<Reverse<u64>>,
+    waiting: BinaryHeap<Reverse<u128>>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,9 +51,10 @@ struct Point {
 }
 
 struct JumpPoints<'a, 'm> {
-    floor: Floor<'a, 'm>,
+    map: JumpMap<'a, 'm>,
+    weights: Weights,
     points: &'a mut Vec<Point>,
-    waiting: &'a mut BinaryHeap<Reverse<u64>>,
+    waiting: &'a mut BinaryHeap<Reverse<u128>>,
     /// The point that is being followed.
     parent: u32,
     /// The cells after which a jump pauses.
@@ -57,52 +64,50 @@ struct JumpPoints<'a, 'm> {
     estimate: u64,
 }
 
-/// Finds none if no safe cells join the ends, or if that takes too many points.
+/// Finds none if that takes too many points.
 pub fn find(
     context: &mut Context<'_>,
     buffers: &mut JumpBuffers,
     ends: Ends,
     moves: Moves,
-) -> Result<Option<Path>, Stopped> {
+    weights: Weights,
+) -> Result<Option<Path>, Failure> {
     let (JumpBuffers { tiles, points, waiting }, cpu) = (buffers, context.cpu);
-    let mut floor = Floor { tiles, meter: &mut context.meter, cpu, grid: context.map.grid(), ends, moves };
-    floor.reset()?;
+    let mut map = JumpMap { tiles, meter: &mut context.meter, cpu, grid: context.map.grid(), ends, moves };
+    map.reset()?;
     points.clear();
     waiting.clear();
     let (parent, reach, limit, estimate) = Default::default();
     cpu.run_plain(
         #[inline(always)]
-        || JumpPoints { floor, points, waiting, parent, reach, limit, estimate }.search(),
+        || JumpPoints { map, weights, points, waiting, parent, reach, limit, estimate }.search(),
     )
 }
 
 impl JumpPoints<'_, '_> {
     #[inline(always)]
-    fn search(mut self) -> Result<Option<Path>, Stopped> {
-        let Ends { start, goal, .. } = self.floor.ends;
+    fn search(mut self) -> Result<Option<Path>, Failure> {
+        let Ends { start, goal, .. } = self.map.ends;
         self.push(start, None, 0)?;
-        for count in 1_usize.. {
-            let Some(Reverse(key)) = self.waiting.pop().filter(|_| self.points.len() < MAX_POINTS) else { break };
-            let (estimate, number) = (key >> POINT_BITS, !key as usize % MAX_POINTS);
+        while let Some(Reverse(key)) = self.waiting.pop().filter(|_| self.points.len() < MAX_POINTS) {
+            let (estimate, number) = ((key >> 64) as u64, !key as u32 as usize);
             let (at, step) = (self.points[number].position(), self.points[number].step);
             if at == goal {
                 return self.trace(number).map(Some);
             }
-            let Some(tile) = self.floor.tile(at)?.filter(|tile| !has(&tile.closed, at)) else { continue };
+            let Some(tile) = self.map.tile(at)?.filter(|tile| !has(&tile.closed, at)) else { continue };
             tile.closed[at.row % SIDE] |= bit(at);
             // A short trip has no use for what lies far away.
-            self.reach = MAX_JUMP.min((estimate / Step::Up.length()) as usize);
-            self.limit = estimate + MAX_DETOUR.min(self.reach / 4) as u64 * Step::Up.length();
+            self.reach = MAX_JUMP.min((estimate / self.weights.straight) as usize);
+            self.limit = estimate + MAX_DETOUR.min(self.reach / 4) as u64 * self.weights.straight;
             (self.parent, self.estimate) = (number as u32, estimate);
             let (length, mut steps) =
-                (estimate - at.length_to(goal, true), Self::steps_after(step, self.floor.around(at)));
+                (estimate - self.weights.between(at, goal), Self::steps_after(step, self.map.around(at)));
             while steps != 0 {
                 self.go(at, Step::ALL[steps.trailing_zeros() as usize % 8], length)?;
                 steps &= steps - 1;
             }
-            if count.is_multiple_of(256) {
-                self.floor.meter.limits.checkpoint()?;
-            }
+            self.map.meter.step(16)?;
         }
         Ok(None)
     }
@@ -128,7 +133,7 @@ impl JumpPoints<'_, '_> {
 
     /// Makes each direction a constant.
     #[inline(always)]
-    fn go(&mut self, from: Position, step: Step, length: u64) -> Result<(), Stopped> {
+    fn go(&mut self, from: Position, step: Step, length: u64) -> Result<(), Failure> {
         macro_rules! one_of {
             ($($step:ident)*) => {
                 match step {
@@ -141,22 +146,22 @@ impl JumpPoints<'_, '_> {
     }
 
     #[inline(always)]
-    fn sweep(&mut self, mut at: Position, step: Step, mut length: u64) -> Result<(), Stopped> {
+    fn sweep(&mut self, mut at: Position, step: Step, mut length: u64) -> Result<(), Failure> {
         loop {
-            (at, length) = (step.from(at), length + step.length());
-            let goal = self.floor.ends.goal;
-            let Some(tile) = self.floor.tile(at)? else { return Ok(()) };
+            (at, length) = (step.from(at), length + self.weights.diagonal);
+            let goal = self.map.ends.goal;
+            let Some(tile) = self.map.tile(at)? else { return Ok(()) };
             if has(&tile.closed, at) {
                 return Ok(());
             }
-            let estimate = length + at.length_to(goal, true);
+            let estimate = length + self.weights.between(at, goal);
             let mut must_stop = !has(&tile.clear, at);
             // No waiting point can lead here sooner.
             tile.closed[at.row % SIDE] |= if !must_stop && estimate == self.estimate { bit(at) } else { 0 };
             if must_stop && !has(&tile.safe, at) {
                 return Ok(());
             } else if must_stop {
-                let around = self.floor.around(at);
+                let around = self.map.around(at);
                 if Step::past_corners(!around.passable) & step.opposite().bit() == 0 {
                     return Ok(());
                 }
@@ -171,11 +176,11 @@ impl JumpPoints<'_, '_> {
     }
 
     #[inline(always)]
-    fn jump(&mut self, from: Position, step: Step, length: u64) -> Result<(), Stopped> {
+    fn jump(&mut self, from: Position, step: Step, length: u64) -> Result<(), Failure> {
         let mut steps = 1;
         loop {
             let (at, reach) = (step.times(steps, from), self.reach);
-            let Some(tile) = self.floor.tile(at)? else { return Ok(()) };
+            let Some(tile) = self.map.tile(at)? else { return Ok(()) };
             let (line, along) = if step <= Step::Down { (at.column, at.row) } else { (at.row, at.column) };
             let (word, along) = (tile.stops[step as usize][line % SIDE], along % SIDE);
             let (free, left) = match step {
@@ -188,24 +193,24 @@ impl JumpPoints<'_, '_> {
                 if tile.safe[end.row % SIDE] & !tile.closed[end.row % SIDE] & bit(end) == 0 {
                     return Ok(());
                 }
-                return self.push(end, Some(step), length + steps as u64 * step.length());
+                return self.push(end, Some(step), length + steps as u64 * self.weights.straight);
             }
             steps += left;
         }
     }
 
     #[inline(always)]
-    fn push(&mut self, at: Position, step: Option<Step>, length: u64) -> Result<(), Stopped> {
-        let estimate = length + at.length_to(self.floor.ends.goal, true);
-        let key = estimate << POINT_BITS | (!self.points.len() % MAX_POINTS) as u64;
-        self.floor.meter.push_onto_heap(self.waiting, Reverse(key))?;
-        self.floor
+    fn push(&mut self, at: Position, step: Option<Step>, length: u64) -> Result<(), Failure> {
+        let estimate = length + self.weights.between(at, self.map.ends.goal);
+        let key = u128::from(estimate) << 64 | u128::from(!(self.points.len() as u32));
+        self.map.meter.push_onto_heap(self.waiting, Reverse(key))?;
+        self.map
             .meter
             .push(self.points, Point { row: at.row as u32, column: at.column as u32, step, parent: self.parent })
     }
 
     #[inline(always)]
-    fn trace(self, last: usize) -> Result<Path, Stopped> {
+    fn trace(self, last: usize) -> Result<Path, Failure> {
         // The links are turned around, to lead from the start.
         let (mut number, mut next, mut steps) = (last, last, 0);
         while number != 0 {
@@ -213,9 +218,8 @@ impl JumpPoints<'_, '_> {
             steps += Self::runs(self.points[parent], self.points[number]).iter().map(|run| run.1).sum::<usize>();
             (next, number) = (number, parent);
         }
-        self.floor.meter.limits.hold_result(steps)?;
-        let Ends { start, goal, damage } = self.floor.ends;
-        let mut path = Straightener::new(&self.floor, start, steps);
+        let (letters, Ends { start, goal, damage, .. }) = (self.map.meter.letters(steps)?, self.map.ends);
+        let mut path = Straightener::new(&self.map, start, letters);
         while number != last {
             let runs = Self::runs(self.points[number], self.points[next]);
             for (step, length) in runs.into_iter().filter(|run| run.1 > 0) {
@@ -223,7 +227,7 @@ impl JumpPoints<'_, '_> {
             }
             (number, next) = (next, self.points[next].parent as usize);
         }
-        Ok(Path { start, end: goal, damage, letters: path.finish() })
+        Ok(Path { start, end: goal, damage: damage.into(), letters: path.finish() })
     }
 
     /// The sweep and the jump from one point to the next.
@@ -233,6 +237,29 @@ impl JumpPoints<'_, '_> {
         let horizontal = if to.column < from.column { Step::Left } else { Step::Right };
         let straight = if rows > columns { vertical } else { horizontal };
         [(between(vertical, horizontal), rows.min(columns)), (straight, rows.abs_diff(columns))]
+    }
+}
+
+impl Weights {
+    /// A diagonal is no shorter than two straight steps.
+    pub const STRAIGHT_ONLY: Self = Self { straight: 1, diagonal: 2 };
+    /// The measure that breaks ties between paths.
+    pub const BY_LENGTH: Self = Self { straight: Step::Up.length(), diagonal: Step::UpLeft.length() };
+    /// The fewest steps, and then the fewest diagonals, of which no path has 2³¹.
+    pub const BY_STEPS: Self = Self { straight: 1 << 31, diagonal: (1 << 31) + 1 };
+    /// Their ratio is the root of 2, to 19 digits.
+    pub const BY_DISTANCE: Self = Self { straight: 1_311_738_121, diagonal: 1_855_077_841 };
+
+    #[inline(always)]
+    pub fn of_path(self, [straight, diagonals]: [u64; 2]) -> u64 {
+        self.straight * straight + self.diagonal * diagonals
+    }
+
+    /// The length of the way with nothing in it.
+    #[inline(always)]
+    pub fn between(self, one: Position, other: Position) -> u64 {
+        let (rows, columns) = (one.row.abs_diff(other.row) as u64, one.column.abs_diff(other.column) as u64);
+        self.of_path([rows.abs_diff(columns), rows.min(columns)])
     }
 }
 

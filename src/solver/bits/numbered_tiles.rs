@@ -5,9 +5,10 @@
 use std::cell::Cell;
 
 use super::tiled_grid::{Layers, TileCell, TiledGrid, Tiles};
-use crate::grid::Position;
+use crate::grid::{Position, memory};
+use crate::solver::failure::Failure;
 use crate::solver::meter::PerTile;
-use crate::solver::simd::{Block, Direction};
+use crate::solver::simd::Direction;
 
 /// The tiles that a search has room for at its first try, and at its second. The third has the whole map.
 pub const TRIES: [usize; 2] = [1 << 13, MOST];
@@ -32,8 +33,8 @@ pub struct NumberedTiles<'a> {
 impl PerTile for Numbering {
     const BYTES_PER_TILE: usize = size_of::<u16>() + size_of::<u32>();
 
-    fn new(tiles: usize) -> Self {
-        Self { numbers: vec![0; tiles], tiles: vec![0; tiles.min(MOST)], given: 0 }
+    fn new(tiles: usize) -> Result<Self, Failure> {
+        Ok(Self { numbers: memory::zeroed(tiles)?, tiles: memory::zeroed(tiles.min(MOST))?, given: 0 })
     }
 }
 
@@ -85,7 +86,7 @@ impl Tiles for NumberedTiles<'_> {
     }
 
     #[inline(always)]
-    fn layers(&self, tile: usize) -> &Layers<Block> {
+    fn layers(&self, tile: usize) -> &Layers {
         self.map.layers(self.tile(tile))
     }
 

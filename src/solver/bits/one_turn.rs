@@ -6,13 +6,13 @@ use super::ends::Ends;
 use crate::grid::{Cell, Step};
 use crate::solution::Path;
 use crate::solver::context::Context;
-use crate::solver::limits::Stopped;
+use crate::solver::failure::Failure;
 
-/// The steps that need no checkpoint.
+/// So many steps are over too soon to report.
 pub const MAX_STEPS: usize = 1 << 16;
 
 /// Finds none if there is something in the way, whichever direction comes first.
-pub fn find(context: &mut Context<'_>, Ends { start, goal, damage }: Ends) -> Result<Option<Path>, Stopped> {
+pub fn find(context: &mut Context<'_>, Ends { start, goal, damage, .. }: Ends) -> Result<Option<Path>, Failure> {
     let vertical = (if goal.row < start.row { Step::Up } else { Step::Down }, start.row.abs_diff(goal.row));
     let sideways =
         (if goal.column < start.column { Step::Left } else { Step::Right }, start.column.abs_diff(goal.column));
@@ -22,9 +22,9 @@ pub fn find(context: &mut Context<'_>, Ends { start, goal, damage }: Ends) -> Re
     };
     for (first, second) in [(vertical, sideways), (sideways, vertical)] {
         if is_clear(start, first) && is_clear(first.0.times(first.1, start), second) {
-            context.meter.limits.hold_result(first.1 + second.1)?;
-            let letters = repeat_n(first.0.letter(), first.1).chain(repeat_n(second.0.letter(), second.1)).collect();
-            return Ok(Some(Path { start, end: goal, damage, letters }));
+            let mut letters = context.meter.letters(first.1 + second.1)?;
+            letters.extend(repeat_n(first.0.letter(), first.1).chain(repeat_n(second.0.letter(), second.1)));
+            return Ok(Some(Path { start, end: goal, damage: damage.into(), letters }));
         }
     }
     Ok(None)

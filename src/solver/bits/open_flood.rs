@@ -3,7 +3,7 @@
 use crate::grid::{Grid, Position, Step};
 use crate::query::Moves;
 use crate::solver::context::Context;
-use crate::solver::limits::Stopped;
+use crate::solver::failure::Failure;
 use crate::solver::meter::Meter;
 use crate::solver::tiling::{SIDE, Tiling, corner_of};
 
@@ -32,7 +32,7 @@ impl OpenFlood {
         origin: Position,
         moves: Moves,
         most_tiles: usize,
-    ) -> Result<bool, Stopped> {
+    ) -> Result<bool, Failure> {
         let (grid, meter) = (context.map.grid(), &mut context.meter);
         self.tiling.reset(grid.size(), meter)?;
         self.waiting.clear();
@@ -41,7 +41,6 @@ impl OpenFlood {
         self.seed(grid, origin, bit, meter)?;
         // A diagonal that cuts no corner leads nowhere new.
         let is_cutting = moves == Moves::EightCutting;
-        let mut rows = 0_usize;
         while let Some(slot) = self.waiting.pop().filter(|_| self.tiling.corners.len() <= most_tiles) {
             let (slot, corner) = (slot as usize, self.tiling.corners[slot as usize]);
             while let Some((line, cells)) = self.tiles[slot].spread() {
@@ -57,10 +56,7 @@ impl OpenFlood {
                         self.seed(grid, at, spilt, meter)?;
                     }
                 }
-                rows += 1;
-                if rows.is_multiple_of(1 << 14) {
-                    meter.limits.checkpoint()?;
-                }
+                meter.step(1)?;
             }
         }
         Ok(self.tiling.corners.len() <= most_tiles)
@@ -104,7 +100,7 @@ impl OpenFlood {
 
     /// Adds `cells` of the row of 64 that has `at` in it.
     #[inline(always)]
-    fn seed(&mut self, grid: &Grid, at: Position, cells: u64, meter: &mut Meter<'_>) -> Result<(), Stopped> {
+    fn seed(&mut self, grid: &Grid, at: Position, cells: u64, meter: &mut Meter<'_>) -> Result<(), Failure> {
         if !self.tiling.contains(at) {
             return Ok(());
         }
@@ -121,11 +117,11 @@ impl OpenFlood {
     }
 
     #[inline(always)]
-    fn slot(&mut self, grid: &Grid, at: Position, meter: &mut Meter<'_>) -> Result<usize, Stopped> {
+    fn slot(&mut self, grid: &Grid, at: Position, meter: &mut Meter<'_>) -> Result<usize, Failure> {
         if let Some(slot) = self.tiling.slot(at) { Ok(slot) } else { self.add_tile(grid, corner_of(at), meter) }
     }
 
-    fn add_tile(&mut self, grid: &Grid, corner: Position, meter: &mut Meter<'_>) -> Result<usize, Stopped> {
+    fn add_tile(&mut self, grid: &Grid, corner: Position, meter: &mut Meter<'_>) -> Result<usize, Failure> {
         let mut tile: FloodTile = bytemuck::Zeroable::zeroed();
         let rows = corner.row..grid.rows().min(corner.row + SIDE);
         grid.for_each_span(rows, corner.column / SIDE, |row, span| tile.open[row % SIDE] = span.open);

@@ -1,20 +1,19 @@
 //! The cells within some damage of one end, grown tile by tile and level by level.
 
+use super::ends::Floor;
 use super::tiled_grid::{TileCell, Tiles};
 use super::worklist::Worklist;
-use crate::grid::Position;
+use crate::grid::{Position, memory};
+use crate::solver::failure::Failure;
 use crate::solver::meter::PerTile;
-use crate::solver::simd::{Block, Square, Tile, Zeroed, each_direction};
-
-/// The visits between two checkpoints.
-pub const CHECKPOINT_VISITS: usize = 4096;
+use crate::solver::simd::{Block, Vector, Zeroed, each_direction};
 
 #[derive(Clone, Copy, Default, bytemuck::Zeroable)]
 #[repr(align(64))]
-struct Marks<S> {
-    reached: S,
+struct Marks {
+    reached: Block,
     /// The reached cells, and every cell beside one whose tile has been visited since.
-    rim: S,
+    rim: Block,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -26,8 +25,8 @@ enum TileState {
 }
 
 #[derive(Default)]
-pub struct Region<S = Block> {
-    marks: Zeroed<Marks<S>>,
+pub struct Region {
+    marks: Zeroed<Marks>,
     states: Vec<TileState>,
     /// Tiles whose marks have changed at this level.
     front: Vec<u32>,
@@ -36,30 +35,31 @@ pub struct Region<S = Block> {
     pending: Worklist,
     /// Where the region heads once a level proves large.
     target: Position,
+    floor: Floor,
     visits: usize,
     /// The count of visits at which this level turns from breadth first to depth first.
     depth_first_from: usize,
 }
 
-impl<S: Square> PerTile for Region<S> {
-    const BYTES_PER_TILE: usize = size_of::<Marks<S>>() + 1 + 2 * size_of::<u32>() + Worklist::BYTES_PER_TILE;
+impl PerTile for Region {
+    const BYTES_PER_TILE: usize = size_of::<Marks>() + 1 + 2 * size_of::<u32>() + Worklist::BYTES_PER_TILE;
 
-    fn new(tiles: usize) -> Self {
-        Self {
-            marks: Zeroed::new(tiles),
-            states: vec![TileState::Untouched; tiles],
-            front: Vec::with_capacity(tiles),
-            touched: Vec::with_capacity(tiles),
-            pending: Worklist::new(tiles),
+    fn new(tiles: usize) -> Result<Self, Failure> {
+        Ok(Self {
+            marks: Zeroed::new(tiles)?,
+            states: memory::collect(std::iter::repeat_n(TileState::Untouched, tiles))?,
+            front: memory::with_capacity(tiles)?,
+            touched: memory::with_capacity(tiles)?,
+            pending: Worklist::new(tiles)?,
             ..Self::default()
-        }
+        })
     }
 }
 
-impl<S: Square> Region<S> {
+impl Region {
     /// Starts again from the one cell `origin`, wiping only what the last search touched.
     #[inline(always)]
-    pub fn restart(&mut self, tiled: &impl Tiles<S>, origin: Position, target: Position) {
+    pub fn restart(&mut self, tiled: &impl Tiles, origin: Position, target: Position, floor: Floor) {
         self.pending.clear();
         self.front.clear();
         for tile in self.touched.drain(..) {
@@ -70,7 +70,7 @@ impl<S: Square> Region<S> {
         self.marks[cell.tile] = Marks { reached: cell.block(), rim: cell.block() };
         self.pending.push(cell.tile);
         join_front(&mut self.states, &mut self.front, &mut self.touched, cell.tile);
-        (self.target, self.visits) = (target, 0);
+        (self.target, self.floor, self.visits) = (target, floor, 0);
         self.begin_level();
     }
 
@@ -93,14 +93,14 @@ impl<S: Square> Region<S> {
 
     /// Whether any of `cells` in `tile` is in this region or beside it.
     #[inline(always)]
-    pub fn borders<V: Tile<Square = S>>(&self, tile: usize, cells: V) -> bool {
+    pub fn borders<V: Vector>(&self, tile: usize, cells: V) -> bool {
         // The first test spares a cache miss until the two regions are close.
         self.states[tile] != TileState::Untouched && cells.meets(V::load(&self.marks[tile].rim))
     }
 
     /// Writes `number`, a bit in each of `planes`, on the reached cells of `tile` that still have 0.
     #[inline(always)]
-    pub fn stamp<V: Tile<Square = S>, const BITS: usize>(&self, tile: usize, planes: &mut [S; BITS], number: u32) {
+    pub fn stamp<V: Vector, const BITS: usize>(&self, tile: usize, planes: &mut [Block; BITS], number: u32) {
         let mut blank = V::load(&self.marks[tile].reached);
         for plane in planes.iter() {
             blank = blank.without(V::load(plane));
@@ -122,7 +122,7 @@ impl<S: Square> Region<S> {
     ///
     /// The tiles that gained cells are the next to be visited.
     #[inline(always)]
-    pub fn take_rim<V: Tile<Square = S>>(&mut self, tiled: &impl Tiles<S>) -> bool {
+    pub fn take_rim<V: Vector>(&mut self, tiled: &impl Tiles) -> bool {
         let (front, marks, states) = (&mut self.front[..], &mut self.marks[..], &mut self.states[..]);
         let mut kept = 0;
         for index in 0..front.len() {
@@ -143,7 +143,7 @@ impl<S: Square> Region<S> {
 
     /// Floods the safe cells of one pending tile. Returns that tile and its reached cells.
     #[inline(always)]
-    pub fn visit<V: Tile<Square = S>>(&mut self, tiled: &impl Tiles<S>) -> Option<(usize, V)> {
+    pub fn visit<V: Vector>(&mut self, tiled: &impl Tiles) -> Option<(usize, V)> {
         let depth_first = self.visits >= self.depth_first_from;
         let tile = if depth_first { self.pending.pop_newest() } else { self.pending.pop_oldest() }?;
         self.visits += 1;
@@ -152,7 +152,7 @@ impl<S: Square> Region<S> {
         // With one length for both, `neighbour` proves all bounds at once.
         let marks = &mut self.marks[..tiled.count()];
         let rim = V::load(&marks[tile].rim);
-        let passable = V::load(&tiled.layers(tile).safe) | V::load(&marks[tile].reached);
+        let passable = V::load(tiled.layers(tile).floor(self.floor)) | V::load(&marks[tile].reached);
         let (reached, around) = flood(rim & passable, passable);
         marks[tile] = Marks { reached: reached.block(), rim: (rim | around).block() };
 
@@ -162,7 +162,7 @@ impl<S: Square> Region<S> {
             let added = reached.spill(direction).without(V::load(rim));
             if !added.is_empty() {
                 *rim = (V::load(rim) | added).block();
-                self.pending.push_if(neighbour, added.meets(V::load(&tiled.layers(neighbour).safe)));
+                self.pending.push_if(neighbour, added.meets(V::load(tiled.layers(neighbour).floor(self.floor))));
                 if self.states[neighbour] != TileState::OnFront {
                     join_front(&mut self.states, &mut self.front, &mut self.touched, neighbour);
                 }
@@ -184,10 +184,10 @@ impl<S: Square> Region<S> {
 
 /// Spreads `cells` through `passable`, within one tile. Returns them, and them with their neighbours.
 #[inline(always)]
-fn flood<V: Tile>(mut cells: V, passable: V) -> (V, V) {
+fn flood<V: Vector>(mut cells: V, passable: V) -> (V, V) {
     loop {
         // Several steps for each test, because leaving the loop is what the CPU mispredicts.
-        cells = cells.spread(passable);
+        cells = (cells.with_neighbours() & passable).with_neighbours() & passable;
         let around = cells.with_neighbours();
         if !around.meets(passable.without(cells)) {
             return (cells, around);

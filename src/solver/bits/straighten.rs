@@ -1,5 +1,6 @@
 //! Takes the needless turns out of a path, which would otherwise show how it was found as a staircase.
 
+use super::ends::Floor;
 use super::tiled_grid::{TiledGrid, Tiles};
 use crate::grid::{Position, Step};
 use crate::solver::simd::{Bits, Block, TILE};
@@ -32,9 +33,10 @@ pub struct Straightener<G> {
 }
 
 impl<G: Ground> Straightener<G> {
-    pub fn new(ground: G, start: Position, steps: usize) -> Self {
+    /// `letters` has room for the path.
+    pub fn new(ground: G, start: Position, letters: String) -> Self {
         let none = Run { from: start, step: Step::Up, length: 0 };
-        Self { ground, letters: String::with_capacity(steps), earlier: none, latest: none }
+        Self { ground, letters, earlier: none, latest: none }
     }
 
     #[inline(always)]
@@ -75,7 +77,7 @@ impl<G: Ground> Straightener<G> {
     }
 }
 
-impl Ground for &TiledGrid {
+impl Ground for (&TiledGrid, Floor) {
     const SHORT: usize = TILE / 2;
 
     #[inline(always)]
@@ -84,15 +86,16 @@ impl Ground for &TiledGrid {
         let (mut at, last) = if (near.row, near.column) <= (far.row, far.column) { (near, far) } else { (far, near) };
         let mut damage = 0;
         while at.row <= last.row && at.column <= last.column {
-            let cell = self.locate(at);
+            let cell = self.0.locate(at);
             let rows = (cell.row + last.row - at.row + 1).min(TILE);
             let columns = (cell.column + last.column - at.column + 1).min(TILE);
             let cells = Block::FIRST_ROWS[rows].without(Block::FIRST_ROWS[cell.row])
                 & Block::FIRST_COLUMNS[columns].without(Block::FIRST_COLUMNS[cell.column]);
-            let tile = &self.tiles[cell.tile];
-            if !cells.without(tile.safe).is_empty() {
+            let tile = &self.0.tiles[cell.tile];
+            let costly = cells.without(*tile.floor(self.1));
+            if !costly.is_empty() {
                 cells.without(tile.open).is_empty().then_some(())?;
-                damage += cells.without(tile.safe).0.iter().map(|lane| lane.count_ones()).sum::<u32>();
+                damage += costly.0.iter().map(|lane| lane.count_ones()).sum::<u32>();
             }
             if run.step <= Step::Down { at.row += TILE - cell.row } else { at.column += TILE - cell.column }
         }

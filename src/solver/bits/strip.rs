@@ -5,7 +5,8 @@
 
 use super::ends::Ends;
 use crate::grid::{Grid, Position, Span};
-use crate::solver::limits::{Limits, Stopped};
+use crate::solver::failure::Failure;
+use crate::solver::meter::Meter;
 
 const MAX_LANES: usize = 4;
 /// The cost of a wall: above any real damage, and small enough that a wall at every cell still sums in a `u64`.
@@ -37,17 +38,17 @@ impl<'a> Strip<'a> {
     }
 
     /// The damage of the whole walk, or `None` if there is no route.
-    pub fn damage(&self, limits: &mut dyn Limits) -> Result<Option<u32>, Stopped> {
+    pub fn damage(&self, meter: &mut Meter<'_>) -> Result<Option<u32>, Failure> {
         let damage = match self.lanes {
-            1 => self.sweep::<1>(limits),
-            2 => self.sweep::<2>(limits),
-            3 => self.sweep::<3>(limits),
-            _ => self.sweep::<MAX_LANES>(limits),
+            1 => self.sweep::<1>(meter),
+            2 => self.sweep::<2>(meter),
+            3 => self.sweep::<3>(meter),
+            _ => self.sweep::<MAX_LANES>(meter),
         }?;
         Ok((damage < BLOCKED).then_some(damage as u32))
     }
 
-    fn sweep<const LANES: usize>(&self, limits: &mut dyn Limits) -> Result<u64, Stopped> {
+    fn sweep<const LANES: usize>(&self, meter: &mut Meter<'_>) -> Result<u64, Failure> {
         let [(first, first_lane), (last, last_lane)] = self.ends;
         let mut damage = [BLOCKED; LANES];
         damage[first_lane] = 0;
@@ -64,9 +65,7 @@ impl<'a> Strip<'a> {
                     advance(&mut damage, spans.map(|span| cost(span, column % 64)));
                 }
             }
-            if word % 1024 == 1023 {
-                limits.checkpoint()?;
-            }
+            meter.step(8)?;
         }
         Ok(damage[last_lane])
     }

@@ -7,84 +7,74 @@
 use std::cmp::Ordering::{Greater, Less};
 
 use super::ends::Ends;
-use super::region::{CHECKPOINT_VISITS, Region};
+use super::region::Region;
 use super::straighten::Straightener;
 use super::tile_buffers::{Regions, TileSearch};
-use super::tiled_grid::Tiles;
+use super::tiled_grid::{TileCell, Tiles};
 use super::worklist::Worklist;
 use crate::grid::{Cell, Position, Step};
 use crate::solution::Path;
-use crate::solver::context::{Context, Failure};
-use crate::solver::limits::{Limits, Stopped};
-use crate::solver::meter::{PerTile, Room};
+use crate::solver::context::Context;
+use crate::solver::failure::Failure;
+use crate::solver::meter::{Meter, PerTile, Room};
 use crate::solver::simd::Direction::{Down, Left, Right, Up};
 use crate::solver::simd::{Block, Direction, Kernel, Rows, TILE, Vector, Zeroed, each_direction};
 
 /// What a visit costs, in cells of Dial's algorithm.
 const VISIT_COST: usize = 8;
 
-pub enum Found {
-    Path(Path),
-    NoRoute,
-    /// Safe cells join the ends, but the second search ran out of patience. A try that is short of numbered tiles ends so
-    /// too, and is thrown away.
-    Winding,
-}
-
+/// Finds no path if there is no route.
 pub struct TilePath<'a> {
     pub ends: Ends,
-    /// Whether safe cells are known to join the ends. The path is the same.
-    pub is_safe: bool,
-    pub patience: usize,
+    /// Whether the floor is known to join the ends. The first search is then left out.
+    pub is_joined: bool,
     pub buffers: &'a mut Room<PathBuffers>,
 }
 
 impl TileSearch for TilePath<'_> {
-    type Found = Found;
+    type Found = Option<Path>;
 
     fn run(
         &mut self,
         Context { cpu, map, meter, effort }: &mut Context<'_>,
         tiled: &impl Tiles,
         [region, _]: &mut Regions,
-    ) -> Result<Found, Failure> {
-        let Self { ends, is_safe, patience, .. } = *self;
+    ) -> Result<Option<Path>, Failure> {
+        let Self { ends, is_joined, .. } = *self;
         let (region, buffers) = (region.get(tiled.count(), meter)?, self.buffers.get(tiled.count(), meter)?);
-        let (most_visits, limits) = (*effort / VISIT_COST, &mut *meter.limits);
-        let path = cpu.run(BothSearches { tiled, ends, is_safe, most_visits, patience, region, buffers, limits });
+        let (start, most_visits) = (tiled.locate(ends.start), *effort / VISIT_COST);
+        let path = cpu.run(BothSearches { tiled, ends, start, is_joined, most_visits, region, buffers, meter });
         // A visit that labels costs about two.
-        map.shared().filter(|_| !is_safe).inspect(|shared| shared.count_avoidable_work(2 * region.visits()));
+        map.shared().filter(|_| !is_joined).inspect(|shared| shared.count_avoidable_work(2 * region.visits()));
         path
     }
 }
 
-struct BothSearches<'a, T> {
+struct BothSearches<'a, 'm, T> {
     tiled: &'a T,
     ends: Ends,
-    is_safe: bool,
-    /// The first search gives up after so many visits, and the second, if the way is safe, after `patience`.
+    start: TileCell,
+    is_joined: bool,
+    /// The first search gives up after so many visits.
     most_visits: usize,
-    patience: usize,
     region: &'a mut Region,
     buffers: &'a mut PathBuffers,
-    limits: &'a mut dyn Limits,
+    meter: &'a mut Meter<'m>,
 }
 
-impl<T: Tiles> Kernel for BothSearches<'_, T> {
-    type Output = Result<Found, Failure>;
+impl<T: Tiles> Kernel for BothSearches<'_, '_, T> {
+    type Output = Result<Option<Path>, Failure>;
 
     #[inline(always)]
     fn run<V: Vector, W: Rows>(mut self) -> Self::Output {
+        let Ends { start, goal, .. } = self.ends;
         self.buffers.wipe();
-        let Some(levels) = (if self.is_safe { Some(0) } else { self.label_levels::<V>()? }) else {
-            return Ok(Found::NoRoute);
-        };
-        self.is_safe = levels == 0 && self.tiled.map().cell(self.ends.start) == Cell::Safe;
+        let Some(levels) = (if self.is_joined { Some(0) } else { self.label_levels::<V>()? }) else { return Ok(None) };
         let on_every_cell = |bit: u32| Block([u64::from(label_of(levels) >> bit & 1).wrapping_neg(); 4]);
-        let Some(detours) = self.search_back::<V>(&[0, 1].map(on_every_cell))? else { return Ok(Found::Winding) };
-        let letters = self.trace(self.ends.start.steps_to(self.ends.goal) + 2 * detours)?;
-        let at_start = u32::from(self.tiled.map().cell(self.ends.start) != Cell::Safe);
-        Ok(Found::Path(Path { start: self.ends.start, end: self.ends.goal, damage: at_start + levels, letters }))
+        let Some(detours) = self.search_back::<V>(&[0, 1].map(on_every_cell))? else { return Ok(None) };
+        let letters = self.trace(start.steps_to(goal) + 2 * detours)?;
+        let at_start = u32::from(self.tiled.map().cell(start) != Cell::Safe);
+        Ok(Some(Path { start, end: goal, damage: (at_start + levels).into(), letters }))
     }
 }
 
@@ -115,9 +105,9 @@ pub struct PathBuffers {
 impl PerTile for PathBuffers {
     const BYTES_PER_TILE: usize = size_of::<PathMarks>() + 3 * Worklist::BYTES_PER_TILE;
 
-    fn new(tiles: usize) -> Self {
+    fn new(tiles: usize) -> Result<Self, Failure> {
         let list = || Worklist::new(tiles);
-        Self { marks: Zeroed::new(tiles), pending: list(), visited: list(), touched: list() }
+        Ok(Self { marks: Zeroed::new(tiles)?, pending: list()?, visited: list()?, touched: list()? })
     }
 }
 
@@ -154,20 +144,18 @@ impl PathBuffers {
     }
 }
 
-impl<T: Tiles> BothSearches<'_, T> {
+impl<T: Tiles> BothSearches<'_, '_, T> {
     /// Labels every level below the goal's, and the unsafe cells of its own. Returns the goal's level.
     #[inline(always)]
     fn label_levels<V: Vector>(&mut self) -> Result<Option<u32>, Failure> {
         let (tiled, region) = (self.tiled, &mut *self.region);
         let goal = tiled.locate(self.ends.goal);
-        region.restart(tiled, self.ends.start, self.ends.goal);
+        region.restart(tiled, self.ends.start, self.ends.goal, self.ends.floor);
         let mut level = 0;
         loop {
             let seeds_visited = region.visits() + region.pending();
             while (region.visits() < seeds_visited || !region.has(goal)) && region.visit::<V>(tiled).is_some() {
-                if region.visits().is_multiple_of(CHECKPOINT_VISITS) {
-                    self.limits.checkpoint()?;
-                }
+                self.meter.step(1)?;
                 if region.visits() > self.most_visits {
                     return Err(Failure::GaveUp);
                 }
@@ -186,25 +174,21 @@ impl<T: Tiles> BothSearches<'_, T> {
         }
     }
 
-    /// Finds cells from the goal until the start is among them. Returns the detours that this took.
+    /// Finds cells from the goal until the start is among them. Returns the detours that this took, unless the
+    /// search was short of numbered tiles.
     #[inline(always)]
-    fn search_back<V: Vector>(&mut self, last_label: &Pairs<Block>) -> Result<Option<usize>, Stopped> {
+    fn search_back<V: Vector>(&mut self, last_label: &Pairs<Block>) -> Result<Option<usize>, Failure> {
         let tiled = self.tiled;
-        let (start, goal) = (tiled.locate(self.ends.start), tiled.locate(self.ends.goal));
+        let (start, goal) = (self.start, tiled.locate(self.ends.goal));
         self.buffers.find_and_list(goal.tile, V::load(&goal.block()), Direction::Up);
-        let (mut detours, mut visits) = (0, 0_usize);
+        let mut detours = 0;
         loop {
             while let Some(tile) = self.buffers.pending.pop_newest() {
                 self.follow_free_moves::<V>(tile, last_label);
                 if start.is_in(&self.buffers.marks[start.tile].found) {
                     return Ok(Some(detours));
                 }
-                visits += 1;
-                if self.is_safe && visits > self.patience {
-                    return Ok(None);
-                } else if visits.is_multiple_of(CHECKPOINT_VISITS) {
-                    self.limits.checkpoint()?;
-                }
+                self.meter.step(2)?;
             }
             if !tiled.is_whole() {
                 return Ok(None);
@@ -285,16 +269,16 @@ impl<T: Tiles> BothSearches<'_, T> {
     /// neighbour's level is the cell's own, less what the cell costs.
     #[inline(always)]
     fn safest_moves<V: Vector>(&self, tile: usize, last_label: &Pairs<Block>) -> [V; 4] {
-        let safe = V::load(&self.tiled.layers(tile).safe);
         let mut moves = [V::empty(); 4];
-        if self.is_safe {
+        if self.is_joined {
+            let floor = self.floor::<V>(tile);
             each_direction!(direction => {
-                let beyond = V::load(&self.tiled.layers(self.tiled.neighbour(tile, direction)).safe);
-                moves[direction as usize] = safe & (safe.step(direction.opposite()) | beyond.spill(direction.opposite()));
+                let beyond = self.floor::<V>(self.tiled.neighbour(tile, direction));
+                moves[direction as usize] = floor.step(direction.opposite()) | beyond.spill(direction.opposite());
             });
             return moves;
         }
-        let [low, high] = self.labels::<V>(tile, last_label);
+        let (safe, [low, high]) = (V::load(&self.tiled.layers(tile).safe), self.labels::<V>(tile, last_label));
         // On unsafe cells, 1, 2 and 3 become 3, 1 and 2.
         let wanted = [low ^ high.without(safe), high & safe | low.without(safe)];
         each_direction!(direction => {
@@ -305,6 +289,13 @@ impl<T: Tiles> BothSearches<'_, T> {
             moves[direction as usize] = (low | high).without(differs);
         });
         moves
+    }
+
+    /// The floor in `tile`, and the start, whatever that is.
+    #[inline(always)]
+    fn floor<V: Vector>(&self, tile: usize) -> V {
+        let floor = V::load(self.tiled.layers(tile).floor(self.ends.floor));
+        if tile == self.start.tile { floor | V::load(&self.start.block()) } else { floor }
     }
 
     /// A safe cell without a label can only be met at the goal's level, which was left unfinished.
@@ -318,24 +309,22 @@ impl<T: Tiles> BothSearches<'_, T> {
 
     /// Walks from the start, undoing the move that found each cell.
     #[inline(always)]
-    fn trace(&mut self, steps: usize) -> Result<String, Stopped> {
-        self.limits.hold_result(steps)?;
-        let mut path = Straightener::new(self.tiled.map(), self.ends.start, steps);
+    fn trace(&mut self, steps: usize) -> Result<String, Failure> {
+        let ground = (self.tiled.map(), self.ends.floor);
+        let mut path = Straightener::new(ground, self.ends.start, self.meter.letters(steps)?);
         let (mut at, mut run) = (self.ends.start, (Step::Up, 0));
-        for count in 1..=steps {
+        for _ in 0..steps {
             let cell = self.tiled.locate(at);
             let [low, high] = &self.buffers.marks[cell.tile].came_by;
             let came_by = usize::from(cell.is_in(low)) | usize::from(cell.is_in(high)) << 1;
             let step = [Step::Down, Step::Up, Step::Right, Step::Left][came_by];
             if step != run.0 {
                 path.push(run.0, run.1);
+                self.meter.step(run.1)?;
                 run = (step, 0);
             }
             run.1 += 1;
             at = step.from(at);
-            if count.is_multiple_of(1 << 16) {
-                self.limits.checkpoint()?;
-            }
         }
         path.push(run.0, run.1);
         Ok(path.finish())

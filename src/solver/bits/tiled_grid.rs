@@ -1,34 +1,35 @@
 //! A grid cut into square tiles, which searches only read.
 
-use crate::grid::{Cell, Grid, Position, Span};
-use crate::solver::limits::{Limits, Stopped};
-use crate::solver::meter::PerTile;
-use crate::solver::simd::{Bits, Block, Direction, Square, TILE};
+use super::ends::Floor;
+use crate::grid::{Cell, Grid, Position, Span, memory};
+use crate::solver::failure::Failure;
+use crate::solver::meter::{Meter, PerTile};
+use crate::solver::simd::{Bits, Block, Direction, TILE};
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-pub struct Layers<S = Block> {
+pub struct Layers {
     /// The cells that can be stood on.
-    pub open: S,
+    pub open: Block,
     /// The open cells that cost nothing.
-    pub safe: S,
+    pub safe: Block,
 }
 
 /// Tiles lie row after row, and need no border. Each row of tiles ends in at least one closed column, which
 /// stops a step off either side, and a step off the top or bottom lands on one last, closed tile.
 #[derive(Default)]
-pub struct TiledGrid<S = Block> {
-    pub tiles: Vec<Layers<S>>,
+pub struct TiledGrid {
+    pub tiles: Vec<Layers>,
     tiles_across: usize,
 }
 
 /// A map as a search sees it. Each tile has a number below `count`, by which the search keeps its marks.
-pub trait Tiles<S: Square = Block> {
-    fn map(&self) -> &TiledGrid<S>;
+pub trait Tiles {
+    fn map(&self) -> &TiledGrid;
     fn count(&self) -> usize;
     /// Whether the search has seen each tile as it is.
     fn is_whole(&self) -> bool;
-    fn layers(&self, tile: usize) -> &Layers<S>;
+    fn layers(&self, tile: usize) -> &Layers;
     fn locate(&self, at: Position) -> TileCell;
     /// The position of a tile's top left cell.
     fn corner(&self, tile: usize) -> Position;
@@ -38,8 +39,8 @@ pub trait Tiles<S: Square = Block> {
     #[inline(always)]
     fn remoteness(&self, tile: usize, target: Position) -> usize {
         let corner = self.corner(tile);
-        let rows = (corner.row + S::SIDE / 2).abs_diff(target.row);
-        let columns = (corner.column + S::SIDE / 2).abs_diff(target.column);
+        let rows = (corner.row + TILE / 2).abs_diff(target.row);
+        let columns = (corner.column + TILE / 2).abs_diff(target.column);
         rows.saturating_mul(rows).saturating_add(columns.saturating_mul(columns))
     }
 }
@@ -52,54 +53,57 @@ pub struct TileCell {
     pub column: usize,
 }
 
+impl Layers {
+    #[inline(always)]
+    pub fn floor(&self, floor: Floor) -> &Block {
+        floor.of(&self.safe, &self.open)
+    }
+}
+
 impl TileCell {
-    pub fn block<S: Square>(self) -> S {
-        S::cell(self.row, self.column)
+    pub fn block(self) -> Block {
+        Block::cell(self.row, self.column)
     }
 
     #[inline(always)]
-    pub fn is_in(self, block: &impl Square) -> bool {
+    pub fn is_in(self, block: &Block) -> bool {
         block.has(self.row, self.column)
     }
 }
 
-impl<S: Square> PerTile for TiledGrid<S> {
-    const BYTES_PER_TILE: usize = size_of::<Layers<S>>();
+impl PerTile for TiledGrid {
+    const BYTES_PER_TILE: usize = size_of::<Layers>();
 
-    fn new(tiles: usize) -> Self {
-        Self { tiles: Vec::with_capacity(tiles), tiles_across: 0 }
+    fn new(tiles: usize) -> Result<Self, Failure> {
+        Ok(Self { tiles: memory::with_capacity(tiles)?, tiles_across: 0 })
     }
 }
 
-impl<S: Square> TiledGrid<S> {
+impl TiledGrid {
     pub fn tiles_for(grid: &Grid) -> usize {
-        grid.rows().div_ceil(S::SIDE) * tiles_across(grid, S::SIDE) + 1
+        grid.rows().div_ceil(TILE) * tiles_across(grid) + 1
     }
 
-    pub fn lay_out(&mut self, grid: &Grid, limits: &mut dyn Limits) -> Result<(), Stopped> {
-        self.tiles_across = tiles_across(grid, S::SIDE);
+    pub fn lay_out(&mut self, grid: &Grid, meter: &mut Meter<'_>) -> Result<(), Failure> {
+        self.tiles_across = tiles_across(grid);
         self.tiles.clear();
-        let mut checked = 0;
-        let (in_a_word, all_open) = (64 / S::SIDE, S::cut(|_| u64::MAX).next().unwrap_or_default());
-        for top in (0..grid.rows()).step_by(S::SIDE) {
+        let (in_a_word, all_open) = (64 / TILE, Block::cut(|_| u64::MAX).next().unwrap_or_default());
+        for top in (0..grid.rows()).step_by(TILE) {
             for (word, first) in (0..self.tiles_across).step_by(in_a_word).enumerate() {
                 let count = in_a_word.min(self.tiles_across - first);
-                if grid.is_all_open(top + S::SIDE, 64 * word + 64) {
-                    let safe = S::cut(|row| !grid.hazard_word(top + row, word));
+                if grid.is_all_open(top + TILE, 64 * word + 64) {
+                    let safe = Block::cut(|row| !grid.hazard_word(top + row, word));
                     self.tiles.extend(safe.map(|safe| Layers { open: all_open, safe }).take(count));
                 } else {
-                    let mut spans = [Span::default(); 32];
+                    let mut spans = [Span::default(); TILE];
                     spans
                         .iter_mut()
-                        .zip(top..grid.rows().min(top + S::SIDE))
+                        .zip(top..grid.rows().min(top + TILE))
                         .for_each(|(span, row)| *span = grid.span(row, word));
-                    let both = S::cut(|row| spans[row].open).zip(S::cut(|row| spans[row].safe));
+                    let both = Block::cut(|row| spans[row].open).zip(Block::cut(|row| spans[row].safe));
                     self.tiles.extend(both.map(|(open, safe)| Layers { open, safe }).take(count));
                 }
-                if self.tiles.len() - checked > 8192 {
-                    checked = self.tiles.len();
-                    limits.checkpoint()?;
-                }
+                meter.step(count)?;
             }
         }
         self.tiles.push(Layers::default());
@@ -117,7 +121,7 @@ impl<S: Square> TiledGrid<S> {
     }
 }
 
-impl<S: Square> Tiles<S> for TiledGrid<S> {
+impl Tiles for TiledGrid {
     #[inline(always)]
     fn map(&self) -> &Self {
         self
@@ -134,23 +138,23 @@ impl<S: Square> Tiles<S> for TiledGrid<S> {
     }
 
     #[inline(always)]
-    fn layers(&self, tile: usize) -> &Layers<S> {
+    fn layers(&self, tile: usize) -> &Layers {
         &self.tiles[tile]
     }
 
     #[inline(always)]
     fn locate(&self, at: Position) -> TileCell {
         TileCell {
-            tile: at.row / S::SIDE * self.tiles_across + at.column / S::SIDE,
-            row: at.row % S::SIDE,
-            column: at.column % S::SIDE,
+            tile: at.row / TILE * self.tiles_across + at.column / TILE,
+            row: at.row % TILE,
+            column: at.column % TILE,
         }
     }
 
     #[inline(always)]
     fn corner(&self, tile: usize) -> Position {
         let (tile, across) = (tile as u32, self.tiles_across as u32);
-        Position::new((tile / across) as usize * S::SIDE, (tile % across) as usize * S::SIDE)
+        Position::new((tile / across) as usize * TILE, (tile % across) as usize * TILE)
     }
 
     #[inline(always)]
@@ -168,7 +172,7 @@ impl<S: Square> Tiles<S> for TiledGrid<S> {
 impl TiledGrid {
     pub fn set(&mut self, at: Position, to: Option<Cell>) {
         let cell = self.locate(at);
-        let (Layers { open, safe }, bit) = (&mut self.tiles[cell.tile], cell.block::<Block>());
+        let (Layers { open, safe }, bit) = (&mut self.tiles[cell.tile], cell.block());
         for (plane, is_set) in [(open, to != Some(Cell::Wall)), (safe, to == Some(Cell::Safe))] {
             *plane = if is_set { *plane | bit } else { plane.without(bit) };
         }
@@ -184,8 +188,8 @@ impl TiledGrid {
 
 /// A front runs down a column or a diagonal. If the stride of either were a multiple of a power of two, all its
 /// tiles would compete for the same few cache lines.
-fn tiles_across(grid: &Grid, side: usize) -> usize {
-    match grid.columns() / side + 1 {
+fn tiles_across(grid: &Grid) -> usize {
+    match grid.columns() / TILE + 1 {
         few @ ..30 => few,
         many => (many + 2).next_multiple_of(4) - 2,
     }

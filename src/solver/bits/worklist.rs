@@ -1,5 +1,7 @@
 //! A queue that holds each tile at most once, so that its size is known in advance.
 
+use crate::grid::{OutOfMemory, memory};
+
 #[derive(Default)]
 pub struct Worklist {
     /// A ring whose length is a power of two, with at least one slot to spare.
@@ -10,8 +12,9 @@ pub struct Worklist {
 }
 
 impl Worklist {
-    pub fn new(tiles: usize) -> Self {
-        Self { slots: vec![0; (tiles + 1).next_power_of_two()], is_listed: vec![false; tiles], head: 0, tail: 0 }
+    pub fn new(tiles: usize) -> Result<Self, OutOfMemory> {
+        let slots = memory::zeroed((tiles + 1).next_power_of_two())?;
+        Ok(Self { slots, is_listed: memory::zeroed(tiles)?, head: 0, tail: 0 })
     }
 
     /// An upper bound on the memory for each tile.

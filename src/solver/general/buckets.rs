@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::solver::limits::Stopped;
+use crate::solver::failure::Failure;
 use crate::solver::meter::Meter;
 
 const RING: usize = 256;
@@ -32,7 +32,7 @@ impl<T> Buckets<T> {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, key: u64, item: T, meter: &mut Meter<'_>) -> Result<(), Stopped> {
+    pub fn push(&mut self, key: u64, item: T, meter: &mut Meter<'_>) -> Result<(), Failure> {
         debug_assert!(key - self.key < RING as u64);
         let index = key as usize % RING;
         let bucket = &mut self.ring[index];
@@ -89,9 +89,9 @@ impl<T> Buckets<T> {
 }
 
 #[cold]
-fn grow<T>(bucket: &mut VecDeque<T>, meter: &mut Meter<'_>) -> Result<(), Stopped> {
+fn grow<T>(bucket: &mut VecDeque<T>, meter: &mut Meter<'_>) -> Result<(), Failure> {
     let more = bucket.capacity().max(16);
     meter.take(more * size_of::<T>())?;
-    bucket.reserve_exact(more);
+    bucket.try_reserve_exact(more)?;
     Ok(())
 }

@@ -6,8 +6,8 @@ use super::sweeps::Sweeps;
 use crate::grid::{Grid, Position, Step};
 use crate::query::Moves;
 use crate::solver::context::Context;
-use crate::solver::limits::Stopped;
-use crate::solver::meter::Meter;
+use crate::solver::failure::Failure;
+use crate::solver::meter::{Meter, PIECE};
 use crate::solver::simd::Cpu;
 use crate::solver::tiling::{SIDE, Tiling, corner_of};
 
@@ -15,8 +15,8 @@ use crate::solver::tiling::{SIDE, Tiling, corner_of};
 pub const GOAL: u32 = UNREACHED - 1;
 /// In place of a level. The values just above it are free for a search to close cells with.
 pub const WALL: u32 = TOO_MUCH + 1;
-/// The cells looked around between two checkpoints.
-const STRETCH: u32 = 4096;
+/// What the levels of a whole tile take.
+pub const TILE_BYTES: usize = SIDE * SIDE * size_of::<u32>();
 
 /// An index into [`Cells`]: the slot of its tile, its row there, and its column.
 pub type CellId = u32;
@@ -44,7 +44,6 @@ pub struct View<'a, 'm> {
     floor: Option<u32>,
     /// A cell that counts as safe.
     free: Option<Position>,
-    until_checkpoint: u32,
 }
 
 /// Some steps from a cell, and the cells that they lead to.
@@ -103,18 +102,18 @@ impl<'a, 'm> View<'a, 'm> {
         (moves, free): (Moves, Option<Position>),
         swept: Option<&'a Sweeps>,
         Context { cpu, map, meter, .. }: &'a mut Context<'m>,
-    ) -> Result<Self, Stopped> {
+    ) -> Result<Self, Failure> {
         let (cpu, grid) = (*cpu, map.grid());
         let bits = |count: usize| count.min(SIDE).next_power_of_two().ilog2();
         (cells.row_bits, cells.column_bits) = (bits(grid.size().0), bits(grid.size().1));
         cells.levels.clear();
         cells.costs.clear();
         cells.tiling.reset(grid.size(), meter)?;
-        Ok(Self { cells, meter, moves, cpu, grid, swept, floor: None, free, until_checkpoint: STRETCH })
+        Ok(Self { cells, meter, moves, cpu, grid, swept, floor: None, free })
     }
 
     #[inline(always)]
-    pub fn cell(&mut self, at: Position) -> Result<CellId, Stopped> {
+    pub fn cell(&mut self, at: Position) -> Result<CellId, Failure> {
         if !self.cells.tiling.contains(at) {
             return Ok(OUTSIDE);
         }
@@ -124,14 +123,14 @@ impl<'a, 'm> View<'a, 'm> {
 
     /// Gives each cell a lower bound for its level, which is exact on every safest walk. `damage` is the least, and
     /// every cell with a level below `floor` has been followed.
-    pub fn settle(&mut self, Levels { damage, floor }: Levels) -> Result<(), Stopped> {
+    pub fn settle(&mut self, Levels { damage, floor }: Levels) -> Result<(), Failure> {
         self.floor = Some(floor);
-        for (levels, costs) in self.cells.levels.chunks_mut(1 << 18).zip(self.cells.costs.chunks(1 << 18)) {
+        for (levels, costs) in self.cells.levels.chunks_mut(PIECE).zip(self.cells.costs.chunks(PIECE)) {
             self.cpu.run_plain(
                 #[inline(always)]
                 || to_bounds(levels, costs, damage, floor),
             );
-            self.meter.limits.checkpoint()?;
+            self.meter.pass(size_of_val(levels))?;
         }
         Ok(())
     }
@@ -142,8 +141,8 @@ impl<'a, 'm> View<'a, 'm> {
         &mut self,
         cell: CellId,
         wanted: impl Fn(u32) -> bool,
-    ) -> Result<Steps<STEPS>, Stopped> {
-        self.tick()?;
+    ) -> Result<Steps<STEPS>, Failure> {
+        self.meter.step(1)?;
         let (height, width) = (1_u32 << self.cells.row_bits, 1_u32 << self.cells.column_bits);
         let (row, column) = self.cells.place(cell);
         let mut around: [CellId; STEPS] = std::array::from_fn(|step| {
@@ -166,19 +165,8 @@ impl<'a, 'm> View<'a, 'm> {
         Ok(Steps { set: steps, around })
     }
 
-    /// Counts a little work, and now and then asks whether to go on.
-    #[inline(always)]
-    pub fn tick(&mut self) -> Result<(), Stopped> {
-        self.until_checkpoint -= 1;
-        if self.until_checkpoint == 0 {
-            self.until_checkpoint = STRETCH;
-            self.meter.limits.checkpoint()?;
-        }
-        Ok(())
-    }
-
     #[inline(never)]
-    fn around_edge<const STEPS: usize>(&mut self, cell: CellId) -> Result<[CellId; STEPS], Stopped> {
+    fn around_edge<const STEPS: usize>(&mut self, cell: CellId) -> Result<[CellId; STEPS], Failure> {
         let (at, mut cells) = (self.cells.position(cell), [OUTSIDE; STEPS]);
         for (next, step) in cells.iter_mut().zip(Step::ALL) {
             *next = self.cell(step.from(at))?;
@@ -187,7 +175,7 @@ impl<'a, 'm> View<'a, 'm> {
     }
 
     #[inline(never)]
-    fn add_tile(&mut self, corner: Position) -> Result<usize, Stopped> {
+    fn add_tile(&mut self, corner: Position) -> Result<usize, Failure> {
         self.cpu.run_plain(
             #[inline(always)]
             || self.fill_in(corner),
@@ -195,12 +183,10 @@ impl<'a, 'm> View<'a, 'm> {
     }
 
     #[inline(always)]
-    fn fill_in(&mut self, corner: Position) -> Result<usize, Stopped> {
+    fn fill_in(&mut self, corner: Position) -> Result<usize, Failure> {
         let Cells { tiling, levels, costs, row_bits, column_bits } = &mut *self.cells;
         let (width, area) = (1 << *column_bits, 1 << (*row_bits + *column_bits));
-        if tiling.corners.len() % 16 == 15 {
-            self.meter.limits.checkpoint()?;
-        }
+        self.meter.pass(area * size_of::<u32>())?;
         self.meter.reserve(levels, area, area * tiling.most())?;
         self.meter.reserve(costs, area, area * tiling.most())?;
         let slot = tiling.add(corner, self.meter)?;

@@ -6,8 +6,7 @@
 use super::buckets::Buckets;
 use super::cells::{CellId, GOAL, View, WALL};
 use super::levels::{Levels, TOO_MUCH, Task, UNREACHED};
-use crate::solver::context::Failure;
-use crate::solver::limits::Stopped;
+use crate::solver::failure::Failure;
 
 /// The goals' side goes no further, so that what it writes stays clear of the other values.
 const MAX_FROM_GOALS: u64 = 1 << 30;
@@ -67,7 +66,7 @@ pub fn search<const STEPS: usize>(
 
 impl Dial<'_, '_, '_> {
     /// Follows about `most` cells of one side, while the other is at the level `other`. Returns how many.
-    fn follow<const STEPS: usize, const IS_BACK: bool>(&mut self, most: usize, other: u64) -> Result<usize, Stopped> {
+    fn follow<const STEPS: usize, const IS_BACK: bool>(&mut self, most: usize, other: u64) -> Result<usize, Failure> {
         let wanted = |level| if IS_BACK { level < WALL || level == UNREACHED } else { level > WALL };
         let mut count = 0;
         loop {
@@ -91,7 +90,7 @@ impl Dial<'_, '_, '_> {
 
     /// Steps from the level `before` onto a `cell` that is free, or is the other side's.
     #[inline(always)]
-    fn reach<const IS_BACK: bool>(&mut self, cell: CellId, before: u32) -> Result<(), Stopped> {
+    fn reach<const IS_BACK: bool>(&mut self, cell: CellId, before: u32) -> Result<(), Failure> {
         let level = (before + u32::from(self.view.cells.costs[cell as usize])).min(TOO_MUCH);
         let known = &mut self.view.cells.levels[cell as usize];
         if *known != UNREACHED {

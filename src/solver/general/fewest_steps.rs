@@ -7,10 +7,9 @@ use super::cells::{CellId, View, WALL};
 use super::levels::{TOO_MUCH, UNREACHED};
 use super::nearest_first::NearestFirst;
 use crate::grid::{Position, Step};
-use crate::query::{QueryError, ResolvedQuery};
+use crate::question::Question;
 use crate::solution::Path;
-use crate::solver::context::Failure;
-use crate::solver::limits::Stopped;
+use crate::solver::failure::Failure;
 
 /// The walks that are kept before the search gives up: a few seconds' work, and 1 GiB.
 const MAX_WALKS: usize = 1 << 27;
@@ -48,7 +47,7 @@ pub struct Walks {
 pub struct FewestSteps<'s, 'a, 'm> {
     pub view: &'s mut View<'a, 'm>,
     pub buffers: &'s mut Walks,
-    pub query: &'s ResolvedQuery<'s>,
+    pub question: &'s Question,
 }
 
 impl FewestSteps<'_, '_, '_> {
@@ -56,7 +55,7 @@ impl FewestSteps<'_, '_, '_> {
     pub fn run<const STEPS: usize>(mut self, health: Option<u32>) -> Result<Path, Failure> {
         // Without a limit no cell is reached twice, and a healthy walker needs no more than that.
         let path = self.within::<STEPS>(None)?;
-        if health.is_some_and(|health| path.damage >= health) {
+        if health.is_some_and(|health| path.damage >= health.into()) {
             return self.within::<STEPS>(health);
         }
         Ok(path)
@@ -67,8 +66,8 @@ impl FewestSteps<'_, '_, '_> {
         waiting.iter_mut().chain([layer, next_layer]).for_each(Vec::clear);
         seen.clear();
         trail.clear();
-        let (query, start) = (self.query, self.view.cell(self.query.start)?);
-        let mut goals = NearestFirst::new(query.goals(), |goal| remaining::<STEPS>(goal, query.start).into());
+        let (question, start) = (self.question, self.view.cell(self.question.start())?);
+        let mut goals = NearestFirst::new(question.goals(), |goal| remaining::<STEPS>(goal, question.start()).into())?;
         let mut estimate = 0;
         loop {
             if self.buffers.waiting.iter().all(Vec::is_empty) {
@@ -95,12 +94,12 @@ impl FewestSteps<'_, '_, '_> {
                 for index in 0..self.buffers.layer.len() {
                     let walk = self.buffers.layer[index];
                     if walk.cell == start && health.is_none_or(|health| walk.damage < health) {
-                        return Ok(self.trace(walk)?);
+                        return self.trace(walk);
                     }
                     self.extend::<STEPS>(walk, estimate, health)?;
                 }
                 if health.is_some() && self.buffers.trail.len() > MAX_WALKS {
-                    return Err(QueryError::TOO_HARD.into());
+                    return Err(Failure::TooHard);
                 }
             }
             estimate += 1;
@@ -108,7 +107,7 @@ impl FewestSteps<'_, '_, '_> {
     }
 
     /// Takes the walks of `bucket` with the fewest steps, and keeps the best from each cell. False if there are none.
-    fn gather_layer(&mut self, bucket: usize) -> Result<bool, Stopped> {
+    fn gather_layer(&mut self, bucket: usize) -> Result<bool, Failure> {
         let Walks { seen, waiting, layer, next_layer, .. } = &mut *self.buffers;
         let Some(&Walk { steps, .. }) = next_layer.first().or(waiting[bucket].last()) else { return Ok(false) };
         let missing = self.view.cells.levels.len() - seen.len();
@@ -116,7 +115,7 @@ impl FewestSteps<'_, '_, '_> {
         seen.extend(std::iter::repeat_n((UNREACHED, 0), missing));
         layer.clear();
         while let Some(walk) = next_layer.pop().or_else(|| waiting[bucket].pop_if(|walk| walk.steps == steps)) {
-            self.view.tick()?;
+            self.view.meter.step(1)?;
             let (least, index) = &mut seen[walk.cell as usize];
             if let Some(rival) = layer.get_mut(*index as usize).filter(|rival| rival.cell == walk.cell) {
                 *rival = walk.min(*rival);
@@ -128,7 +127,7 @@ impl FewestSteps<'_, '_, '_> {
         Ok(true)
     }
 
-    fn extend<const STEPS: usize>(&mut self, walk: Walk, estimate: u32, health: Option<u32>) -> Result<(), Stopped> {
+    fn extend<const STEPS: usize>(&mut self, walk: Walk, estimate: u32, health: Option<u32>) -> Result<(), Failure> {
         let Walks { seen, waiting, next_layer, trail, .. } = &mut *self.buffers;
         // With no limit, a longer walk is never of use.
         seen[walk.cell as usize].0 = if health.is_some() { walk.damage } else { 0 };
@@ -144,7 +143,7 @@ impl FewestSteps<'_, '_, '_> {
                 continue;
             }
             let (diagonals, steps) = (walk.diagonals + u32::from(step.is_diagonal()), walk.steps + 1);
-            let later = steps + remaining::<STEPS>(step.from(at), self.query.start);
+            let later = steps + remaining::<STEPS>(step.from(at), self.question.start());
             let list = if later == estimate { &mut *next_layer } else { &mut waiting[later as usize % 3] };
             self.view.meter.push(
                 list,
@@ -154,15 +153,14 @@ impl FewestSteps<'_, '_, '_> {
         Ok(())
     }
 
-    fn trace(&mut self, Walk { damage, mut link, steps, .. }: Walk) -> Result<Path, Stopped> {
-        self.view.meter.limits.hold_result(steps as usize)?;
-        let (mut letters, mut end) = (String::with_capacity(steps as usize), self.query.start);
+    fn trace(&mut self, Walk { damage, mut link, steps, .. }: Walk) -> Result<Path, Failure> {
+        let (mut letters, mut end) = (self.view.meter.letters(steps as usize)?, self.question.start());
         while let Some(step) = link.step {
-            self.view.tick()?;
+            self.view.meter.step(1)?;
             letters.push(step.letter());
             (end, link) = (step.from(end), self.buffers.trail[link.rest as usize]);
         }
-        Ok(Path { start: self.query.start, end, damage, letters })
+        Ok(Path { start: self.question.start(), end, damage: damage.into(), letters })
     }
 }
 

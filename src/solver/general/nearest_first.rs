@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::grid::Position;
+use crate::grid::{OutOfMemory, Position, memory};
 
 pub struct NearestFirst<'a> {
     goals: &'a [Position],
@@ -12,8 +12,9 @@ pub struct NearestFirst<'a> {
 }
 
 impl<'a> NearestFirst<'a> {
-    pub fn new(goals: &'a [Position], distance: impl Fn(Position) -> u64) -> Self {
-        Self { goals, heap: goals.iter().enumerate().map(|(index, &goal)| Reverse((distance(goal), index))).collect() }
+    pub fn new(goals: &'a [Position], distance: impl Fn(Position) -> u64) -> Result<Self, OutOfMemory> {
+        let entries = goals.iter().enumerate().map(|(index, &goal)| Reverse((distance(goal), index)));
+        Ok(Self { goals, heap: memory::collect(entries)?.into() })
     }
 
     pub fn next_distance(&self) -> Option<u64> {

@@ -1,13 +1,20 @@
 //! Cuts a reach out of the levels that Dial's algorithm has found.
 
-use super::cells::Cells;
+use super::cells::{Cells, TILE_BYTES};
+use super::levels::TOO_MUCH;
 use crate::grid::Position;
-use crate::solution::{Field, Reach};
-use crate::solver::limits::{Limits, Stopped, reallocate};
+use crate::solution::Field;
+use crate::solver::failure::Failure;
+use crate::solver::meter::Meter;
 
-/// The cells whose levels are below `health`.
+/// The origin and the healths of the rectangle around the cells whose levels are below `health`.
 #[inline(always)]
-pub fn gather(cells: &Cells, start: Position, health: u32, limits: &mut dyn Limits) -> Result<Reach, Stopped> {
+pub fn gather(
+    cells: &Cells,
+    start: Position,
+    health: u32,
+    meter: &mut Meter<'_>,
+) -> Result<(Position, Field), Failure> {
     let (mut first, mut end) = (Position::new(usize::MAX, usize::MAX), Position::default());
     for (slot, corner) in cells.tiling.corners.iter().enumerate() {
         cells.for_each_row(
@@ -23,12 +30,11 @@ pub fn gather(cells: &Cells, start: Position, health: u32, limits: &mut dyn Limi
                 }
             },
         );
-        limits.checkpoint()?;
+        meter.pass(TILE_BYTES)?;
     }
-    let (rows, columns, mut values) =
-        (end.row.saturating_sub(first.row), end.column.saturating_sub(first.column), Vec::new());
-    limits.hold_result(rows * columns * size_of::<u32>())?;
-    reallocate(&mut values, rows * columns, Field::NO_ROUTE, limits)?;
+    let (rows, columns) = (end.row.saturating_sub(first.row), end.column.saturating_sub(first.column));
+    let (mut values, mut is_too_much) = (meter.result(rows * columns)?, false);
+    meter.fill_up(&mut values, rows * columns, Field::NO_ROUTE)?;
     for (slot, corner) in cells.tiling.corners.iter().enumerate() {
         cells.for_each_row(
             slot,
@@ -39,11 +45,16 @@ pub fn gather(cells: &Cells, start: Position, health: u32, limits: &mut dyn Limi
                     let healths = &mut values[(row - first.row) * columns..][left - first.column..columns];
                     for (least, &level) in healths.iter_mut().zip(&levels[left - corner.column..]) {
                         *least = if level < health { level + 1 } else { Field::NO_ROUTE };
+                        is_too_much |= level < health && level == TOO_MUCH;
                     }
                 }
             },
         );
-        limits.checkpoint()?;
+        meter.pass(TILE_BYTES)?;
     }
-    Ok(Reach { origin: if rows == 0 { start } else { first }, healths: Field { columns, values } })
+    if is_too_much {
+        Err(Failure::TooMuchDamage)
+    } else {
+        Ok((if rows == 0 { start } else { first }, Field { columns, values }))
+    }
 }

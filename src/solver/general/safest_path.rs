@@ -7,9 +7,9 @@ use super::buckets::Buckets;
 use super::cells::{CellId, View, WALL};
 use super::nearest_first::NearestFirst;
 use crate::grid::{Position, Step};
-use crate::query::ResolvedQuery;
+use crate::question::Question;
 use crate::solution::Path;
-use crate::solver::limits::Stopped;
+use crate::solver::failure::Failure;
 
 /// A cell that is done with has, in place of its level, this plus the step that leads on from it.
 const LEADS_ON: u32 = WALL + 1;
@@ -41,23 +41,22 @@ static NEEDLESS: [[u8; 256]; 9] = {
     table
 };
 
-/// Finds no path if `damage` is less than the least.
+/// `damage` is the least.
 pub fn search<const STEPS: usize>(
     view: &mut View<'_, '_>,
     queue: &mut Buckets<Entry>,
-    query: &ResolvedQuery<'_>,
+    question: &Question,
     damage: u32,
-) -> Result<Option<Path>, Stopped> {
-    let remaining = |at: Position| at.length_to(query.start, STEPS == 8);
-    let mut goals = NearestFirst::new(query.goals(), remaining);
+) -> Result<Path, Failure> {
+    let remaining = |at: Position| at.length_to(question.start(), STEPS == 8);
+    let mut goals = NearestFirst::new(question.goals(), remaining)?;
     queue.clear(view.meter);
     loop {
         // The key is a walk's length so far plus what remains at least. Taking the newest keeps a walk going straight.
         let Some(Entry { cell, step, siblings }) = queue.pop_newest() else {
             if !queue.advance(goals.next_distance().unwrap_or(u64::MAX), view.meter) {
-                view.tick()?;
-                let Some(goal) = goals.pop() else { return Ok(None) };
-                let goal = view.cell(goal)?;
+                view.meter.step(1)?;
+                let goal = view.cell(goals.pop().expect("the levels came from the start"))?;
                 if view.cells.levels[goal as usize] == damage {
                     queue.push(
                         queue.key,
@@ -75,8 +74,8 @@ pub fn search<const STEPS: usize>(
         view.cells.levels[cell as usize] = LEADS_ON + u32::from(step);
         // At a dead end this may wrap, to a level that no cell has.
         let (at, before) = (view.cells.position(cell), level.wrapping_sub(view.cells.costs[cell as usize].into()));
-        if at == query.start {
-            return trace(view, query.start, damage, (queue.key / Step::Up.length()) as usize).map(Some);
+        if at == question.start() {
+            return trace(view, question.start(), damage, (queue.key / Step::Up.length()) as usize);
         }
         let length = queue.key - remaining(at);
         let mut steps = view.steps::<STEPS>(cell, |level| level == before)?;
@@ -91,14 +90,13 @@ pub fn search<const STEPS: usize>(
     }
 }
 
-fn trace(view: &mut View<'_, '_>, start: Position, damage: u32, most_steps: usize) -> Result<Path, Stopped> {
-    view.meter.limits.hold_result(most_steps)?;
-    let (mut letters, mut at) = (String::with_capacity(most_steps), start);
+fn trace(view: &mut View<'_, '_>, start: Position, damage: u32, most_steps: usize) -> Result<Path, Failure> {
+    let (mut letters, mut at) = (view.meter.letters(most_steps)?, start);
     loop {
-        view.tick()?;
+        view.meter.step(1)?;
         let cell = view.cell(at)?;
         let Some(step) = Step::ALL.get((view.cells.levels[cell as usize] - LEADS_ON) as usize) else {
-            return Ok(Path { start, end: at, damage, letters });
+            return Ok(Path { start, end: at, damage: damage.into(), letters });
         };
         letters.push(step.letter());
         at = step.from(at);

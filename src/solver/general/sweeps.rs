@@ -1,32 +1,26 @@
-//! Finds the same levels as Dial's algorithm, 16 cells at a time, or gives up.
+//! Finds the same levels as Dial's algorithm, 16 cells at a time, or declines.
 //!
 //! It is Dijkstra's algorithm on tiles. A visit relaxes a whole tile, and a changed edge queues the tile beyond it,
-//! by the least level that changed.
+//! by the least estimate that changed: a cell's level, and the aim's bound on the rest of the way.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::levels::{TOO_MUCH, Task, UNREACHED};
-use super::swept_tile::{SweptTile, TooDeep};
-use crate::grid::{Grid, Position, Step};
+use super::swept_tile::{Edge, SweptTile, TooDeep};
+use crate::grid::{Grid, Position, Step, memory};
 use crate::query::Moves;
-use crate::solver::context::Failure;
-use crate::solver::limits::Stopped;
+use crate::solver::failure::Failure;
 use crate::solver::meter::Meter;
 use crate::solver::simd::{Cpu, Kernel, Rows, Vector};
-use crate::solver::tiling::{SIDE, Tiling, corner_of, tiles_in};
+use crate::solver::tiling::{SIDE, Tiling, corner_of};
 
 /// The sweeps that a tile may take on average. Dial's algorithm is quicker on a grid that is more winding than that.
 const SWEEPS_A_TILE: usize = 160;
 /// What one sweep costs, in cells of Dial's algorithm.
 const SWEEP_COST: usize = 32;
-/// When the search hands over, the other tiles make room for Dial's algorithm.
+/// When the search declines, the other tiles make room for Dial's algorithm.
 const KEPT_TILES: usize = 8;
-
-/// False for a grid so thin that most of each tile would be empty.
-pub fn suits_sweeps((rows, columns): (usize, usize)) -> bool {
-    rows.min(columns) >= 8 && tiles_in((rows, columns)) * size_of::<SweptTile>() <= rows * columns * 6 + (1 << 20)
-}
 
 #[derive(Default)]
 pub struct Sweeps {
@@ -34,6 +28,8 @@ pub struct Sweeps {
     /// By slot. Those of earlier searches are used again. They are boxed so that growing copies none.
     #[allow(clippy::vec_box)]
     tiles: Vec<Box<SweptTile>>,
+    /// Each waiting tile's estimate, its distance from a goal, and its corner.
+    queue: BinaryHeap<Reverse<(u64, usize, usize, usize)>>,
 }
 
 impl Sweeps {
@@ -61,7 +57,7 @@ impl Sweeps {
     }
 }
 
-/// Finds the least level of a goal or [`UNREACHED`], or else hands over to Dial's algorithm.
+/// Finds the least level of a goal or [`UNREACHED`], or else declines.
 pub struct Sweeping<'a, 'm> {
     pub sweeps: &'a mut Sweeps,
     pub grid: &'a Grid,
@@ -95,23 +91,28 @@ impl Sweeping<'_, '_> {
     #[inline(always)]
     fn visit_all<V: Vector>(&mut self) -> Result<Option<u32>, Failure> {
         let task = self.task;
-        let (sources, goals) = (ByTile::new(task.sources), ByTile::new(task.goals));
+        let (sources, goals) = (ByTile::new(task.sources)?, ByTile::new(task.goals)?);
         // Among equals, the tile nearest to a goal goes first, which crosses a safe area without flooding it.
         let target = task.goals.iter().min_by_key(|goal| goal.steps_to(task.sources[0])).map(|&goal| corner_of(goal));
-        let entry = |level, corner: Position| {
-            Reverse((level, target.map_or(0, |target| target.steps_to(corner)), corner.row, corner.column))
+        let entry = |estimate, corner: Position| {
+            Reverse((estimate, target.map_or(0, |target| target.steps_to(corner)), corner.row, corner.column))
         };
-        let mut queue: BinaryHeap<_> = sources.corners().map(|corner| entry(0, corner)).collect();
+        self.sweeps.queue.clear();
+        sources.corners().try_for_each(|corner| self.meter.push_onto_heap(&mut self.sweeps.queue, entry(0, corner)))?;
         let (mut best, mut spent) = (UNREACHED, 0);
-        while let Some(Reverse((level, _, row, column))) = queue.pop()
-            && !task.is_settled(level, best)
+        while let Some(Reverse((estimate, _, row, column))) = self.sweeps.queue.pop()
+            && !task.is_settled(estimate, best)
         {
             let corner = Position::new(row, column);
+            let base = lowest_level(&task, estimate, corner);
+            if base >= u64::from(TOO_MUCH - u32::from(u16::MAX)) {
+                return Ok(None);
+            }
             let known = self.sweeps.tiling.slot(corner);
             let slot = known.map_or_else(|| self.add_tile(corner), Ok)?;
             if known.is_none() {
                 let (extent, tile) = (self.sweeps.tiling.extent(corner), &mut self.sweeps.tiles[slot]);
-                tile.lay_out::<V>(self.grid, self.moves, corner, extent, level);
+                tile.lay_out::<V>(self.grid, self.moves, corner, extent, base as u32);
                 sources.within(corner).for_each(|(row, column)| tile.start_at(row, column, task.free.is_some()));
             }
             if self.sweeps.tiles[slot].has_news == [false; 4] {
@@ -119,8 +120,9 @@ impl Sweeping<'_, '_> {
             }
             let Ok(()) = self.receive(slot, corner) else { return Ok(None) };
             let (allowed, tile) = (SWEEPS_A_TILE * self.sweeps.tiling.corners.len(), &mut self.sweeps.tiles[slot]);
-            spent += tile.relax::<V>(self.moves, allowed - spent).unwrap_or(allowed);
-            if spent >= allowed || level >= TOO_MUCH - u32::from(u16::MAX) {
+            let sweeps = tile.relax::<V>(self.moves, allowed - spent).unwrap_or(allowed);
+            spent += sweeps;
+            if spent >= allowed {
                 return Ok(None);
             }
             if spent * SWEEP_COST > self.effort {
@@ -128,27 +130,24 @@ impl Sweeping<'_, '_> {
             }
             best = goals.within(corner).map(|(row, column)| tile.level(row, column)).fold(best, u32::min);
             for (side, beyond) in neighbours(&self.sweeps.tiling, corner) {
-                let changed = self.sweeps.tiles[slot].publish(side);
-                if changed != UNREACHED {
-                    queue.push(entry(changed, beyond));
+                if let Some(estimate) = least_estimate(&task, &self.sweeps.tiles[slot].publish(side), corner, side) {
+                    self.meter.push_onto_heap(&mut self.sweeps.queue, entry(estimate, beyond))?;
                     if let Some(other) = self.sweeps.tiling.slot(beyond) {
                         self.sweeps.tiles[other].has_news[side.opposite() as usize] = true;
                     }
                 }
             }
-            if self.sweeps.tiling.corners.len() > 1 {
-                self.meter.limits.checkpoint()?;
-            }
+            self.meter.step(sweeps * SWEEP_COST)?;
         }
         Ok(Some(best))
     }
 
-    fn add_tile(&mut self, corner: Position) -> Result<usize, Stopped> {
-        let Sweeps { tiling, tiles } = &mut *self.sweeps;
+    fn add_tile(&mut self, corner: Position) -> Result<usize, Failure> {
+        let Sweeps { tiling, tiles, .. } = &mut *self.sweeps;
         if tiles.len() == tiling.corners.len() {
             self.meter.reserve(tiles, 1, tiling.most())?;
             self.meter.take(size_of::<SweptTile>())?;
-            tiles.push(bytemuck::zeroed_box());
+            tiles.push(bytemuck::try_zeroed_box().map_err(|()| Failure::OutOfMemory)?);
         }
         tiling.add(corner, self.meter)
     }
@@ -156,7 +155,7 @@ impl Sweeping<'_, '_> {
     /// Gives a tile those of its neighbours' edges that have changed.
     #[inline(always)]
     fn receive(&mut self, slot: usize, corner: Position) -> Result<(), TooDeep> {
-        let Sweeps { tiling, tiles } = &mut *self.sweeps;
+        let Sweeps { tiling, tiles, .. } = &mut *self.sweeps;
         let has_news = std::mem::take(&mut tiles[slot].has_news);
         for (side, beyond) in neighbours(tiling, corner).filter(|&(side, _)| has_news[side as usize]) {
             if let Some(Ok([tile, other])) = tiling.slot(beyond).map(|other| tiles.get_disjoint_mut([slot, other])) {
@@ -165,6 +164,34 @@ impl Sweeping<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// Of the `changed` levels on one `side` of the tile at `corner`.
+#[inline(always)]
+fn least_estimate(task: &Task<'_>, changed: &Edge, corner: Position, side: Step) -> Option<u64> {
+    let least = changed.iter().fold(UNREACHED, |least, &level| least.min(level));
+    if least == UNREACHED || task.cheapest == 0 {
+        return (least != UNREACHED).then_some(least.into());
+    }
+    let (top, left) = (corner.row as f64, corner.column as f64);
+    let (depth, is_row) =
+        (if matches!(side, Step::Down | Step::Right) { (SIDE - 1) as f64 } else { 0.0 }, side <= Step::Down);
+    let mut estimates = [0.0; SIDE + 2];
+    for ((estimate, &level), along) in estimates.iter_mut().zip(changed).zip(-1..) {
+        let (down, across) = if is_row { (depth, f64::from(along)) } else { (f64::from(along), depth) };
+        let rest = task.before_goal(top + down, left + across);
+        *estimate = if level == UNREACHED { f64::MAX } else { f64::from(level as i32) + rest };
+    }
+    // Numbers from 0 up are in the same order as their bits, whose minimum is vectorised.
+    estimates.iter().map(|estimate| estimate.to_bits()).min().map(|bits| f64::from_bits(bits) as u64)
+}
+
+/// Estimates only rise, so no later level in the tile at `corner`, or in its ring, is below this.
+#[inline(always)]
+fn lowest_level(task: &Task<'_>, estimate: u64, corner: Position) -> u64 {
+    let [rows, columns] = [corner.row, corner.column].map(|line| [line as f64 - 1.0, (line + SIDE) as f64]);
+    let rests = rows.into_iter().flat_map(|row| columns.map(|column| task.before_goal(row, column) as u64));
+    estimate.saturating_sub(rests.max().unwrap_or(0))
 }
 
 #[inline(always)]
@@ -181,11 +208,11 @@ fn neighbours(tiling: &Tiling, corner: Position) -> impl Iterator<Item = (Step, 
 struct ByTile(Vec<u64>);
 
 impl ByTile {
-    fn new(positions: &[Position]) -> Self {
-        let mut keys: Vec<_> = positions.iter().map(|&at| Self::key(at)).collect();
+    fn new(positions: &[Position]) -> Result<Self, Failure> {
+        let mut keys = memory::collect(positions.iter().map(|&at| Self::key(at)))?;
         keys.sort_unstable();
         keys.dedup();
-        Self(keys)
+        Ok(Self(keys))
     }
 
     /// The tile's row and column in 26 bits each, and the cell's within it in 6 each.

@@ -156,19 +156,21 @@ impl SweptTile {
         if is_too_deep { Err(TooDeep) } else { Ok(()) }
     }
 
-    /// Updates the edge on `side`. Returns the least of its levels that have changed, or [`UNREACHED`].
+    /// Updates the edge on `side`. Returns those of its levels that have changed, with [`UNREACHED`] for the others.
     #[inline(always)]
-    pub fn publish(&mut self, side: Step) -> u32 {
-        let (mut edge, mut least) = ([0; SIDE + 2], UNREACHED);
+    pub fn publish(&mut self, side: Step) -> Edge {
+        let mut edge = [0; SIDE + 2];
         for (health, offset) in edge.iter_mut().zip(self.line(side, 1)) {
             *health = words(&self.health)[offset].into();
         }
-        for (level, &told) in edge.iter_mut().zip(&self.edges[side as usize]) {
+        for level in &mut edge {
             *level = self.level_of(*level as u16);
-            least = least.min(if *level < told { *level } else { UNREACHED });
         }
-        self.edges[side as usize] = edge;
-        least
+        let mut changed = std::mem::replace(&mut self.edges[side as usize], edge);
+        for (told, level) in changed.iter_mut().zip(edge) {
+            *told = if level < *told { level } else { UNREACHED };
+        }
+        changed
     }
 
     /// Sweeps until nothing changes, or `most` times. Returns how often that was.

@@ -3,52 +3,71 @@
 use fastrand::Rng;
 use proptest::prelude::*;
 
-use super::*;
 use crate::grid::Grid;
+use crate::solution::Solution;
 use crate::solver::bits::board;
-use crate::solver::limits::unlimited;
-use crate::solver::plan::Plan;
-use crate::solver::{Cpu, Map, Solver};
+use crate::solver::general::{General, Method};
+use crate::solver::{Cpu, Map, Solver, Unlimited};
 use crate::testing::oracle::{DamageMap, Question, Wanted};
 use crate::testing::questions::{ALL_MOVES, any_map, any_question};
 use crate::testing::{patterns, seeding::seeded};
 
-fn solve(solver: &mut Solver, grid: &Grid, method: Method, question: &Question) -> Solution {
+/// The walk and the field, unless the method declines.
+fn solve(solver: &mut Solver, grid: &Grid, method: Method, question: &Question) -> Option<Solution> {
     let (query, goals) = question.query();
-    let query = query.resolve(goals.as_deref(), grid.size()).unwrap();
-    unlimited(|limits| {
-        Ok(solver.with_context(Map::Plain(grid), limits, |searches, context| {
-            let solution = searches.run(context, Plan::General(method), &query).unwrap();
-            let field = query.include_field.then(|| General::default().field(context, method, &query).unwrap());
-            Solution { field, ..solution }
-        }))
+    let question = &crate::question::Question::new(query, goals);
+    let is_open = |&at: &_| question.damage_at(grid, at).is_some();
+    solver.with_context(Map::Plain(grid), &mut Unlimited, |searches, context| {
+        let mut solution = Solution::NO_ROUTE;
+        if is_open(&question.start()) && question.goals().iter().any(is_open) {
+            solution = searches.general.walk(context, method, question).unwrap()?;
+        }
+        let mut values = Vec::new();
+        if question.include_field {
+            General::default().field(context, method, question, &mut values).unwrap().then_some(())?;
+            solution.field = Some(crate::Field { columns: grid.columns(), values });
+        }
+        Some(solution)
     })
 }
 
-fn check(solver: &mut Solver, map: &DamageMap, question: &Question) -> Solution {
+/// Gives Dial's solution, and whether the sweeps found it too.
+fn check(solver: &mut Solver, map: &DamageMap, question: &Question) -> (Solution, bool) {
     let grid = map.grid();
     let planned = question.solve(solver, Map::Plain(&grid));
     assert_eq!(map.check_solution(question, &planned), Ok(()), "{question:?} on\n{grid}");
     assert_eq!(question.solve(&mut Solver::portable(), Map::Shared(&crate::SharedGrid::new(&grid))), planned);
 
-    let question = &Question { closest: false, reach: None, include_damage_field: false, ..question.clone() };
-    let expected = solve(solver, &grid, Method::Dial, question);
+    let (closest, reach, max_damage, include_damage_field, include_flow) = Default::default();
+    let question = &Question { closest, reach, max_damage, include_damage_field, include_flow, ..question.clone() };
+    let expected = solve(solver, &grid, Method::Dial, question).unwrap();
     assert_eq!(map.check_solution(question, &expected), Ok(()), "{question:?} on\n{grid}");
     let dilation = (grid.is_binary() && board::holds(&grid) && !question.free_start).then_some(Method::Dilation);
-    for method in [Method::Sweeps, Method::AStarFirst].into_iter().chain(dilation) {
+    // The sweeps aim only on a grid whose range of costs is known.
+    let (unaimed, mut is_swept) = (map.grid(), true);
+    grid.cost_range(|_| Ok::<_, ()>(())).unwrap();
+    for (method, grid) in
+        [(Method::Sweeps, &unaimed), (Method::Sweeps, &grid)].into_iter().chain(dilation.zip(Some(&grid)))
+    {
         for cpu in Cpu::available() {
             solver.cpu = cpu;
-            assert!(solve(solver, &grid, method, question) == expected, "{cpu:?}, {method:?}, {question:?} on\n{grid}");
+            let found = solve(solver, grid, method, question);
+            is_swept &= found.is_some();
+            assert!(
+                found.map_or(method == Method::Sweeps, |found| found == expected),
+                "{cpu:?}, {method:?}, {question:?} on\n{grid}"
+            );
         }
     }
-    expected
+    (expected, is_swept)
 }
 
 fn check_random(rows: usize, columns: usize, seed: u64) {
     let (solver, rng) = (&mut Solver::new(), &mut Rng::with_seed(seed));
     let map = any_map(rng, rows, columns);
     for _ in 0..3 {
-        check(solver, &map, &any_question(rng, &map));
+        let (_, is_swept) = check(solver, &map, &any_question(rng, &map));
+        assert!(is_swept || (map.cells.contains(&None) && rows * columns > 1000), "the sweeps declined an easy grid");
     }
 }
 
@@ -76,15 +95,19 @@ proptest! {
 }
 
 #[test]
-fn grids_on_which_the_sweeps_give_up() {
+fn grids_on_which_the_sweeps_decline() {
     let (solver, rng) = (&mut Solver::new(), &mut Rng::with_seed(1));
     let snake = patterns::snake_across(70, 64);
     // The first is too deep for 16 bits, and the second too winding.
     let deep = DamageMap::from_fn(70, 64, |row, column| (snake.at((row, column)) == 0).then_some(255));
-    for map in [deep, patterns::maze(rng, 129, 129).damage_map()] {
-        for moves in ALL_MOVES {
+    let slanting = patterns::staircase(129, 129);
+    let winding = DamageMap::from_fn(129, 129, |row, column| (slanting.at((row, column)) == 0).then(|| rng.u8(1..3)));
+    for (map, all_moves) in [(deep, &ALL_MOVES[..]), (winding, &ALL_MOVES[..2])] {
+        for &moves in all_moves {
             let question = Question::between((0, 0), (map.rows - 2, map.columns - 1));
-            check(solver, &map, &Question { moves, path: Wanted::LeastDamage, include_field: true, ..question });
+            let (_, is_swept) =
+                check(solver, &map, &Question { moves, path: Wanted::LeastDamage, include_field: true, ..question });
+            assert!(!is_swept, "{moves:?} on {} rows", map.rows);
         }
     }
 }
@@ -97,7 +120,8 @@ fn a_path_across_an_even_floor_turns_at_most_once() {
         for moves in ALL_MOVES {
             for path in [Wanted::LeastDamage, Wanted::FewestSteps { health: None }].repeat(3) {
                 let mut place = || (rng.usize(..70), rng.usize(..90));
-                let solution = check(solver, &map, &Question { moves, path, ..Question::between(place(), place()) });
+                let (solution, _) =
+                    check(solver, &map, &Question { moves, path, ..Question::between(place(), place()) });
                 assert!(solution.path().unwrap().as_bytes().chunk_by(u8::eq).count() <= 2, "{solution:?}");
             }
         }
@@ -114,7 +138,7 @@ fn near_ends_take_as_little_memory_on_a_large_map_as_on_a_small_one() {
             [(Method::Dial, Wanted::LeastDamage), (Method::Sweeps, Wanted::FewestSteps { health: Some(6) })]
         {
             let question = Question { goals: vec![(90, 90), (90, 80)], path, ..Question::between((80, 80), (0, 0)) };
-            assert_eq!(solve(&mut solver, &grid, method, &question).damage(), Some(5));
+            assert_eq!(solve(&mut solver, &grid, method, &question).unwrap().damage(), Some(5));
         }
         solver.bytes()
     };

@@ -1,65 +1,65 @@
-//! A priority queue of cells, or of tiles, by their levels. Its size is fixed, however many cells wait and however often they fall.
+//! A priority queue of cells, or of tiles. Its size is fixed, however many cells wait and however often their keys fall.
 //!
-//! A waiting cell is a bit in its block. A binary tree holds each block's least level, with the least of all at its root.
+//! A waiting cell is a bit in its block. A binary tree holds each block's first cell, with the first of all at its root.
 
-use super::window::refill;
-use crate::solver::limits::Stopped;
+use crate::solver::failure::Failure;
 use crate::solver::meter::Meter;
 
 const BLOCK: usize = u32::BITS as usize;
+const NONE: Entry = (f64::INFINITY.to_bits(), 0);
+
+/// The bits of a key, which are in the same order as keys from 0 up, and its cell.
+type Entry = (u64, usize);
 
 #[derive(Default, PartialEq)]
 pub struct Heap {
     waiting: Vec<u32>,
     /// The root is at 1, the children of a node are at twice its index, and the blocks make up the second half.
-    tree: Vec<f64>,
+    tree: Vec<Entry>,
 }
 
 impl Heap {
-    pub fn reset(&mut self, cells: usize, meter: &mut Meter<'_>) -> Result<(), Stopped> {
-        refill(&mut self.waiting, cells.div_ceil(BLOCK), 0, meter)?;
-        refill(&mut self.tree, 2 * self.waiting.len(), f64::INFINITY, meter)
+    pub fn reset(&mut self, cells: usize, meter: &mut Meter<'_>) -> Result<(), Failure> {
+        meter.refill(&mut self.waiting, cells.div_ceil(BLOCK), 0)?;
+        meter.refill(&mut self.tree, 2 * self.waiting.len(), NONE)
     }
 
-    /// Infinite if no cell waits.
+    /// The least key, which is infinite if no cell waits.
+    #[inline(always)]
     pub fn least(&self) -> f64 {
-        self.tree[1]
+        f64::from_bits(self.tree[1].0)
     }
 
-    pub fn push(&mut self, cell: usize, level: f64) {
+    #[inline(always)]
+    pub fn push(&mut self, cell: usize, key: f64) {
         self.waiting[cell / BLOCK] |= 1 << (cell % BLOCK);
         let mut node = self.waiting.len() + cell / BLOCK;
-        while node > 0 && level < self.tree[node] {
-            self.tree[node] = level;
+        while node > 0 && key.to_bits() < self.tree[node].0 {
+            self.tree[node] = (key.to_bits(), cell);
             node /= 2;
         }
     }
 
-    /// Some cell must be waiting.
-    pub fn pop(&mut self, levels: &[f64]) -> usize {
-        let (blocks, mut node) = (self.waiting.len(), 1);
-        while node < blocks {
-            node = 2 * node + usize::from(self.tree[2 * node + 1] < self.tree[2 * node]);
-        }
-        let (block, mut first, mut least, mut second) = (node - blocks, 0, f64::INFINITY, f64::INFINITY);
-        let mut rest = self.waiting[block];
+    /// Some cell must be waiting. `key_of` gives the key with which a cell was last pushed.
+    #[inline(always)]
+    pub fn pop(&mut self, key_of: impl Fn(usize) -> f64) -> usize {
+        let (cell, mut next) = (self.tree[1].1, NONE);
+        self.waiting[cell / BLOCK] &= !(1 << (cell % BLOCK));
+        let (mut rest, mut node) = (self.waiting[cell / BLOCK], self.waiting.len() + cell / BLOCK);
         while rest != 0 {
-            let cell = block * BLOCK + rest.trailing_zeros() as usize;
-            second = lesser(second, if levels[cell] < least { least } else { levels[cell] });
-            (first, least) = if levels[cell] < least { (cell, levels[cell]) } else { (first, least) };
+            let other = cell / BLOCK * BLOCK + rest.trailing_zeros() as usize;
+            next = first_of(next, (key_of(other).to_bits(), other));
             rest &= rest - 1;
         }
-        self.waiting[block] &= !(1 << (first % BLOCK));
         while node > 0 {
-            self.tree[node] = second;
-            (second, node) = (lesser(second, self.tree[node ^ 1]), node / 2);
+            self.tree[node] = next;
+            (next, node) = (first_of(next, self.tree[node ^ 1]), node / 2);
         }
-        first
+        cell
     }
 }
 
-/// One instruction, where `f64::min` also minds NaN.
 #[inline(always)]
-pub fn lesser(one: f64, other: f64) -> f64 {
-    if one < other { one } else { other }
+fn first_of(one: Entry, other: Entry) -> Entry {
+    std::hint::select_unpredictable(other.0 < one.0, other, one)
 }

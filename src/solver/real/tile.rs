@@ -3,18 +3,19 @@
 //! A sweep down gives each cell the best that the three cells above it offer, and a sweep up the reverse. The steps
 //! sideways are the same two sweeps on the transposed tile.
 
-use super::window::Window;
+use super::window::{PITCH, Window};
 use crate::grid::{Position, Step};
 use crate::query::{Metric, Moves};
+use crate::solver::aim::Aim;
 use crate::solver::simd::{Kernel, Rows, Vector};
 
-pub const SIDE: usize = 32;
+pub const SIDE: usize = PITCH + 1;
 /// A vector's worth of walls before each line, so that a line can be read one cell to either side.
 const PAD: usize = 8;
 /// What a transposition costs, in lines.
 const TURN: usize = 40;
 
-pub type Line = [f64; SIDE];
+type Line = [f64; SIDE];
 
 #[derive(Clone)]
 #[repr(align(64))]
@@ -26,6 +27,10 @@ struct View {
     levels: Plane,
     costs: Plane,
     lines: usize,
+    /// The set of lines that fell in a sweep up, and have not been passed on downward since.
+    pending: u32,
+    /// Half the length of a step from one line to the next, and of a diagonal.
+    half_lengths: [f64; 2],
 }
 
 #[derive(Clone, Default)]
@@ -35,24 +40,39 @@ pub struct Tile {
     has_walls: bool,
 }
 
-/// Relaxes the tile at `corner`. It gives the work in lines, and the tile's edges before and after.
+/// Relaxes the tile at `corner`. It gives the work in lines. For each side, it gives the estimates of those cells
+/// that fell: of the first, the least, and of the last.
 pub struct Visit<'a> {
     pub tile: &'a mut Tile,
     pub window: &'a Window,
     pub levels: &'a mut [f64],
     pub corner: Position,
+    pub aim: &'a Aim,
 }
 
 impl Kernel for Visit<'_> {
-    type Output = (usize, [[Line; 4]; 2]);
+    type Output = (usize, [[f64; 3]; 4]);
 
     #[inline(always)]
     fn run<V: Vector, W: Rows>(self) -> Self::Output {
-        let Self { tile, window, levels, corner } = self;
+        let Self { tile, window, levels, corner, aim } = self;
         tile.load::<W>(window, levels, corner);
         let (before, work) = (tile.edges(), tile.relax::<W>(window));
         tile.store(window, levels, corner);
-        (work, [before, tile.edges()])
+        let (after, mut fallen) = (tile.edges(), [[0.0; 3]; 4]);
+        for (side, fallen) in fallen.iter_mut().enumerate() {
+            let (depth, mut estimates) = ((side % 2 * (SIDE - 1)) as f64, [0.0; SIDE]);
+            for (cell, estimate) in estimates.iter_mut().enumerate() {
+                let (down, across) = if side < 2 { (depth, cell as f64) } else { (cell as f64, depth) };
+                let rest = aim.rest(corner.row as f64 + down, corner.column as f64 + across);
+                *estimate =
+                    if after[side][cell] < before[side][cell] { after[side][cell] + rest } else { f64::INFINITY };
+            }
+            // Numbers from 0 up are in the same order as their bits, whose minimum is vectorised.
+            let least = estimates.iter().fold(u64::MAX, |least, estimate| least.min(estimate.to_bits()));
+            *fallen = [estimates[0], f64::from_bits(least), estimates[SIDE - 1]];
+        }
+        (work, fallen)
     }
 }
 
@@ -63,6 +83,8 @@ impl Tile {
         let [rows, columns] = &mut self.views;
         rows.lines = SIDE.min(window.area.rows - corner.row);
         columns.lines = SIDE.min(window.area.columns - corner.column);
+        rows.half_lengths = [Step::Down, Step::DownLeft].map(|step| window.pricing.half_length(step));
+        columns.half_lengths = [Step::Left, Step::DownLeft].map(|step| window.pricing.half_length(step));
         let mut walls = 0;
         for row in 0..SIDE {
             let (first, costs) = ((corner.row + row) * window.area.columns + corner.column, rows.costs.line_mut(row));
@@ -105,7 +127,7 @@ impl Tile {
         let [mut one, mut other] = self.views.each_mut();
         let (mut unswept, mut work) = (u32::MAX, 0);
         for turn in 0.. {
-            let has_changed = match (window.metric, window.moves) {
+            let has_changed = match (window.pricing.metric, window.moves) {
                 (Metric::Cells, Moves::Four) => one.sweep_both::<W, false, false, false>(unswept, &mut work),
                 (Metric::Distance, Moves::Four) => one.sweep_both::<W, true, false, false>(unswept, &mut work),
                 (Metric::Cells, Moves::Eight) if self.has_walls => {
@@ -117,7 +139,7 @@ impl Tile {
                 (Metric::Cells, _) => one.sweep_both::<W, false, true, false>(unswept, &mut work),
                 (Metric::Distance, _) => one.sweep_both::<W, true, true, false>(unswept, &mut work),
             };
-            if !has_changed && turn > 0 {
+            if !has_changed && turn > 0 && other.pending == 0 {
                 break;
             }
             unswept = other.levels.transpose::<W>(&one.levels) | if turn == 0 { u32::MAX } else { 0 };
@@ -129,7 +151,8 @@ impl Tile {
 }
 
 impl View {
-    /// Sweeps down and up in turn until the `unswept` lines, and all that they lower, have been passed on.
+    /// Sweeps down and then up, to pass on the `unswept` lines and all that they lower. More rounds would only creep
+    /// sideways by diagonals, which the other view does in one.
     #[inline(always)]
     fn sweep_both<W: Rows, const DISTANCE: bool, const DIAGONALS: bool, const CORNERS: bool>(
         &mut self,
@@ -137,25 +160,24 @@ impl View {
         work: &mut usize,
     ) -> bool {
         let (all, mut has_changed) = (u32::MAX >> (SIDE - self.lines), false);
-        let (mut down, mut up) = (unswept & all >> 1, unswept & all & !1);
-        while down | up != 0 {
-            while down != 0 {
-                let from = down.trailing_zeros() as usize;
-                down &= down - 1;
-                if self.pass_on::<W, DISTANCE, DIAGONALS, CORNERS>(from, from + 1) {
-                    (down, up, has_changed) = (down | 2 << from & all >> 1, up | 2 << from, true);
-                }
-                *work += 1;
+        let (mut down, mut up) = ((unswept | self.pending) & all >> 1, unswept & all & !1);
+        while down != 0 {
+            let from = down.trailing_zeros() as usize;
+            down &= down - 1;
+            if self.pass_on::<W, DISTANCE, DIAGONALS, CORNERS>(from, from + 1) {
+                (down, up, has_changed) = (down | 2 << from & all >> 1, up | 2 << from, true);
             }
-            while up != 0 {
-                let from = up.ilog2() as usize;
-                up ^= 1 << from;
-                if self.pass_on::<W, DISTANCE, DIAGONALS, CORNERS>(from, from - 1) {
-                    (down, up, has_changed) = (down | 1 << from >> 1, up | 1 << from >> 1 & !1, true);
-                }
-                *work += 1;
-            }
+            *work += 1;
         }
+        while up != 0 {
+            let from = up.ilog2() as usize;
+            up ^= 1 << from;
+            if self.pass_on::<W, DISTANCE, DIAGONALS, CORNERS>(from, from - 1) {
+                (down, up, has_changed) = (down | 1 << from >> 1, up | 1 << from >> 1 & !1, true);
+            }
+            *work += 1;
+        }
+        self.pending = down;
         has_changed
     }
 
@@ -188,10 +210,10 @@ impl View {
         !changes.is_empty()
     }
 
-    /// The levels that steps from a line lead to. It sums as [`Metric::cost_of_step`] does.
+    /// The levels that steps from a line lead to. It sums as `Pricing::cost_of_step` does.
     #[inline(always)]
     fn offer<W: Rows, const DISTANCE: bool>(&self, from: usize, cell: usize, shift: isize, entered: W) -> W {
-        let half_length = W::load_reals(&[if shift == 0 { Step::Down } else { Step::DownLeft }.half_length(); PAD]);
+        let half_length = W::load_reals(&[self.half_lengths[usize::from(shift != 0)]; PAD]);
         let left = self.costs.read::<W>(from, cell, shift);
         self.levels.read::<W>(from, cell, shift).plus(if DISTANCE {
             half_length.times(left.plus(entered))

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use crate::grid::{Position, Step};
-use crate::query::{Metric, Moves, ResolvedQuery};
+use crate::query::{Metric, Moves, Pricing};
+use crate::question::Question;
 use crate::solver::context::Context;
-use crate::solver::limits::{Limits, Stopped, fill_up};
-use crate::solver::meter::Meter;
+use crate::solver::failure::Failure;
+use crate::solver::meter::{Meter, PIECE};
 
-/// The cells that a plain loop does between checkpoints.
-pub const PIECE: usize = 1 << 13;
+/// From one tile of the sweeps to the next.
+pub const PITCH: usize = 31;
 
 /// A rectangle of a map. Its cells are numbered row after row.
 #[derive(Clone, Copy, Default)]
@@ -26,19 +27,24 @@ pub struct Window {
     /// Infinite on a wall.
     pub costs: Vec<f32>,
     pub moves: Moves,
-    pub metric: Metric,
+    pub pricing: Pricing,
 }
 
 impl Area {
     pub fn whole(map: (usize, usize)) -> Self {
-        Self::around(Position::default(), usize::MAX, map)
+        Self { origin: Position::default(), rows: map.0, columns: map.1, map }
     }
 
-    pub fn around(centre: Position, margin: usize, map: (usize, usize)) -> Self {
-        let origin = Position::new(centre.row.saturating_sub(margin), centre.column.saturating_sub(margin));
-        let end = |line: usize, lines: usize| line.saturating_add(margin).min(lines - 1) + 1;
-        let (rows, columns) = (end(centre.row, map.0) - origin.row, end(centre.column, map.1) - origin.column);
-        Self { origin, rows, columns, map }
+    /// The rectangle that has these two `corners`, and at least a `margin` around it. That is made up so that a small
+    /// rectangle lies in the middle of one tile.
+    pub fn around([one, other]: [Position; 2], margin: usize, map: (usize, usize)) -> Self {
+        let span = |one: usize, other: usize, lines: usize| {
+            let within_tile = (PITCH - one.abs_diff(other) % PITCH) / 2;
+            let margin = within_tile + margin.saturating_sub(within_tile).next_multiple_of(PITCH);
+            one.min(other).saturating_sub(margin)..lines.min(one.max(other) + margin + 1)
+        };
+        let (rows, columns) = (span(one.row, other.row, map.0), span(one.column, other.column, map.1));
+        Self { origin: Position::new(rows.start, columns.start), rows: rows.len(), columns: columns.len(), map }
     }
 
     pub fn cells(self) -> usize {
@@ -55,6 +61,17 @@ impl Area {
 
     pub fn position(self, cell: usize) -> Position {
         Position::new(self.origin.row + cell / self.columns, self.origin.column + cell % self.columns)
+    }
+
+    /// A cell's row and column within this.
+    #[inline(always)]
+    pub fn place(self, cell: usize) -> (u32, u32) {
+        (cell as u32 / self.columns as u32, cell as u32 % self.columns as u32)
+    }
+
+    #[inline(always)]
+    pub fn beside(self, cell: usize, step: Step) -> usize {
+        cell.wrapping_add_signed(step.offset().0 * self.columns as isize + step.offset().1)
     }
 
     /// The cells of one side, if the map goes on beyond it.
@@ -86,16 +103,19 @@ impl Window {
         &mut self,
         context: &mut Context<'_>,
         area: Area,
-        query: &ResolvedQuery<'_>,
+        question: &Question,
         free: Option<Position>,
-    ) -> Result<(), Stopped> {
-        let (grid, meter) = (context.map.grid(), &mut context.meter);
-        (self.area, self.moves, self.metric) = (area, query.moves, query.metric);
+    ) -> Result<(), Failure> {
+        let (cpu, grid, meter) = (context.cpu, context.map.grid(), &mut context.meter);
+        (self.area, self.moves, self.pricing) = (area, question.moves, question.pricing());
         self.costs.clear();
         meter.reserve(&mut self.costs, area.cells(), 0)?;
         let Position { row: top, column: left } = area.origin;
-        for_each_piece(top..top + area.rows, left..left + area.columns, meter.limits, |row, columns| {
-            grid.append_costs(Position::new(row, columns.start), columns.len(), &mut self.costs);
+        for_each_piece(top..top + area.rows, left..left + area.columns, meter, |row, columns| {
+            cpu.run_plain(
+                #[inline(always)]
+                || grid.append_costs(Position::new(row, columns.start), columns.len(), &mut self.costs),
+            );
         })?;
         if let Some(free) = free.filter(|&free| area.contains(free)) {
             self.costs[area.cell(free)] = 0.0;
@@ -104,35 +124,31 @@ impl Window {
     }
 
     /// Turns each cell's level into the damage of a walk that ends there.
-    pub fn add_costs_of_ending(&self, levels: &mut [f64], limits: &mut dyn Limits) -> Result<(), Stopped> {
+    pub fn add_costs_of_ending(&self, levels: &mut [f64], meter: &mut Meter<'_>) -> Result<(), Failure> {
         for (levels, costs) in
-            levels.chunks_mut(PIECE).zip(self.costs.chunks(PIECE)).filter(|_| self.metric == Metric::Cells)
+            levels.chunks_mut(PIECE).zip(self.costs.chunks(PIECE)).filter(|_| self.pricing.metric == Metric::Cells)
         {
-            limits.checkpoint()?;
+            meter.pass(size_of_val(levels))?;
             levels.iter_mut().zip(costs).for_each(|(level, &cost)| *level += f64::from(cost));
         }
         Ok(())
     }
 
-    /// Calls `each` with every step that may be taken from `cell`, and the cell that it leads to.
+    /// The set of steps that may be taken from the cell at this place.
     #[inline(always)]
-    pub fn for_each_step(&self, cell: usize, mut each: impl FnMut(Step, usize)) {
-        let Area { rows, columns, .. } = self.area;
-        let at = Position::new((cell as u32 / columns as u32) as usize, (cell as u32 % columns as u32) as usize);
-        let mut walls = 0;
-        for step in Step::ALL {
-            let Position { row, column } = step.from(at);
-            let is_allowed = match self.moves {
-                _ if !step.is_diagonal() => true,
-                Moves::Four => return,
-                Moves::Eight => Step::past_corners(walls) & step.bit() != 0,
-                Moves::EightCutting => true,
+    pub fn steps_from(&self, (row, column): (u32, u32)) -> u8 {
+        let (Area { rows, columns, .. }, at) = (self.area, Position::new(row as usize, column as usize));
+        let open = |steps: &[Step]| {
+            let is_open = |Position { row, column }| {
+                row < rows && column < columns && self.costs[row * columns + column] < f32::INFINITY
             };
-            if is_allowed && row < rows && column < columns && self.costs[row * columns + column] < f32::INFINITY {
-                each(step, row * columns + column);
-            } else {
-                walls |= step.bit();
-            }
+            steps.iter().fold(0, |set, &step| set | (u8::from(is_open(step.from(at))) * step.bit()))
+        };
+        let straight = open(&Step::STRAIGHT);
+        match self.moves {
+            Moves::Four => straight,
+            Moves::Eight => (straight | open(&Step::ALL[4..])) & Step::past_corners(!straight),
+            Moves::EightCutting => straight | open(&Step::ALL[4..]),
         }
     }
 }
@@ -141,27 +157,15 @@ impl Window {
 pub fn for_each_piece(
     rows: Range<usize>,
     columns: Range<usize>,
-    limits: &mut dyn Limits,
+    meter: &mut Meter<'_>,
     mut each: impl FnMut(usize, Range<usize>),
-) -> Result<(), Stopped> {
-    let mut unchecked = 0;
+) -> Result<(), Failure> {
     for row in rows {
         for first in columns.clone().step_by(PIECE) {
             let piece = first..columns.end.min(first + PIECE);
-            unchecked += piece.len();
+            meter.pass(piece.len() * size_of::<f64>())?;
             each(row, piece);
-            if unchecked >= PIECE {
-                limits.checkpoint()?;
-                unchecked = 0;
-            }
         }
     }
     Ok(())
-}
-
-/// Makes `buffer` hold `length` items that are all `blank`.
-pub fn refill<T: Clone>(buffer: &mut Vec<T>, length: usize, blank: T, meter: &mut Meter<'_>) -> Result<(), Stopped> {
-    buffer.clear();
-    meter.reserve(buffer, length, 0)?;
-    fill_up(buffer, length, blank, meter.limits)
 }

@@ -1,12 +1,11 @@
 //! The connected components of a set of cells, by union-find over its horizontal runs.
 
-use crate::grid::{Position, first_columns};
+use crate::grid::{Position, first_columns, memory};
 use crate::solver::bits::tiled_grid::{Layers, TiledGrid};
-use crate::solver::limits::{Limits, Receipt, Stopped};
+use crate::solver::failure::Failure;
+use crate::solver::limits::Receipt;
+use crate::solver::meter::Meter;
 use crate::solver::simd::Block;
-
-/// The words between two checkpoints.
-const STRETCH: usize = 1024;
 
 /// 64 cells of one row.
 #[derive(Clone, Copy)]
@@ -30,22 +29,22 @@ impl Components {
         tiled: &TiledGrid,
         (rows, columns): (usize, usize),
         plane: impl Fn(&Layers) -> &Block,
-        limits: &mut dyn Limits,
-    ) -> Result<Option<Self>, Stopped> {
+        meter: &mut Meter<'_>,
+    ) -> Result<Option<Self>, Failure> {
         let words_across = columns.div_ceil(64);
         let places = (0..rows).flat_map(|row| (0..words_across).map(move |word| (row, word))).enumerate();
-        let Some(for_words) = limits.hold_index(rows * words_across * size_of::<Word>()) else { return Ok(None) };
-        let (mut words, mut runs, mut previous) = (Vec::with_capacity(rows * words_across), 0, 0);
-        for (index, (row, word)) in places.clone() {
+        let Some(for_words) = meter.hold_index(rows * words_across * size_of::<Word>()) else { return Ok(None) };
+        let (mut words, mut runs, mut previous) = (memory::with_capacity(rows * words_across)?, 0, 0);
+        for (_, (row, word)) in places.clone() {
             let cells = tiled.row_word(row, word, &plane);
             let starts = cells & !(cells >> 1 | if word > 0 { previous << 63 } else { 0 });
             words.push(Word { starts, runs_before: runs });
             (runs, previous) = (runs + starts.count_ones(), cells);
-            pace(index, limits)?;
+            meter.step(4)?;
         }
 
-        let Some(for_runs) = limits.hold_index(runs as usize * size_of::<u32>()) else { return Ok(None) };
-        let leaders = Vec::with_capacity(runs as usize);
+        let Some(for_runs) = meter.hold_index(runs as usize * size_of::<u32>()) else { return Ok(None) };
+        let leaders = memory::with_capacity(runs as usize)?;
         let mut components = Self { words, words_across, leaders, _receipts: [for_words, for_runs] };
         for (index, (row, word)) in places {
             let Word { starts, runs_before } = components.words[index];
@@ -54,14 +53,12 @@ impl Components {
                 let overlaps = tiled.row_word(row, word, &plane) & tiled.row_word(above, word, &plane);
                 components.join_to_above(row, word, overlaps);
             }
-            pace(index, limits)?;
+            meter.step(4)?;
         }
         // A run's leader comes before it, and so is already final.
         for run in 0..components.leaders.len() {
             components.leaders[run] = components.leaders[components.leaders[run] as usize];
-            if run.is_multiple_of(64) {
-                pace(run / 64, limits)?;
-            }
+            meter.step(1)?;
         }
         Ok(Some(components))
     }
@@ -97,8 +94,4 @@ impl Components {
         }
         run
     }
-}
-
-fn pace(index: usize, limits: &mut dyn Limits) -> Result<(), Stopped> {
-    if index.is_multiple_of(STRETCH) { limits.checkpoint() } else { Ok(()) }
 }

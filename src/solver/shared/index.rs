@@ -5,12 +5,13 @@
 //! exact damage of any walk with an end in the hub, and a ceiling for all others.
 
 use super::components::Components;
-use crate::grid::{Cell, Position};
-use crate::solver::bits::ends::Ends;
-use crate::solver::bits::region::{CHECKPOINT_VISITS, Region};
+use crate::grid::{Cell, Position, memory};
+use crate::solver::bits::ends::{Ends, Floor};
+use crate::solver::bits::region::Region;
 use crate::solver::bits::tiled_grid::{TiledGrid, Tiles};
-use crate::solver::limits::{Limits, Receipt, Stopped, reallocate};
-use crate::solver::meter::PerTile;
+use crate::solver::failure::Failure;
+use crate::solver::limits::Receipt;
+use crate::solver::meter::{Meter, PerTile};
 use crate::solver::simd::{Block, Cpu, Kernel, Rows, Vector};
 
 /// The cells looked at to find the hub.
@@ -34,7 +35,7 @@ struct Hub {
     _receipt: Receipt,
 }
 
-/// What the index knows of a walk's damage.
+/// What the index knows of a walk by four moves, on which each unsafe cell costs 1.
 pub enum Verdict {
     NoRoute,
     Exactly(u32),
@@ -48,24 +49,24 @@ impl Index {
         cpu: Cpu,
         tiled: &TiledGrid,
         size: (usize, usize),
-        limits: &mut dyn Limits,
-    ) -> Result<Option<Self>, Stopped> {
-        let Some(open) = Components::new(tiled, size, |tile| &tile.open, limits)? else { return Ok(None) };
+        meter: &mut Meter<'_>,
+    ) -> Result<Option<Self>, Failure> {
+        let Some(open) = Components::new(tiled, size, |tile| &tile.open, meter)? else { return Ok(None) };
         let open = (!open.is_connected()).then_some(open);
         let mut index = Self { open, hub: None };
-        if let Some(safe) = Components::new(tiled, size, |tile| &tile.safe, limits)?
+        if let Some(safe) = Components::new(tiled, size, |tile| &tile.safe, meter)?
             && let Some(origin) = find_hub(tiled, size, &safe)
-            && let Some(receipt) = limits.hold_index(tiled.tiles.len() * size_of::<Depths>())
-            && let Some(_for_the_search) = limits.hold_index(tiled.tiles.len() * <Region>::BYTES_PER_TILE)
+            && let Some(receipt) = meter.hold_index(tiled.tiles.len() * size_of::<Depths>())
+            && let Some(_for_the_search) = meter.hold_index(tiled.tiles.len() * Region::BYTES_PER_TILE)
         {
-            let depths = cpu.run(HubDistances { tiled, origin, limits })?;
+            let depths = cpu.run(HubDistances { tiled, origin, meter })?;
             index.hub = Some(Hub { safe, depths, _receipt: receipt });
         }
         Ok(Some(index))
     }
 
     /// Neither end may be a wall.
-    pub fn verdict(&self, tiled: &TiledGrid, Ends { start, goal, .. }: Ends) -> Verdict {
+    pub fn verdict(&self, tiled: &TiledGrid, Ends { start, goal, damage, .. }: Ends) -> Verdict {
         if self.open.as_ref().is_some_and(|open| open.of(start) != open.of(goal)) {
             return Verdict::NoRoute;
         }
@@ -76,6 +77,7 @@ impl Index {
         }
         match (hub.depth(tiled, start), hub.depth(tiled, goal)) {
             (Some(0), Some(depth)) | (Some(depth), Some(0)) => Verdict::Exactly(depth),
+            (Some(from_start), Some(from_goal)) if from_start + from_goal == damage => Verdict::Exactly(damage),
             (Some(from_start), Some(from_goal)) => Verdict::AtMost(from_start + from_goal),
             _ => Verdict::Unknown,
         }
@@ -111,26 +113,24 @@ fn find_hub(tiled: &TiledGrid, (rows, columns): (usize, usize), safe: &Component
 }
 
 /// Measures every cell's damage from `origin`.
-struct HubDistances<'a> {
+struct HubDistances<'a, 'm> {
     tiled: &'a TiledGrid,
     origin: Position,
-    limits: &'a mut dyn Limits,
+    meter: &'a mut Meter<'m>,
 }
 
-impl Kernel for HubDistances<'_> {
-    type Output = Result<Vec<Depths>, Stopped>;
+impl Kernel for HubDistances<'_, '_> {
+    type Output = Result<Vec<Depths>, Failure>;
 
     #[inline(always)]
     fn run<V: Vector, W: Rows>(self) -> Self::Output {
-        let Self { tiled, origin, limits } = self;
-        let (mut region, mut depths) = (<Region>::new(tiled.tiles.len()), Vec::new());
-        reallocate(&mut depths, tiled.tiles.len(), Depths::default(), limits)?;
-        region.restart(tiled, origin, origin);
+        let Self { tiled, origin, meter } = self;
+        let (mut region, mut depths) = (Region::new(tiled.tiles.len())?, memory::with_capacity(tiled.tiles.len())?);
+        meter.fill_up(&mut depths, tiled.tiles.len(), Depths::default())?;
+        region.restart(tiled, origin, origin, Floor::Safe);
         for number in 1..1 << DEPTH_BITS {
             while region.visit::<V>(tiled).is_some() {
-                if region.visits().is_multiple_of(CHECKPOINT_VISITS) {
-                    limits.checkpoint()?;
-                }
+                meter.step(1)?;
             }
             for tile in region.front() {
                 region.stamp::<V, DEPTH_BITS>(tile, &mut depths[tile], number);

@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use super::index::{Index, Verdict};
-use crate::grid::{Edit, Grid, GridError, LiveGrid, NewLayers};
-use crate::solver::bits::ends::Ends;
+use crate::grid::{Edit, Grid, GridError, LiveGrid, NewLayers, OutOfMemory};
+use crate::solver::bits::ends::{Ends, Floor};
 use crate::solver::bits::tiled_grid::{Layers, TiledGrid};
-use crate::solver::limits::{Limits, Stopped, unlimited};
-use crate::solver::meter::PerTile;
+use crate::solver::failure::Failure;
+use crate::solver::limits::{Limits, Unlimited};
+use crate::solver::meter::{Meter, PerTile};
 use crate::solver::simd::Cpu;
 
 /// About what building the index costs, in one end's visits for each tile. It is built once the searches that it
@@ -46,15 +47,19 @@ pub struct SharedGrid {
 
 impl SharedGrid {
     /// Lays `grid` out, in 3 or 4 bits a cell, and 8 more if some cell costs more than 1.
+    ///
+    /// # Panics
+    ///
+    /// If the system has no memory for it.
     #[must_use]
     pub fn new(grid: &Grid) -> Self {
-        unlimited(|limits| Self::within(grid, limits))
+        Self::within(grid, &mut Unlimited).expect("there is memory for the grid")
     }
 
-    pub(crate) fn within(grid: &Grid, limits: &mut dyn Limits) -> Result<Self, Stopped> {
-        let mut tiled = TiledGrid::new(<TiledGrid>::tiles_for(grid));
-        tiled.lay_out(grid, limits)?;
-        let (live, (index, avoidable_work, builder)) = (LiveGrid::new(grid.detached()), Default::default());
+    pub(crate) fn within(grid: &Grid, limits: &mut dyn Limits) -> Result<Self, Failure> {
+        let mut tiled = TiledGrid::new(TiledGrid::tiles_for(grid))?;
+        tiled.lay_out(grid, &mut Meter::new(limits, 0))?;
+        let (live, (index, avoidable_work, builder)) = (LiveGrid::new(grid.detached()?), Default::default());
         Ok(Self { live, index_cost: INDEX_COST * tiled.tiles.len(), tiled, index, avoidable_work, builder })
     }
 
@@ -73,10 +78,10 @@ impl SharedGrid {
     ///
     /// # Errors
     ///
-    /// If one is outside the grid or has a bad damage. Then none is applied.
+    /// If one is outside the grid or has a bad damage, or there is no memory for a new layer. Then none is applied.
     pub fn edit(&mut self, edits: &[Edit]) -> Result<(), GridError> {
         edits.iter().try_for_each(|edit| edit.check(self.grid().size()))?;
-        unlimited(|limits| self.prepare(self.layers_to_add(edits.iter().copied()), limits));
+        self.prepare(self.layers_to_add(edits.iter().copied()), &mut Unlimited).map_err(|_| OutOfMemory)?;
         for &edit in edits {
             self.set(edit);
         }
@@ -98,18 +103,33 @@ impl SharedGrid {
     }
 
     /// Does the part of an edit that costs by the whole grid. If that is stopped, nothing has changed.
-    pub(crate) fn prepare(&mut self, layers: NewLayers, limits: &mut dyn Limits) -> Result<(), Stopped> {
+    pub(crate) fn prepare(&mut self, layers: NewLayers, limits: &mut dyn Limits) -> Result<(), Failure> {
         limits.checkpoint()?;
-        self.live.prepare(layers, || limits.checkpoint())
+        let mut meter = Meter::new(limits, 0);
+        self.live.prepare(layers, |bytes| meter.pass(bytes))
     }
 
     /// The memory that sharing `grid` takes.
     pub(crate) fn bytes_for(grid: &Grid) -> usize {
-        <TiledGrid>::tiles_for(grid) * size_of::<Layers>() + grid.bytes()
+        TiledGrid::tiles_for(grid) * size_of::<Layers>() + grid.bytes()
     }
 
     pub(in crate::solver) fn verdict(&self, ends: Ends) -> Verdict {
-        self.index.get().map_or(Verdict::Unknown, |index| index.verdict(&self.tiled, ends))
+        self.index_for(ends).map_or(Verdict::Unknown, |index| index.verdict(&self.tiled, ends))
+    }
+
+    /// Whether the index says that the floor joins the ends.
+    pub(in crate::solver) fn is_known_to_join(&self, ends: Ends) -> bool {
+        self.index_for(ends).is_some_and(|index| match index.verdict(&self.tiled, ends) {
+            Verdict::NoRoute => false,
+            Verdict::Exactly(0) => true,
+            _ => ends.floor == Floor::Open,
+        })
+    }
+
+    /// It knows nothing of a free start on a wall.
+    fn index_for(&self, ends: Ends) -> Option<&Index> {
+        self.index.get().filter(|_| self.grid().damage(ends.start).is_some())
     }
 
     pub(in crate::solver) fn count_avoidable_work(&self, visits: usize) {
@@ -119,14 +139,15 @@ impl SharedGrid {
     }
 
     /// One thread builds, while the others go on without. If there is no room, the count of work starts again.
-    pub(in crate::solver) fn index_if_due(&self, cpu: Cpu, limits: &mut dyn Limits) -> Result<(), Stopped> {
+    pub(in crate::solver) fn index_if_due(&self, cpu: Cpu, meter: &mut Meter<'_>) -> Result<(), Failure> {
         if self.avoidable_work.load(Relaxed) >= self.index_cost
             && let Ok(_alone) = self.builder.try_lock()
         {
-            if self.index.get().is_none()
-                && let Some(index) = Index::new(cpu, &self.tiled, self.grid().size(), limits)?
+            match self.index.get().map_or_else(|| Index::new(cpu, &self.tiled, self.grid().size(), meter), |_| Ok(None))
             {
-                self.index.get_or_init(|| index);
+                Ok(Some(index)) => drop(self.index.set(index)),
+                Ok(None) | Err(Failure::OutOfMemory) => {}
+                Err(failure) => return Err(failure),
             }
             self.avoidable_work.store(0, Relaxed);
         }

@@ -3,7 +3,7 @@
 use std::array;
 use std::ops::{BitAnd, BitOr, BitXor};
 
-use super::vector::{Bits, Direction, Rows, Square, Tile};
+use super::vector::{Bits, Direction, Rows};
 
 /// The side of the tile that a block holds, in cells.
 pub const TILE: usize = 16;
@@ -14,7 +14,7 @@ pub const TILE: usize = 16;
 pub struct Block(pub [u64; 4]);
 
 /// The lowest bit of each of a lane's four tile rows.
-const EACH_ROW: u64 = 0x0001_0001_0001_0001;
+pub(super) const EACH_ROW: u64 = 0x0001_0001_0001_0001;
 
 impl Block {
     /// A tile's first rows, by their number.
@@ -54,57 +54,31 @@ impl Block {
         Self([word as u64 * EACH_ROW; 4])
     }
 
-    /// [`Tile::step`] for rows of this `width`.
     #[inline(always)]
-    pub(super) fn step_by(self, width: u32, direction: Direction) -> Self {
-        let (lowest, beyond) = (u64::MAX / (u64::MAX >> (64 - width)), self.shift_lanes(direction));
-        match direction {
-            Direction::Up => self.zip(beyond, |lane, below| lane >> width | below << (64 - width)),
-            Direction::Down => self.zip(beyond, |lane, above| lane << width | above >> (64 - width)),
-            Direction::Left => self.map(|lane| lane << 1 & !lowest),
-            Direction::Right => self.map(|lane| (lane & !lowest) >> 1),
-        }
-    }
-
-    /// [`Tile::spill`] for rows of this `width`.
-    #[inline(always)]
-    pub(super) fn spill_by(self, width: u32, direction: Direction) -> Self {
-        let lowest = u64::MAX / (u64::MAX >> (64 - width));
-        match direction {
-            Direction::Up => Self([0, 0, 0, self.0[0] << (64 - width)]),
-            Direction::Down => Self([self.0[3] >> (64 - width), 0, 0, 0]),
-            Direction::Left => self.map(|lane| lane >> (width - 1) & lowest),
-            Direction::Right => self.map(|lane| (lane & lowest) << (width - 1)),
-        }
-    }
-
-    #[inline(always)]
-    fn map(self, each: impl Fn(u64) -> u64) -> Self {
+    pub(super) fn map(self, each: impl Fn(u64) -> u64) -> Self {
         Self(array::from_fn(|lane| each(self.0[lane])))
     }
 
     #[inline(always)]
-    fn zip(self, other: Self, each: impl Fn(u64, u64) -> u64) -> Self {
+    pub(super) fn zip(self, other: Self, each: impl Fn(u64, u64) -> u64) -> Self {
         Self(array::from_fn(|lane| each(self.0[lane], other.0[lane])))
     }
-}
 
-impl Square for Block {
-    const SIDE: usize = TILE;
-
-    fn cell(row: usize, column: usize) -> Self {
+    /// The tile that holds one cell.
+    pub fn cell(row: usize, column: usize) -> Self {
         let mut block = Self::default();
         block.0[row / 4] = 1 << (row % 4 * TILE + (TILE - 1 - column));
         block
     }
 
     #[inline(always)]
-    fn has(&self, row: usize, column: usize) -> bool {
+    pub fn has(&self, row: usize, column: usize) -> bool {
         self.0[row / 4] >> (row % 4 * TILE + (TILE - 1 - column)) & 1 != 0
     }
 
+    /// Cuts a tile's worth of rows of 64 cells into tiles, from left to right.
     #[inline(always)]
-    fn cut(row: impl Fn(usize) -> u64) -> impl Iterator<Item = Self> {
+    pub fn cut(row: impl Fn(usize) -> u64) -> impl Iterator<Item = Self> {
         let mut tiles = [Self::default(); 4];
         for lane in 0..4 {
             let pieces = transpose([row(4 * lane), row(4 * lane + 1), row(4 * lane + 2), row(4 * lane + 3)]);
@@ -180,30 +154,6 @@ impl Rows for Block {
             Direction::Left => self.map(|lane| lane << 1),
             Direction::Right => self.map(|lane| lane >> 1),
         }
-    }
-}
-
-impl Tile for Block {
-    type Square = Self;
-
-    #[inline(always)]
-    fn load(square: &Self) -> Self {
-        *square
-    }
-
-    #[inline(always)]
-    fn block(self) -> Self {
-        self
-    }
-
-    #[inline(always)]
-    fn step(self, direction: Direction) -> Self {
-        self.step_by(16, direction)
-    }
-
-    #[inline(always)]
-    fn spill(self, direction: Direction) -> Self {
-        self.spill_by(16, direction)
     }
 }
 

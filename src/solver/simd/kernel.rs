@@ -1,7 +1,7 @@
 //! A computation that is written once, for any set of instructions.
 
-use super::block::Block;
-use super::vector::{Direction, Rows, Tile};
+use super::block::{Block, EACH_ROW};
+use super::vector::{Direction, Rows};
 
 /// All that it calls with a vector must be `#[inline(always)]`.
 pub trait Kernel {
@@ -11,12 +11,21 @@ pub trait Kernel {
     fn run<V: Vector, W: Rows>(self) -> Self::Output;
 }
 
-/// 256 bits: four rows of 64 cells, a tile of 16 x 16, eight rows of 32, or 16 numbers that are called *words*.
-pub trait Vector: Rows + Tile<Square = Block> {
-    /// As [`Tile::step`], for rows of 32.
-    fn step_wide(self, direction: Direction) -> Self;
-    /// As [`Tile::spill`], for rows of 32.
-    fn spill_wide(self, direction: Direction) -> Self;
+/// 256 bits: four rows of 64 cells, a tile of 16 x 16, or 16 numbers that are called *words*.
+pub trait Vector: Rows {
+    fn load(block: &Block) -> Self;
+    fn block(self) -> Block;
+
+    /// Moves each cell of a tile one step, dropping those that leave it.
+    fn step(self, direction: Direction) -> Self;
+    /// The cells that [`Self::step`] drops, where they land in the next tile.
+    fn spill(self, direction: Direction) -> Self;
+
+    #[inline(always)]
+    fn with_neighbours(self) -> Self {
+        let sideways = self | self.step(Direction::Left) | self.step(Direction::Right);
+        sideways | self.step(Direction::Up) | self.step(Direction::Down)
+    }
 
     fn max_words(self, other: Self) -> Self;
     /// Subtracts word by word, but not below 0.
@@ -27,13 +36,33 @@ pub trait Vector: Rows + Tile<Square = Block> {
 
 impl Vector for Block {
     #[inline(always)]
-    fn step_wide(self, direction: Direction) -> Self {
-        self.step_by(32, direction)
+    fn load(block: &Self) -> Self {
+        *block
     }
 
     #[inline(always)]
-    fn spill_wide(self, direction: Direction) -> Self {
-        self.spill_by(32, direction)
+    fn block(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn step(self, direction: Direction) -> Self {
+        match direction {
+            Direction::Up => self.zip(self.shift_lanes(direction), |lane, below| lane >> 16 | below << 48),
+            Direction::Down => self.zip(self.shift_lanes(direction), |lane, above| lane << 16 | above >> 48),
+            Direction::Left => self.map(|lane| lane << 1 & !EACH_ROW),
+            Direction::Right => self.map(|lane| (lane & !EACH_ROW) >> 1),
+        }
+    }
+
+    #[inline(always)]
+    fn spill(self, direction: Direction) -> Self {
+        match direction {
+            Direction::Up => Self([0, 0, 0, self.0[0] << 48]),
+            Direction::Down => Self([self.0[3] >> 48, 0, 0, 0]),
+            Direction::Left => self.map(|lane| lane >> 15 & EACH_ROW),
+            Direction::Right => self.map(|lane| (lane & EACH_ROW) << 15),
+        }
     }
 
     #[inline(always)]

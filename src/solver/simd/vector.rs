@@ -87,38 +87,3 @@ pub trait Rows: Bits + Reals {
         (self & mask).without(other)
     }
 }
-
-/// A square of cells, in registers.
-pub trait Tile: Bits {
-    type Square: Square;
-
-    fn load(square: &Self::Square) -> Self;
-    fn block(self) -> Self::Square;
-    /// Moves each cell one step, dropping those that leave the tile.
-    fn step(self, direction: Direction) -> Self;
-    /// The cells that [`Self::step`] drops, where they land in the next tile.
-    fn spill(self, direction: Direction) -> Self;
-
-    #[inline(always)]
-    fn with_neighbours(self) -> Self {
-        let sideways = self | self.step(Direction::Left) | self.step(Direction::Right);
-        sideways | self.step(Direction::Up) | self.step(Direction::Down)
-    }
-
-    /// Spreads these cells a few steps through `passable`.
-    #[inline(always)]
-    fn spread(self, passable: Self) -> Self {
-        (self.with_neighbours() & passable).with_neighbours() & passable
-    }
-}
-
-/// A [`Tile`] as it lies in memory.
-pub trait Square: Copy + Default + bytemuck::Zeroable {
-    const SIDE: usize;
-
-    /// The square that holds one cell.
-    fn cell(row: usize, column: usize) -> Self;
-    fn has(&self, row: usize, column: usize) -> bool;
-    /// Cuts [`Self::SIDE`] rows of 64 cells into squares, from left to right.
-    fn cut(row: impl Fn(usize) -> u64) -> impl Iterator<Item = Self>;
-}

@@ -9,7 +9,7 @@ use bytemuck::cast;
 
 use super::block::Block;
 use super::kernel::{Kernel, Vector};
-use super::vector::{Bits, Direction, Reals, Rows, Tile};
+use super::vector::{Bits, Direction, Reals, Rows};
 
 /// Proof that this CPU has AVX2, and perhaps AVX-512.
 #[derive(Clone, Copy, Debug)]
@@ -114,12 +114,10 @@ impl Rows for Avx2 {
     }
 }
 
-impl Tile for Avx2 {
-    type Square = Block;
-
+impl Vector for Avx2 {
     #[inline(always)]
-    fn load(square: &Block) -> Self {
-        Self(bytemuck::cast(*square))
+    fn load(block: &Block) -> Self {
+        Self(bytemuck::cast(*block))
     }
 
     #[inline(always)]
@@ -144,28 +142,6 @@ impl Tile for Avx2 {
             Direction::Down => _mm256_bsrli_epi128::<14>(self.half_up()),
             Direction::Left => _mm256_srli_epi16::<15>(self.0),
             Direction::Right => _mm256_slli_epi16::<15>(self.0),
-        }))
-    }
-}
-
-impl Vector for Avx2 {
-    #[inline(always)]
-    fn step_wide(self, direction: Direction) -> Self {
-        Self(simd!(match direction {
-            Direction::Up => _mm256_alignr_epi8::<4>(self.half_up(), self.0),
-            Direction::Down => _mm256_alignr_epi8::<12>(self.0, self.half_down()),
-            Direction::Left => _mm256_slli_epi32::<1>(self.0),
-            Direction::Right => _mm256_srli_epi32::<1>(self.0),
-        }))
-    }
-
-    #[inline(always)]
-    fn spill_wide(self, direction: Direction) -> Self {
-        Self(simd!(match direction {
-            Direction::Up => _mm256_bslli_epi128::<12>(self.half_down()),
-            Direction::Down => _mm256_bsrli_epi128::<12>(self.half_up()),
-            Direction::Left => _mm256_srli_epi32::<31>(self.0),
-            Direction::Right => _mm256_slli_epi32::<31>(self.0),
         }))
     }
 

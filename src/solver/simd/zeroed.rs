@@ -8,6 +8,8 @@ use std::ptr::NonNull;
 
 use bytemuck::Zeroable;
 
+use crate::grid::{OutOfMemory, memory};
+
 pub struct Zeroed<T> {
     items: NonNull<[T]>,
     /// Owns what `items` points into, and is never read or changed.
@@ -20,12 +22,12 @@ unsafe impl<T: Send> Send for Zeroed<T> {}
 unsafe impl<T: Sync> Sync for Zeroed<T> {}
 
 impl<T: Zeroable + Copy> Zeroed<T> {
-    pub fn new(length: usize) -> Self {
+    pub fn new(length: usize) -> Result<Self, OutOfMemory> {
         let size = length.checked_mul(size_of::<T>()).and_then(|size| size.checked_add(align_of::<T>()));
-        let mut bytes = vec![0_u8; size.expect("the size fits in memory")];
+        let mut bytes = memory::zeroed::<u8>(size.ok_or(OutOfMemory)?)?;
         let first = bytes.as_mut_ptr().map_addr(|address| address.next_multiple_of(align_of::<T>()));
         let first = NonNull::new(first.cast()).expect("a vector's address is not null");
-        Self { items: NonNull::slice_from_raw_parts(first, length), _bytes: bytes }
+        Ok(Self { items: NonNull::slice_from_raw_parts(first, length), _bytes: bytes })
     }
 }
 

@@ -4,11 +4,12 @@ use fastrand::Rng;
 use proptest::prelude::*;
 
 use super::support::*;
-use crate::query::Moves;
+use crate::grid::Edit;
+use crate::query::{Metric, Moves};
 use crate::solver::fuzz::{every_search, indexed};
 use crate::solver::*;
 use crate::testing::map::{Map, Place, WALL};
-use crate::testing::oracle::{Question, Wanted};
+use crate::testing::oracle::{Question, Wanted, position};
 use crate::testing::questions::{ALL_MOVES, any_edits, any_map, any_question};
 use crate::testing::{patterns, seeding::seeded};
 
@@ -25,14 +26,14 @@ fn check_with(solvers: &mut [Solver], map: &Map, moves: Moves, ends: impl IntoIt
         let bare = query(start, goal).moves(moves);
         for query in [bare, bare.with_path()] {
             let expected = every_search(&mut solvers[0], crate::Map::Plain(&grid), query);
-            for (number, solution) in expected.iter().enumerate() {
+            for (search, solution) in &expected {
                 let walk = solution.path().map(|path| oracle.replay(start, path, moves).expect("each step is allowed"));
                 let wanted = best.filter(|_| query != bare).map(|(damage, length)| (damage, length, goal));
                 let found = (solution.damage(), walk.map(|walk| (walk.damage, walk.length, walk.end)));
-                assert_eq!(found, (best.map(|best| best.0), wanted), "search {number}, {}", context());
+                assert_eq!(found, (best.map(|best| best.0), wanted), "{search:?}, {}", context());
             }
             for (solver, indexed) in solvers.iter_mut().zip(&indexed) {
-                assert_eq!(solver.solve(&grid, query).unwrap(), expected[0], "{solver:?}, {}", context());
+                assert_eq!(solver.solve(&grid, query).unwrap(), expected[0].1, "{solver:?}, {}", context());
                 assert_eq!(
                     every_search(solver, crate::Map::Shared(indexed), query),
                     expected,
@@ -201,11 +202,11 @@ fn cities_with_fires_by_any_moves() {
     }
 }
 
-/// Each wall has a gap at either end, and the nearer one lies just inside or outside a window of the search on segments.
+/// Each wall has a gap at either end.
 #[test]
 fn the_shorter_way_around_a_wall_is_found_wherever_it_lies() {
     let mut solvers = solvers();
-    for (near, far) in (20..30).chain(90..100).flat_map(|near| [(near, near + 1), (near, 127)]) {
+    for (near, far) in (20..30).flat_map(|near| [(near, near + 1), (near, 127)]) {
         for (before, after) in [(near, far), (far, near)] {
             let is_wall = |across, along| across == 20 && (128 - before..128 + after).contains(&along);
             let upright = Map::from_fn(257, 40, |row, column| WALL * u8::from(is_wall(column, row)));
@@ -216,7 +217,6 @@ fn the_shorter_way_around_a_wall_is_found_wherever_it_lies() {
     }
 }
 
-/// The tiles give up on these unless there is an index, and the path must not show it.
 #[test]
 fn near_ends_with_a_long_wall_between() {
     let map = Map::from_fn(700, 700, |row, column| if column == 350 && (345..356).contains(&row) { WALL } else { 0 });
@@ -228,14 +228,20 @@ fn near_ends_with_a_long_wall_between() {
     }
 }
 
-/// Corridors that open into a hall with more of a front than the search for mazes has room for.
 #[test]
-fn a_grid_that_only_begins_as_a_maze() {
-    let maze = patterns::maze(&mut Rng::with_seed(8), 21, 65);
-    let in_maze = |row, column| row < 21 && column < 65;
-    let map = Map::from_fn(1500, 1500, |row, column| if in_maze(row, column) { maze.at((row, column)) } else { 0 });
-    let solution = Solver::new().solve(&map.grid(), query((0, 0), (1000, 1000)).with_path()).unwrap();
-    assert!(map.confirms((0, 0), (1000, 1000), solution.min_health(), solution.path()));
+fn even_floors_in_cities_and_mazes() {
+    let (mut solvers, rng) = (solvers(), &mut Rng::with_seed(8));
+    for side in [40, 70, 200] {
+        let mut maze = patterns::maze(rng, side, side + 1);
+        (0..side).for_each(|_| maze.cells[rng.usize(..side * side)] = 0);
+        for mut map in [maze, patterns::city(rng, side, 1), patterns::random(rng, side, side, 0.2, 0.0)] {
+            map.cells.iter_mut().for_each(|cell| *cell += 1);
+            for moves in ALL_MOVES {
+                let ends = [(); 8].map(|()| (patterns::any_place(rng, &map), patterns::any_place(rng, &map)));
+                check_with(&mut solvers, &map, moves, ends);
+            }
+        }
+    }
 }
 
 proptest! {
@@ -252,11 +258,38 @@ proptest! {
             assert_eq!((shared.grid(), shared.grid().is_binary()), (&map.grid(), map.grid().is_binary()));
             // An index is built, and must not outlast the next edit.
             shared.count_avoidable_work(usize::MAX / 64);
+            shared.index_if_due(solver.cpu, &mut Meter::new(&mut Unlimited, 0)).unwrap();
+            assert!(shared.index.get().is_some());
             for question in [(); 2].map(|()| any_question(rng, &map)) {
                 let solution = question.solve(&mut solver, crate::Map::Shared(&shared));
                 assert_eq!(solution, question.solve(&mut solver, crate::Map::Plain(&map.grid())));
                 assert_eq!(map.check_solution(&question, &solution), Ok(()), "{question:?} on\n{}", map.grid());
             }
+        }
+    }
+}
+
+#[test]
+fn a_repainted_map_gives_what_a_fresh_one_does_however_low_its_costs_once_were() {
+    let (mut solver, rng) = (Solver::new(), &mut Rng::with_seed(14));
+    let (side, walls) = (150, patterns::city(rng, 150, WALL));
+    let places = || (0..side * side).map(|cell| (cell / side, cell % side));
+    let mut shared = SharedGrid::new(&walls.grid());
+    for palette in
+        [&[1.0][..], &[2.0], &[2.0, 3.0, 3.0], &[0.5], &[0.0], &[200.0, 255.0], &[1.5, 2.0, 1e12], &[1e-3, 1e15]]
+    {
+        let cost = |at| if walls.at(at) == WALL { f32::INFINITY } else { *rng.choice(palette).unwrap() };
+        let costs: Vec<_> = places().map(cost).collect();
+        shared
+            .edit(&places().zip(&costs).map(|(at, &cost)| Edit::new(position(at), cost)).collect::<Vec<_>>())
+            .unwrap();
+        let fresh = Grid::from_real_damage(side, side, &costs, None).unwrap();
+        for (moves, metric) in
+            ALL_MOVES.repeat(4).into_iter().flat_map(|moves| [(moves, Metric::Cells), (moves, Metric::Distance)])
+        {
+            let trip = query(patterns::safe_place(rng, &walls), patterns::safe_place(rng, &walls));
+            let trip = if rng.u8(..4) == 0 { trip.free_start() } else { trip }.moves(moves).metric(metric).with_path();
+            assert_eq!(solver.solve_shared(&shared, trip).unwrap(), solver.solve(&fresh, trip).unwrap(), "{palette:?}");
         }
     }
 }

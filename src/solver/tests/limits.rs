@@ -25,9 +25,12 @@ fn a_search_stopped_anywhere_leaves_the_solver_sound() {
         Map::from_fn(2500, 2500, |row, column| u8::from(row % 40 == 30 && column.abs_diff(row / 40 % 2 * 2499) > 9)),
     ];
     let [large, dense, floor, maze, snake] = maps.each_ref().map(Map::grid);
+    let even =
+        Grid::from_fn(601, 601, |at| (maps[3].at((at.row, at.column)) == 0 || at.row == 300).then_some(7)).unwrap();
     let (path, wide) = (Query::new().with_path(), Query::new().moves(Moves::Eight).with_path());
-    let on_dense = [path, wide.with_field(), wide.with_fewest_steps(Some(2000))].map(|query| (&dense, query));
-    let on_others = [(&large, Query::new()), (&floor, wide), (&maze, path), (&snake, path)];
+    let on_dense =
+        [path, wide.with_field(), wide.with_flow(), wide.with_fewest_steps(Some(2000))].map(|query| (&dense, query));
+    let on_others = [(&large, Query::new()), (&floor, wide), (&maze, path), (&snake, path), (&even, wide)];
     for (grid, query) in on_others.into_iter().chain(on_dense) {
         let expected = Solver::new().solve(grid, query).unwrap();
         let mut stops = 0;
@@ -46,9 +49,9 @@ fn a_search_stopped_anywhere_leaves_the_solver_sound() {
 #[test]
 fn the_edit_that_adds_a_layer_can_be_stopped_anywhere_and_then_changes_nothing() {
     let rng = &mut Rng::with_seed(4);
-    let cells: Vec<_> = (0..400_000).map(|_| rng.u8(..4)).collect();
+    let cells: Vec<_> = (0..1_600_000).map(|_| rng.u8(..4)).collect();
     let edit = Edit::new(Position::new(0, 0), 300.5);
-    for (rows, most) in [(1, 1), (400, 1), (400, 3), (400_000, 3)] {
+    for (rows, most) in [(1, 1), (400, 1), (400, 3), (1_600_000, 3)] {
         let mut costs: Vec<_> = cells.iter().map(|&cell| f32::from(cell.min(most))).collect();
         let grid_of = |costs: &[f32]| Grid::from_real_damage(rows, costs.len() / rows, costs, None).unwrap();
         let (grid, mut stops) = (grid_of(&costs), 0);
