@@ -6,6 +6,7 @@ Every answer is compared, and it exits with status 1 if a row misses its floor. 
 import math
 import sys
 import time
+import timeit
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -176,13 +177,71 @@ def routes(name: str, damage: Array, walls: Array, trips: Trips, *, at_once: boo
     return Row(name, ours, theirs, score=lambda paths: [weights[tuple(path.T)].sum() for path in paths])
 
 
+def crowd(random: np.random.Generator, side: int) -> Row:
+    """tcod finds a field, and climbs down it from each unit."""
+    walls = buildings(random, side)
+    costs = np.kron(
+        random.choice([1, 2, 5], (side // 16, side // 16), p=[0.6, 0.25, 0.15]), np.ones((16, 16), np.uint8)
+    )
+    places = random.choice(np.argwhere(safewalk.field(0, walls, goal=(0, 0)) == 1), 504)
+    goals, units, weights = places[:4], places[4:].tolist(), np.where(walls, 0, costs).astype(np.int32)
+
+    def ours(client: safewalk.Client) -> list[Array | None]:
+        flow = client.flow(costs, walls, goals=goals)
+        return [flow.path(unit) for unit in units]
+
+    def theirs(rival: str) -> list[Array] | None:
+        if rival != "tcod":
+            return None
+        distances = tcod.path.maxarray(weights.shape, np.int32)
+        distances[tuple(goals.T)] = weights[tuple(goals.T)]
+        tcod.path.dijkstra2d(distances, weights, 1, 0, out=distances)
+        return [tcod.path.hillclimb2d(distances, unit, True, False) for unit in units]
+
+    name = f"500 paths to 4 goals on a city of {side} x {side} with patches of cost"
+    return Row(name, ours, theirs, (4, 0), lambda paths: [weights[tuple(path.T)].sum() for path in paths])
+
+
+def nearest_sites(random: np.random.Generator, costs: Array) -> Row:
+    """scikit-image searches from all sites at once. Its traceback is then followed by doubling, with numpy."""
+    sites = random.integers(len(costs), size=(40, 2))
+
+    def theirs(rival: str) -> list[Array] | None:
+        if rival != "scikit-image":
+            return None
+        search = MCP_Geometric(costs)
+        steps = search.find_costs(sites.tolist())[1].ravel()
+        ends = np.arange(costs.size) - np.append(np.asarray(search.offsets) @ [costs.shape[1], 1], 0)[steps]
+        while ((further := ends[ends]) != ends).any():
+            ends = further
+        numbers = np.full(costs.shape, -1)
+        numbers[tuple(sites.T)] = range(len(sites))
+        return [numbers.ravel()[ends].reshape(costs.shape)]
+
+    def ours(client: safewalk.Client) -> list[Array]:
+        return [client.flow(costs, goals=sites, moves="8-cutting", metric="distance").goal]
+
+    return Row(f"The nearest of 40 sites for each cell of {len(costs)} x {len(costs)}", ours, theirs, (8, 0))
+
+
+def buildings(random: np.random.Generator, side: int) -> Array:
+    walls = np.zeros((side, side), bool)
+    for row, column, height, width in random.integers([1, 1, 8, 8], [side, side, 40, 40], (150 * side**2 // 512**2, 4)):
+        walls[row : row + height, column : column + width] = True
+    return walls
+
+
+def smooth(side: int) -> Array:
+    down, across = np.indices((side, side))
+    costs = 5 + 2.5 * np.sin(down / 61 + 2 * np.sin(across / 47)) + 1.5 * np.sin(2 * np.sin(across / 29) - down / 13)
+    return np.asarray(costs, np.float32)
+
+
 def rows() -> Iterator[Row]:
     random, side = np.random.default_rng(3286), 512
     yield from levels(random)
     yield labelling(random)
-    flat, walls = np.zeros((side, side), np.uint8), np.zeros((side, side), bool)
-    for row, column, height, width in random.integers([1, 1, 8, 8], [side, side, 40, 40], (150, 4)):
-        walls[row : row + height, column : column + width] = True
+    flat, walls = np.zeros((side, side), np.uint8), buildings(random, side)
     streets = np.argwhere(safewalk.field(flat, walls, goal=(0, 0)) == 1)
     trips: Trips = [(tuple(start), tuple(goal)) for start, goal in random.choice(streets, (200, 2)).tolist()]
     hills = random.integers(1, 10, (side, side), np.uint8)
@@ -190,10 +249,10 @@ def rows() -> Iterator[Row]:
     yield routes("The same, one at a time", flat, walls, trips, at_once=False)
     yield routes("200 routes over damage 1 to 9, 512 x 512", hills, walls, trips, at_once=True)
     yield fields("5 fields of 1024 x 1024", random.integers(1, 10, (5, 1024, 1024), np.uint8), (1, 0))
-    down, across = np.indices((1024, 1024))
-    smooth = 5 + 2.5 * np.sin(down / 61 + 2 * np.sin(across / 47)) + 1.5 * np.sin(2 * np.sin(across / 29) - down / 13)
-    yield surface("The cost surface of smooth terrain, 1024 x 1024", smooth.astype(np.float32), (8, 8))
-    yield surface("The same of noise", random.uniform(1, 9, smooth.shape).astype(np.float32), (4, 4))
+    yield surface("The cost surface of smooth terrain, 1024 x 1024", smooth(1024), (8, 8))
+    yield surface("The same of noise", random.uniform(1, 9, (1024, 1024)).astype(np.float32), (4, 4))
+    yield crowd(random, 1024)
+    yield nearest_sites(random, smooth(2048))
 
 
 def timed(row: Row, work: Callable[[Any], Any], asker: object, clock: Callable[[], float]) -> tuple[Array, float]:
@@ -221,10 +280,23 @@ def compare(row: Row, remote: safewalk.Client, both_clocks: Callable[[], float])
     return not missed
 
 
+def stack_beats_loop(count: int) -> bool:
+    """By elapsed time, since a stack may use threads."""
+    stack = np.random.default_rng(3286).integers(1, 10, (count, 32, 32), np.uint8)
+    ways: list[Callable[[], object]] = [
+        lambda: safewalk.field(stack),
+        lambda: [safewalk.field(level) for level in stack],
+    ]
+    at_once, in_a_loop = (min(timeit.repeat(way, number=100, repeat=9)) for way in ways)
+    print(f"The fields of a stack of {count} levels come {in_a_loop / at_once:.3g} times as fast as in a loop.")
+    return at_once <= in_a_loop
+
+
 def main() -> None:
     print(f"| Work | µs each | {' | '.join(RIVALS)} | The fastest, over a server |\n|---|{'--:|' * (len(RIVALS) + 2)}")
     with serving() as (address, server_clock), safewalk.connect(address) as remote:
         are_met = [compare(row, remote, lambda: time.process_time() + server_clock()) for row in rows()]
+    are_met += map(stack_beats_loop, [8, 64])
     sys.exit(0 if all(are_met) else 1)
 
 

@@ -36,13 +36,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub use error::{Error, Hint};
 pub use options::Options;
-use parking_lot::RwLock;
 pub use problem::Problem;
 pub use tonic::Code;
 
 use crate::grid::{Edit, Grid};
 use crate::solution::Solution;
-use crate::solver::{SharedGrid, Unlimited};
+use local::HeldGrid;
 use remote::{Remote, RemoteSession};
 
 /// The calls that keep a server busy across a slow link.
@@ -64,7 +63,7 @@ pub struct Session {
 }
 
 enum Backend {
-    Local(Option<Box<RwLock<SharedGrid>>>),
+    Local(Option<HeldGrid>),
     Remote(RemoteSession),
 }
 
@@ -111,9 +110,7 @@ impl Client {
     pub fn share(&self, grid: &Grid) -> Result<Session, Error> {
         let backend = match &self.remote {
             Some(remote) => Backend::Remote(RemoteSession::new(remote, Some(grid))),
-            None => Backend::Local(Some(Box::new(RwLock::new(
-                SharedGrid::within(grid, &mut Unlimited).map_err(|_| Error::out_of_memory())?,
-            )))),
+            None => Backend::Local(Some(HeldGrid::new(grid)?)),
         };
         Ok(self.session_on(backend, Some((grid.rows(), grid.columns()))))
     }
@@ -128,6 +125,12 @@ impl Client {
     #[must_use]
     pub fn is_remote(&self) -> bool {
         self.remote.is_some()
+    }
+
+    /// Whether it has been [closed](Self::close).
+    #[must_use]
+    pub fn is_closed(&self) -> bool {
+        self.is_closed.load(Relaxed)
     }
 
     /// Ends every session, and fails what is unanswered. Idle streams get a moment to end in good order.
@@ -162,13 +165,14 @@ impl Session {
     pub fn solve_while(&self, problems: &[Problem], go_on: &mut dyn FnMut() -> bool) -> Vec<Result<Solution, Error>> {
         let go_on = &mut || !self.is_closed.load(Relaxed) && !self.is_client_closed.load(Relaxed) && go_on();
         match &self.backend {
-            Backend::Local(shared) => local::solve(problems, shared.as_ref().map(|grid| grid.read()).as_deref(), go_on),
+            Backend::Local(shared) => local::solve(problems, shared.as_ref().map(HeldGrid::get).as_deref(), go_on),
             Backend::Remote(session) => session.solve(problems, self.shared_size, go_on),
         }
     }
 
     /// Changes the shared grid, for every problem that is asked once this has returned. It does not wait for a server, and
-    /// no edit is lost if the stream breaks.
+    /// no edit is lost if the stream breaks. In this process, it waits up to 100 ms for the searches that are under way, and
+    /// then leaves them a copy.
     ///
     /// # Errors
     ///
@@ -178,7 +182,7 @@ impl Session {
         edits.iter().try_for_each(|edit| edit.check(size))?;
         match &self.backend {
             _ if self.is_closed.load(Relaxed) || self.is_client_closed.load(Relaxed) => Err(Error::closed()),
-            Backend::Local(shared) => shared.iter().try_for_each(|grid| Ok(grid.write().edit(edits)?)),
+            Backend::Local(shared) => shared.iter().try_for_each(|grid| grid.edit(edits)),
             Backend::Remote(session) => session.edit(edits),
         }
     }

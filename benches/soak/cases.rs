@@ -114,7 +114,7 @@ async fn plain_case(rng: &mut Rng, client: &mut wire::Client, map: &Map, grid: w
     (request, response)
 }
 
-/// With damage, diagonals, several goals, the fewest steps or the field.
+/// With damage, diagonals, several goals, the fewest steps, the fields, the flow or a reach.
 async fn wider_case(rng: &mut Rng, client: &mut wire::Client, map: &DamageMap) -> Case {
     let question = questions::any_question(rng, map);
     let request = SolveRequest { grid: Some(wire::damage(map)), ..wire::asking(&question) };
@@ -133,5 +133,9 @@ async fn real_case(rng: &mut Rng, client: &mut wire::Client, map: &RealMap) -> C
         (response.damage, &*response.path),
         (expected.real_damage().or(expected.real_path_damage()), expected.path().unwrap_or(""))
     );
+    assert_eq!(response.next_steps, expected.flow().map_or(&[][..], safewalk::Flow::next_steps));
+    let within =
+        expected.reach().and_then(safewalk::Reach::damages).unwrap_or_default().iter().flat_map(|it| it.to_le_bytes());
+    assert!(within.eq(response.reach.iter().flat_map(|reach| reach.damage.clone())));
     (request, response)
 }

@@ -1,18 +1,52 @@
 //! Solves on the calling thread.
 
 use std::cell::Cell;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use super::error::Error;
 use super::problem::{Problem, no_grid};
+use crate::grid::{Edit, Grid};
 use crate::solution::Solution;
-use crate::solver::{Limits, Map, SharedGrid, Solver, Stopped};
+use crate::solver::{Limits, Map, SharedGrid, Solver, Stopped, Unlimited};
 
 /// A thread keeps its solver between calls, unless its buffers have grown past this.
 const MAX_KEPT_BYTES: usize = 512 << 20;
 
+/// How long an edit waits for searches before it copies the grid. It may come from a search's own `go_on`.
+const MAX_WAIT: Duration = Duration::from_millis(100);
+
+/// A session's grid. A search keeps the one that it began with.
+pub struct HeldGrid(Mutex<Arc<SharedGrid>>);
+
 struct WhileWanted<'a> {
     go_on: &'a mut dyn FnMut() -> bool,
     is_stopped: bool,
+}
+
+impl HeldGrid {
+    pub fn new(grid: &Grid) -> Result<Self, Error> {
+        lay_out(grid).map(Mutex::new).map(Self)
+    }
+
+    pub fn get(&self) -> Arc<SharedGrid> {
+        Arc::clone(&self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn edit(&self, edits: &[Edit]) -> Result<(), Error> {
+        let (mut held, began) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        loop {
+            match Arc::get_mut(&mut held) {
+                Some(grid) => return Ok(grid.edit(edits)?),
+                None if began.elapsed() < MAX_WAIT => std::thread::sleep(began.elapsed() / 4),
+                None => *held = lay_out(held.grid())?,
+            }
+        }
+    }
+}
+
+fn lay_out(grid: &Grid) -> Result<Arc<SharedGrid>, Error> {
+    SharedGrid::within(grid, &mut Unlimited).map(Arc::new).map_err(|_| Error::out_of_memory())
 }
 
 pub fn solve(

@@ -34,8 +34,9 @@ def test_example_prints_the_right_answers(serve, language):
 def test_the_back_end_example_follows_its_map(serve):
     output = run("python", "examples/python/backend.py", serve().address)
     assert output == run("python", "examples/python/backend.py")
-    assert output.splitlines()[0] == "tick 1: the way out takes a health of 1"
-    assert "the gate is shut, and they head for (100, 198)" in output
+    at_first, once_shut = map(json.loads, re.findall(r"\[.*]", output))
+    assert (sum(at_first), all(at_first), once_shut[0], all(once_shut[1:])) == (500, True, 0, True)
+    assert output.endswith(": 0 are still in town\n")
 
 
 def test_the_example_of_bare_stubs_packs_only_booleans():

@@ -4,6 +4,7 @@ import heapq
 import itertools
 import pickle
 import re
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -110,12 +111,52 @@ def test_each_grid_of_a_stack_may_have_its_own_ends_and_walls(client):
         np.testing.assert_array_equal(client.field(stack, walls, **ends), expected)
         healths = client.min_health(stack, walls, start=starts, **ends)
         np.testing.assert_array_equal(healths, expected[np.arange(count), *starts.T])
+        answers = client.solve_many(stack, walls, start=starts, **ends)
+        assert [answer.min_health or safewalk.NO_ROUTE for answer in answers] == healths.tolist()
+        damages = np.where(healths == safewalk.NO_ROUTE, np.inf, healths - 1)
+        np.testing.assert_array_equal(client.damage(stack, walls, start=starts, **ends), damages, strict=True)
     with pytest.raises(ValueError, match="start: found 2 positions, expected one, or 3000"):
         client.min_health(stack, start=starts[:2])
     starts[2500] = 9
     with pytest.raises(safewalk.Error, match="problem 2500: INVALID_ARGUMENT: start: found row 9"):
         client.min_health(stack, start=starts)
     assert client.min_health(stack[:0]).shape == (0,) and client.field(stack[:0]).shape == (0, 4, 6)
+
+
+def test_a_grid_of_a_stack_that_has_no_goal_has_no_route(client):
+    stack, goals = np.ones((2, 1, 2)), np.array([[[0, 0]], [[0, 1]]], bool)
+    assert client.min_health(stack, goals=goals, free_start=True).tolist() == [safewalk.NO_ROUTE, 2]
+    assert client.flow(stack, goals=goals).goal.tolist() == [[[-1, -1]], [[0, 0]]]
+    assert [answer.directions for answer in client.solve_many(stack, goals=goals, path=True)] == [None, "R"]
+
+
+@pytest.mark.parametrize("moves", [4, 8, "8-cutting"])
+def test_a_flow_leads_from_every_cell_as_the_safest_path_does(client, moves):
+    random = np.random.default_rng(5)
+    stack, walls, goals = (random.random((20, 7, 9)) < share for share in (0.3, 0.2, 0.05))
+    for grid, wall, goal, flow in zip(
+        stack, walls, goals, client.flow(stack, walls, goals=goals, moves=moves), strict=True
+    ):
+        best = safest(grid, wall, map(tuple, np.argwhere(goal).tolist()), moves)
+        for at in np.ndindex(grid.shape):
+            if at not in best:
+                assert (flow.path(at), flow.goal[at], flow.damage[at], *flow.step[at]) == (None, -1, np.inf, 0, 0)
+                continue
+            path = list(map(tuple, flow.path(at).tolist()))
+            length = sum(dict(neighbours(wall, here, moves))[to] for here, to in itertools.pairwise(path))
+            assert (sum(grid[cell] for cell in path), length) == best[at] and flow.damage[at] == best[at][0]
+            assert path[-1] == tuple(np.argwhere(goal)[flow.goal[at]]) and tuple(at + flow.step[at]) == path[:2][-1]
+
+
+def test_a_flow_to_one_goal_and_its_mistakes(client):
+    flow = pickle.loads(pickle.dumps(client.share([[0, np.inf, 0, 0]]).flow()))
+    assert (flow.goal.tolist(), flow.step.dtype, flow.step[0, 2].tolist()) == ([[-1, -1, 0, 0]], np.int8, [0, 1])
+    with pytest.raises(safewalk.Error, match="start: found row 1"):
+        flow.path((1, 0))
+    with pytest.raises(TypeError, match="one grid"):
+        flow[0]
+    with pytest.raises(TypeError, match="stack"):
+        client.flow([[[0]]]).path((0, 0))
 
 
 def test_closest_a_free_start_and_a_reach(client):
@@ -128,53 +169,58 @@ def test_closest_a_free_start_and_a_reach(client):
         assert (reach.origin, reach.min_health.tolist()) == ((1, 0), [[4, safewalk.NO_ROUTE, 4], [3, 2, 3]])
         assert reach.positions.tolist() == [[1, 0], [1, 2], [2, 0], [2, 1], [2, 2]]
     assert client.reach(hill, health=1).positions.shape == (0, 2)
+    within = client.reach(np.ones((2, 3)), moves=8, metric="distance", max_damage=1.5)
+    assert (within.damage.tolist(), reach.damage) == ([[0, 1], [1, 2**0.5]], None)
     with pytest.raises(TypeError, match="health"):
         client.reach(hill)
 
 
-def test_each_question_sees_just_the_updates_before_it(client):
-    random = np.random.default_rng(3)
-    grid, walls, asked = np.zeros((9, 70), int), np.zeros((9, 70), bool), []
-    with client.share(grid) as shared:
-        for _ in range(200):
-            cells = random.random(grid.shape) < 0.01
-            grid[cells], walls[cells] = random.integers(3, size=cells.sum()), random.random(cells.sum()) < 0.3
-            shared.update(cells if random.random() < 0.5 else np.argwhere(cells), grid[cells], walls[cells])
-            asked.append((shared.submit(closest=True), safewalk.solve(grid, walls, closest=True)))
-        assert all(future.result() == expected for future, expected in asked)
+class Variable:
+    """As netCDF has them."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __array__(self, dtype=None, copy=None):
+        return self.array
 
 
-def test_an_update_takes_one_cell_or_none_and_names_a_mistake(client):
-    with client.share([[0, 0, 0]]) as shared:
-        for values, least in (
-            ({"walls": True}, None),
-            ({"walls": False}, 1),
-            ({"damage": np.inf}, None),
-            ({"damage": 7}, 8),
-        ):
-            shared.update((0, 1), **values)
-            shared.update([], damage=9)
-            assert shared.solve().min_health == least
-        mistakes = {
-            "neither": lambda: shared.update((0, 1)),
-            "found -1.0 for row 0, column 2": lambda: shared.update([(0, 1), (0, 2)], damage=[0, -1]),
-            "each of 1 positions": lambda: shared.update((0, 1), damage=[1, 2]),
-            "found row 5": lambda: shared.update([(0, 1), (5, 0)], damage=0),
-            "argwhere": lambda: shared.update(np.where([[1, 1, 0]]), damage=0),
-        }
-        for cause, mistake in mistakes.items():
-            with pytest.raises((TypeError, ValueError, safewalk.Error), match=cause):
-                mistake()
-        assert shared.solve().min_health == 8
+def test_a_masked_position_is_refused():
+    places = np.ma.array([[0, 1], [0, 0]], mask=[[0, 0], [1, 0]])
+    calls = [
+        lambda: safewalk.solve([[0, 1]], goals=places),
+        lambda: safewalk.solve([[0, 1]], start=places[1]),
+        lambda: safewalk.min_health([[[0, 1]]] * 2, goal=list(places)),
+        lambda: safewalk.share([[0, 1]]).update(Variable(places), damage=3),
+    ]
+    for call in calls:
+        with pytest.raises(ValueError, match="masked"):
+            call()
+
+
+def test_a_grid_is_broadcast_against_its_walls(client):
+    walls = np.array([[[0, 1], [0, 0]], [[0, 0], [0, 1]]], bool)
+    assert client.damage_field(1, walls=walls[0], metric="distance").tolist() == [[2, np.inf], [1, 0]]
+    assert client.share([2, 3], walls[0]).solve().damage == 7
+    assert client.min_health([[1, 2], [3, 4]], walls).tolist() == [9, safewalk.NO_ROUTE]
+    assert [answer.damage for answer in client.solve_many(1, walls)] == [3, None]
+    assert [answer.damage for answer in client.solve_many(iter(np.ones((2, 2, 2))), walls[0])] == [3, 3]
 
 
 def test_a_masked_or_infinite_cell_is_a_wall(client):
     masked = np.ma.masked_equal([[0, -9999, 0], [1, 2, 0]], -9999)
     hidden = np.ma.array([[0, 0, 0], [1, 2, 0]], np.uint8, mask=masked.mask)
-    for grid in masked, hidden, masked.astype(float).filled(np.inf), list(hidden):
+    for grid in (
+        masked,
+        hidden,
+        masked.astype(float).filled(np.inf),
+        list(hidden),
+        Variable(hidden),
+        [*map(list, hidden)],
+    ):
         assert client.solve(grid, goal=(0, 2)).min_health == client.share(grid).solve(goal=(0, 2)).min_health == 4
         assert client.field(grid)[0, 1] == safewalk.NO_ROUTE
-    for stack in [hidden, hidden], np.ma.stack([masked, masked]):
+    for stack in [hidden, hidden], np.ma.stack([masked, masked]), [list(hidden)] * 2, [Variable(hidden)] * 2:
         assert client.min_health(stack, goal=(0, 2)).tolist() == [4, 4]
 
 
@@ -207,7 +253,9 @@ def test_any_layout_and_dtype_gives_the_same_answers(client, most):
         assert [answer.min_health for answer in client.solve_many(form)] == expected
 
 
-@pytest.mark.parametrize("value", [-0.3, -1, 1e39, np.nan, -np.inf, None, 10**400])
+@pytest.mark.parametrize(
+    "value", [-0.3, -1, 1e39, np.nan, -np.inf, None, 10**400, np.finfo(np.longdouble).max, Decimal("1e400")]
+)
 def test_a_value_that_is_no_damage_is_refused_with_its_place_unless_a_wall_covers_it(client, value):
     grid = [[0, 0, 0], [0, value, 0]]
     with pytest.raises(ValueError, match="at row 1, column 1, expected a number from 0"):
@@ -224,7 +272,9 @@ def test_a_value_that_is_no_damage_is_refused_with_its_place_unless_a_wall_cover
         ([[]], {}, "at least one cell"),
         ([["0"]], {}, "expected booleans or numbers"),
         ([[0]], {"walls": [[255]]}, "walls: found 255 at row 0, column 0, expected 0 or 1"),
-        ([[0]], {"walls": [[0, 0]]}, "walls: found the shape"),
+        ([[0, 0, 0]], {"walls": [[0, 0]]}, "walls: found the shape"),
+        ([[0]], {"cell_size": "wide"}, "cell_size: found 'wide'"),
+        ([[0]], {"max_damage": "far"}, "max_damage: found 'far'"),
         ([[0]], {"goals": []}, "goals: .* at least one"),
         ([[0]], {"goal": (0.5, 0)}, "goal: .* two integers"),
         ([[0]], {"health": 2.0}, "health: found 2.0, expected an integer"),
@@ -263,6 +313,8 @@ def test_an_answer_can_be_pickled_and_compared():
     answer = safewalk.solve([[0, 1], [0, 0]], start=(0, 1), health=1, path=True)
     copy = pickle.loads(pickle.dumps(answer))
     assert {copy} == {answer} != {safewalk.solve([[0, 1], [0, 0]], health=1, path=True)}
+    # As 0.2.0 pickled it.
+    assert safewalk.Answer((2, False, (0, 1), "D", None, 1.0)) == answer
     assert copy.path.tolist() == [[0, 1], [1, 1]]
     assert repr(copy) == "Answer(min_health=2, damage=1, survivable=False, directions='D', path_damage=None)"
 

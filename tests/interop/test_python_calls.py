@@ -14,7 +14,8 @@ import safewalk_pb2 as pb
 from conftest import failure, free_address, in_child, run, until
 
 RAMP = np.ones((1, 100), bool)
-SLOW = np.ones((2048, 2048), bool)
+# One safe cell keeps the floor uneven.
+SLOW = np.arange(2048 * 2048).reshape(2048, -1) != 2047
 
 
 def every_way(client, grid, **question):

@@ -23,6 +23,7 @@ def test_it_installs_outside_the_checkout(tmp_path, form):
         shutil.copy(ROOT / name, checkout / name)
     # The dependencies are built once. An sdist has fewer crates than its lock file, so that cannot be held to.
     env = os.environ | {"CARGO_TARGET_DIR": str(ROOT / "target"), "MATURIN_PEP517_ARGS": "--profile dev"}
+    env["CARGO_PROFILE_DEV_OPT_LEVEL"] = "0"
     if form == "git":
         git = ["git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.com"]
         for command in ["init"], ["add", "."], ["commit", "--message=test"]:

@@ -1,6 +1,7 @@
 """Solving in Python's own process, among signals, threads, forks and limits."""
 
 import itertools
+import os
 import signal
 import subprocess
 import sys
@@ -73,6 +74,38 @@ print(safewalk.solve([[1]]).min_health)
     assert run(sys.executable, "-c", script).split() == ["MemoryError", "RESOURCE_EXHAUSTED", "RESOURCE_EXHAUSTED", "2"]
 
 
+@pytest.mark.parametrize(
+    "work",
+    [
+        "safewalk.reach(costs, health=10**9)",
+        "safewalk.solve(costs, goals=costs > 1, path=True, start=(9, 9)).path",
+        "safewalk.solve(costs, moves=8, metric='distance', path=True).path",
+        "safewalk.flow(maze[:1500, :1500], goals=[(0, 0)]).step",
+        "(shared := safewalk.share(maze), shared.update(maze > 250, 0.5), shared.solve(goal=(9, 9)))",
+    ],
+)
+def test_no_limit_on_memory_aborts_the_interpreter(work):
+    script = f"""{PRELUDE}
+import os, resource
+costs = maze[:1500, :1500] / 3
+safewalk.solve([[0.5]], path=True).path
+for spare in range(2, 400, 3):
+    if os.fork() == 0:
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (spare << 20), -1))
+        try:
+            {work}
+        except (MemoryError, safewalk.Error) as error:
+            os._exit(3 if "memory" in str(error) or isinstance(error, MemoryError) else 4)
+        os._exit(0)
+    print(status := os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+    if status != 3:
+        break
+"""
+    *refused, last = run(sys.executable, "-c", script).split()
+    assert (len(refused) > 3, last) == (True, "0")
+
+
 def test_a_forked_child_solves_after_its_parent_has():
     stack, shared = np.ones((5000, 20, 20), bool), safewalk.share([[1, 2]])
 
@@ -91,8 +124,18 @@ def test_lazy_answers_read_little_ahead_and_leave_no_work_behind():
     until(lambda: threading.active_count() <= before)
 
 
-def test_a_callback_may_ask_again():
-    shared, healths = safewalk.share([[1, 2]]), []
-    futures = [shared.submit() for _ in range(100)]
-    futures[-1].add_done_callback(lambda _: healths.append(shared.solve(goal=(0, 0)).min_health))
-    until(lambda: healths == [2])
+def test_workers_limits_the_threads():
+    def most_threads(workers):
+        counts, client = [], safewalk.local(workers)
+        earlier = signal.signal(signal.SIGALRM, lambda *_: counts.append(len(os.listdir("/proc/self/task"))))
+        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+        while len(counts) < 10:
+            client.min_health(np.broadcast_to(NOISE, (40, *NOISE.shape)))
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, earlier)
+        return max(counts)
+
+    until(lambda: not any(thread.name == "safewalk" for thread in threading.enumerate()))
+    assert most_threads(2) - most_threads(1) == min(2, len(os.sched_getaffinity(0))) - 1
+    with pytest.raises(ValueError, match="workers"):
+        safewalk.local(0)

@@ -37,6 +37,33 @@ def test_surfaces_and_routes_are_those_of_scikit_image(client, moves, metric, se
         assert (answer.min_health, tuple(answer.path[-1]) in goals) == (int(answer.damage) + 1, True)
 
 
+@pytest.mark.parametrize("moves", [4, "8-cutting"])
+@pytest.mark.parametrize("size", [(30, 10), (0.01, 7), 2.5])
+def test_a_cell_size_is_scikit_images_sampling(client, moves, size):
+    random = np.random.default_rng(8)
+    for costs in [*terrains(random), np.full((40, 50), 3, np.float32)]:
+        start, goal = map(tuple, random.choice(np.argwhere(np.isfinite(costs)), 2).tolist())
+        search = MCP_Geometric(
+            costs.astype(float), fully_connected=moves != 4, sampling=np.broadcast_to(size, 2).tolist()
+        )
+        expected, question = search.find_costs([goal])[0], {"moves": moves, "metric": "distance", "cell_size": size}
+        np.testing.assert_allclose(client.flow(costs, goal=goal, **question).damage, expected, rtol=1e-12)
+        assert client.damage([costs], start=start, goal=goal, **question)[0] == pytest.approx(expected[start], rel=1e-9)
+
+
+def test_a_huge_cost_has_an_answer_unless_an_array_cannot_hold_it(client):
+    answers = [client.solve([[1, 1e10, 1]], health=health, path=True) for health in (2**31 - 1, 10**10 + 3, 10**400)]
+    assert {(answer.min_health, answer.damage, answer.directions) for answer in answers} == {
+        (10**10 + 3, 10**10 + 2, "RR")
+    }
+    assert [answer.survivable for answer in answers] == [False, True, True]
+    assert client.solve([[2.0**100]]).min_health == 2**100 + 1
+    assert client.damage([[[1e10]]]).tolist() == [1e10]
+    for ask, instead in (client.min_health, "`damage`"), (client.field, "the damage field"):
+        with pytest.raises(safewalk.Error, match=instead):
+            ask([[[1e10]]])
+
+
 def test_every_layout_of_real_costs_is_read_alike(client):
     costs = np.array([[1, 2, 3], [0.5, np.inf, 300.25]])
     walled = np.nan_to_num(costs, posinf=np.nan)
@@ -50,8 +77,6 @@ def test_every_layout_of_real_costs_is_read_alike(client):
 def test_a_stack_has_a_damage_field_for_each_grid_and_no_upper_limit(client):
     stack, goals = [[[2.0**40, 0.5]], [[1, 2]], [[np.inf, 1]]], [(0, 0), (0, 1), (0, 0)]
     assert client.damage_field(stack, goal=goals).tolist() == [[[2**40, 2**40 + 0.5]], [[3, 2]], [[np.inf, np.inf]]]
-    with pytest.raises(safewalk.Error, match="scale the damage down"):
-        client.solve(stack[0])
     with pytest.raises(safewalk.Error, match=" goal: found row 0, column 2"):
         client.damage_field(stack[0], goal=(0, 2))
 

@@ -2,16 +2,17 @@
 
 use std::hash::{Hash, Hasher};
 
-use numpy::{PyArray1, PyArray2, PyArrayMethods};
+use numpy::PyArrayDyn;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyType;
-use safewalk::Solution;
+use pyo3::types::{PyInt, PyType};
+use safewalk::{__Question as Question, Solution};
 
-use crate::question::Question;
+use crate::fault::Fault;
+use crate::path::{self, Place};
 
-/// `min_health`, `survivable`, the path's start, `directions`, `path_damage` and `damage`.
-type Parts = (Option<u32>, Option<bool>, Option<(isize, isize)>, Option<String>, Option<f64>, Option<f64>);
+/// `min_health`, `survivable`, the path's start, `directions`, `path_damage` and `damage`. A pickle holds these.
+type Parts = (Option<f64>, Option<bool>, Option<Place>, Option<String>, Option<f64>, Option<f64>);
 
 #[derive(IntoPyObject)]
 enum Number {
@@ -24,17 +25,18 @@ enum Number {
 pub struct Answer {
     parts: Parts,
     /// Made when it is first asked for, as that takes longer than a small search.
-    path: PyOnceLock<Py<PyArray2<isize>>>,
+    path: PyOnceLock<Py<PyArrayDyn<isize>>>,
 }
 
 impl Answer {
-    pub fn of(solution: &Solution, question: &Question) -> Self {
+    pub fn of(solution: &Solution, question: &Question) -> Result<Self, Fault> {
         let start = solution.positions().next().map(|start| (start.row as isize, start.column as isize));
-        let survivable = question.health.map(|health| solution.is_survivable(health));
-        let path_damage =
-            solution.real_path_damage().filter(|_| question.fewest_steps || solution.min_health().is_none());
-        let directions = solution.path().map(str::to_owned);
-        Self::new((solution.min_health(), survivable, start, directions, path_damage, solution.real_damage()))
+        let (min_health, damage) = (solution.whole_damage().map(|damage| damage + 1.0), solution.real_damage());
+        let path_damage = solution.real_path_damage().filter(|_| question.fewest_steps || damage.is_none());
+        let mut directions = String::new();
+        directions.try_reserve_exact(solution.path().map_or(0, str::len))?;
+        let directions = solution.path().map(|letters| directions + letters);
+        Ok(Self::new((min_health, question.is_survivable(solution), start, directions, path_damage, damage)))
     }
 }
 
@@ -47,8 +49,15 @@ impl Answer {
 
     /// The least health that arrives alive, or None if walls leave no route.
     #[getter]
-    fn min_health(&self) -> Option<u32> {
-        self.parts.0
+    fn min_health<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let (Some(least), Some(damage)) = (self.parts.0, self.parts.5) else { return Ok(None) };
+        // From here on, a float64 cannot hold every whole number.
+        if least < 2_f64.powi(53) {
+            Ok(PyInt::new(py, least as u64).into_any())
+        } else {
+            py.get_type::<PyInt>().call1((damage,))?.add(1)
+        }
+        .map(Some)
     }
 
     /// The least damage of any walk, or None if walls leave no route.
@@ -65,21 +74,15 @@ impl Answer {
 
     /// The positions from start to goal, both included, as an N x 2 array. None if none was asked for, or there is none.
     #[getter]
-    fn path(&self, py: Python<'_>) -> PyResult<Option<&Py<PyArray2<isize>>>> {
-        let Some(((mut row, mut column), directions)) = self.parts.2.zip(self.directions()) else { return Ok(None) };
-        let trace = || {
-            let mut positions = Vec::with_capacity(2 * directions.len() + 2);
-            positions.extend([row, column]);
-            for letter in directions.bytes() {
-                row += isize::from(matches!(letter, b'D' | b'1' | b'3'))
-                    - isize::from(matches!(letter, b'U' | b'7' | b'9'));
-                column += isize::from(matches!(letter, b'R' | b'9' | b'3'))
-                    - isize::from(matches!(letter, b'L' | b'7' | b'1'));
-                positions.extend([row, column]);
-            }
-            PyArray1::from_vec(py, positions).reshape([directions.len() + 1, 2]).map(Bound::unbind)
-        };
-        self.path.get_or_try_init(py, trace).map(Some)
+    fn path(&self, py: Python<'_>) -> PyResult<Option<&Py<PyArrayDyn<isize>>>> {
+        let Some((start, directions)) = self.parts.2.zip(self.directions()) else { return Ok(None) };
+        let later =
+            directions.bytes().scan(start, |place, letter| path::step(*place, letter).inspect(|next| *place = *next));
+        if self.path.get(py).is_none() {
+            // Unlike `get_or_init`, this cannot wait for a signal handler that asks too.
+            drop(self.path.set(py, path::to_array(py, std::iter::once(start).chain(later))?.unbind()));
+        }
+        Ok(self.path.get(py))
     }
 
     /// The same path, a character a step: U, D, L and R, and for diagonals 7, 9, 1 and 3 as on a keypad.
@@ -120,6 +123,6 @@ impl PartialEq for Answer {
 
 impl Hash for Answer {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.parts.0, &self.parts.3).hash(hasher);
+        (self.parts.0.map(f64::to_bits), &self.parts.3).hash(hasher);
     }
 }

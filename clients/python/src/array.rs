@@ -69,6 +69,27 @@ impl Array {
         Some(Self { _owner: array.clone().unbind(), data, dimensions, shape, strides, kind, mask: None })
     }
 
+    /// Repeats this along each axis that it lacks, or of which it has just 1, to match `other`, as numpy does.
+    pub fn broadcast(&mut self, other: &Self) {
+        for axis in (3 - other.dimensions..3).filter(|&axis| other.shape[axis] != 1) {
+            if self.shape[axis] == 1 {
+                (self.shape[axis], self.strides[axis]) = (other.shape[axis], 0);
+            }
+        }
+        self.dimensions = self.dimensions.max(other.dimensions);
+        self.mask.iter_mut().for_each(|mask| mask.broadcast(other));
+    }
+
+    /// Refuses a layer that is not of this size. One grid may serve a whole stack of `count`.
+    pub fn check_fits(&self, name: &str, count: Option<usize>, (rows, columns): (usize, usize)) -> PyResult<()> {
+        let has_count = self.dimensions == 2 || (self.dimensions == 3 && Some(self.shape[0]) == count);
+        if has_count && self.shape[1..] == [rows, columns] {
+            return Ok(());
+        }
+        let (found, count) = (self.shown_shape(), count.map(|count| format!("{count}, ")).unwrap_or_default());
+        Err(PyValueError::new_err(format!("{name}: found the shape {found}, expected ({count}{rows}, {columns})")))
+    }
+
     /// As Python prints it.
     pub fn shown_shape(&self) -> String {
         let sizes: Vec<_> = self.shape[3 - self.dimensions..].iter().map(usize::to_string).collect();
@@ -103,6 +124,11 @@ impl Array {
             is_exact &= value as f64 == f64::from(*cell);
         }));
         is_exact
+    }
+
+    /// Fills `masked` with 1 for each masked item of a row. With no mask, it is left as it is.
+    pub fn read_mask(&self, grid: usize, row: usize, masked: &mut [u8]) {
+        self.mask.iter().for_each(|mask| _ = mask.read_bytes(grid, row, masked));
     }
 
     #[allow(clippy::cast_lossless, clippy::unnecessary_cast, reason = "one body serves every type")]

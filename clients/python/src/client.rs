@@ -1,84 +1,68 @@
 //! The library's client, or one of its shared grids.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use numpy::{PyArray1, PyArray2, PyArrayDyn, PyArrayMethods};
-use pyo3::IntoPyObjectExt;
+use numpy::{PyArray2, PyArrayDyn};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use safewalk::client::{self, Code, Options, Problem, Session};
-use safewalk::{Position, Query, Solution};
+use safewalk::Solution;
+use safewalk::client::{self, Options, Problem, Session};
 
 use crate::answer::Answer;
-use crate::edits::edits;
 use crate::fault::{Fault, with_advice};
 use crate::grids::Grids;
-use crate::question::{Extra, Question, deadline};
-use crate::rounds::{self, Asked, Pace, Rounds};
-use crate::spread::Watch;
-use crate::stacks;
+use crate::keywords::{Keywords, deadline};
+use crate::memory;
+use crate::rounds::{Rounds, Source, Target};
+use crate::shared::{After, Layers, Shared};
+use crate::spread::Workers;
+use crate::stacks::{self, Output};
+use crate::watch::Watch;
 
-type Place = (usize, usize);
 type Any<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+/// Its origin, its least healths, and its damages.
+type Reach<'py> = ((usize, usize), Bound<'py, PyArrayDyn<i32>>, Option<Bound<'py, PyArrayDyn<f64>>>);
 
 /// Its methods take a grid and its walls, or None for both if it holds a shared grid.
 #[pyclass(frozen)]
 pub struct Client {
-    client: client::Client,
-    /// Absent unless it holds a shared grid, which is absent once it is closed.
-    shared: Option<Mutex<Option<Arc<Session>>>>,
+    workers: Workers,
+    shared: Option<Arc<Shared>>,
 }
 
 impl Client {
-    fn session(&self) -> Result<Arc<Session>, Fault> {
-        let Some(shared) = &self.shared else { return Ok(Arc::new(self.client.session())) };
-        let session = shared.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        session.ok_or_else(|| client::Error::new(Code::Cancelled, "the shared grid is closed").into())
+    fn session(&self, py: Python<'_>, after: After, deadline: Option<Instant>) -> PyResult<Arc<Session>> {
+        self.shared
+            .as_ref()
+            .map_or_else(|| Ok(self.workers.client.session().into()), |it| it.session(py, after, deadline))
+    }
+
+    fn shared(&self) -> PyResult<&Shared> {
+        self.shared.as_deref().ok_or_else(|| PyTypeError::new_err("this is no shared grid"))
+    }
+
+    fn grids(&self, grid: &Bound<'_, PyAny>, walls: Any<'_, '_>, dimensions: &[usize]) -> PyResult<Option<Grids>> {
+        self.shared.is_none().then(|| Grids::of(grid, walls, dimensions)).transpose()
     }
 
     fn solution(
         &self,
         grid: &Bound<'_, PyAny>,
         walls: Any<'_, '_>,
-        question: Question,
-    ) -> PyResult<(Solution, Question)> {
-        let (grids, session) = (self.grids(grid, walls, &[2])?, self.session()?);
-        Watch::new(question.deadline, None).run(grid.py(), |go_on| {
-            let Asked { problem, question, .. } = Asked::new(&session, grids.as_ref(), question, go_on)?;
-            Ok((session.solve(&problem, go_on).map_err(Fault::from)?, question))
-        })?
-    }
-
-    /// The least healths, or either kind of `field`.
-    fn array<'py, T: stacks::Item>(
-        &self,
-        grid: &Bound<'py, PyAny>,
-        walls: Any<'_, '_>,
-        question: &Bound<'_, PyDict>,
-        field: Option<Extra>,
-        tick: Option<&Py<PyAny>>,
-    ) -> PyResult<Bound<'py, PyArrayDyn<T>>> {
-        let mut question = Question::of(question)?.without_path();
-        if field.is_some() && question.start.is_some() {
-            return Err(PyTypeError::new_err(
-                "a field has no `start`. A walk costs the same both ways, so give it as `goal`",
-            ));
-        } else if field.is_some() && question.health.is_some() {
-            return Err(PyTypeError::new_err("a field has no `health`. For where a health can get to, use `reach`"));
-        }
-        question.extra = field;
-        let (grids, session) =
-            (self.grids(grid, walls, if field.is_some() { &[2, 3] } else { &[3] })?, self.session()?);
-        let is_many = grids.as_ref().map_or(question.count(), Grids::count).is_some();
-        // Counting the cores takes longer than a small field.
-        let threads = if is_many { self.client.threads() } else { 1 };
-        stacks::solve(grid.py(), (&session, threads), grids.as_ref(), &question, tick)
-    }
-
-    fn grids(&self, grid: &Bound<'_, PyAny>, walls: Any<'_, '_>, dimensions: &[usize]) -> PyResult<Option<Grids>> {
-        self.shared.is_none().then(|| Grids::of(grid, walls, dimensions)).transpose()
+        keywords: &Keywords,
+        after: After,
+    ) -> PyResult<(Solution, Problem)> {
+        let grids = self.grids(grid, walls, &[2])?;
+        keywords
+            .check_fits(None, grids.as_ref().map_or_else(|| self.shared().map(|it| it.size), |it| Ok(it.size()))?)?;
+        let session = self.session(grid.py(), after, keywords.deadline)?;
+        let solved = Watch::new(keywords.deadline, None).run(grid.py(), |go_on| {
+            let problem = keywords.problem(grids.as_ref().map(|grids| grids.get(0, go_on)).transpose()?, None)?;
+            Ok::<_, Fault>((session.solve(&problem, go_on)?, problem))
+        })?;
+        Ok(solved?)
     }
 }
 
@@ -86,8 +70,8 @@ impl Client {
 #[allow(clippy::needless_pass_by_value, reason = "that is how arguments come")]
 impl Client {
     #[staticmethod]
-    fn local() -> Self {
-        Self { client: client::Client::local(), shared: None }
+    fn local(workers: Option<usize>) -> Self {
+        Self { workers: Workers { client: client::Client::local(), most: workers }, shared: None }
     }
 
     #[staticmethod]
@@ -106,112 +90,105 @@ impl Client {
             retry_for.map(|seconds| Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX));
         let client =
             client::Client::connect(&addresses, options).map_err(|error| PyValueError::new_err(with_advice(&error)))?;
-        Ok(Self { client, shared: None })
+        Ok(Self { workers: Workers { client, most: None }, shared: None })
+    }
+
+    #[getter]
+    fn is_remote(&self) -> bool {
+        self.workers.client.is_remote()
+    }
+
+    #[getter]
+    fn workers(&self) -> Option<usize> {
+        self.workers.most
     }
 
     fn share(&self, grid: &Bound<'_, PyAny>, walls: Any<'_, '_>, timeout: Option<f64>) -> PyResult<Self> {
-        let grids = Grids::of(grid, walls, &[2])?;
-        let session = Watch::new(deadline(timeout)?, None).run(grid.py(), |go_on| {
-            let session = self.client.share(&grids.get(0, go_on)?)?;
-            // A map that is refused should fail here.
-            session.solve(&Problem::on_shared_grid(Query::new().goal(Position::new(0, 0))), go_on)?;
-            Ok::<_, Fault>(session)
-        })??;
-        Ok(Self { client: self.client.clone(), shared: Some(Mutex::new(Some(Arc::new(session)))) })
+        let shared = Shared::new(grid.py(), self.workers.clone(), &Grids::of(grid, walls, &[2])?, deadline(timeout)?)?;
+        Ok(Self { workers: self.workers.clone(), shared: Some(shared.into()) })
     }
 
     fn solve(&self, grid: &Bound<'_, PyAny>, walls: Any<'_, '_>, question: &Bound<'_, PyDict>) -> PyResult<Answer> {
-        let (solution, question) = self.solution(grid, walls, Question::of(question)?)?;
-        Ok(Answer::of(&solution, &question))
+        let (solution, problem) = self.solution(grid, walls, &Keywords::of(question)?, After::All)?;
+        Ok(Answer::of(&solution, &problem.question)?)
     }
 
-    /// Its origin, and its least healths.
     fn reach<'py>(
         &self,
         grid: &Bound<'py, PyAny>,
         walls: Any<'_, '_>,
         question: &Bound<'_, PyDict>,
-    ) -> PyResult<(Place, Bound<'py, PyArray2<i32>>)> {
-        let mut question = Question::of(question)?.without_path();
-        let health = question.health.ok_or_else(|| PyTypeError::new_err("a reach needs a `health`"))?;
-        question.extra = Some(Extra::Reach { health });
-        let solution = self.solution(grid, walls, question)?.0;
-        let reach = solution.reach().expect("it was asked for");
-        let healths = PyArray1::from_iter(grid.py(), reach.values().iter().map(|&health| health as i32));
-        Ok(((reach.origin().row, reach.origin().column), healths.reshape([reach.rows(), reach.columns()])?))
+    ) -> PyResult<Reach<'py>> {
+        let mut keywords = Keywords::of(question)?.without_path();
+        if keywords.question.health.or(keywords.question.max_damage).is_none() {
+            return Err(PyTypeError::new_err("a reach needs a `health` or a `max_damage`"));
+        }
+        keywords.question.include_reach = true;
+        let solution = self.solution(grid, walls, &keywords, After::Updates)?.0;
+        let (py, reach) = (grid.py(), solution.reach().expect("it was asked for"));
+        let (origin, shape) = (reach.origin(), [reach.rows(), reach.columns()]);
+        let healths = memory::array(py, &shape, reach.values().iter().map(|&health| health as i32))?;
+        let damages = reach.damages().map(|damages| memory::array(py, &shape, damages.iter().copied())).transpose()?;
+        Ok(((origin.row, origin.column), healths, damages))
     }
 
-    fn update(&self, positions: &Bound<'_, PyAny>, damage: Any<'_, '_>, walls: Any<'_, '_>) -> PyResult<()> {
-        let session = self.session()?;
-        let edits = edits(positions, damage, walls, session.shared_size().unwrap_or_default())?;
-        Ok(positions.py().detach(|| session.edit(&edits)).map_err(Fault::from)?)
-    }
-
-    fn min_health<'py>(
+    /// The arrays that the Python method of this name gives.
+    fn arrays<'py>(
         &self,
+        method: &str,
         grid: &Bound<'py, PyAny>,
         walls: Any<'_, '_>,
         question: &Bound<'_, PyDict>,
         tick: Option<Py<PyAny>>,
-    ) -> PyResult<Bound<'py, PyArrayDyn<i32>>> {
-        self.array(grid, walls, question, None, tick.as_ref())
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let outputs = Output::of_method(method)?;
+        let keywords = stacks::ask(Keywords::of(question)?, outputs)?;
+        let grids = self.grids(grid, walls, if outputs[0].is_for_each_cell() { &[2, 3] } else { &[3] })?;
+        let session = self.session(grid.py(), After::Updates, keywords.deadline)?;
+        stacks::solve(grid.py(), (&session, &self.workers), (grids.as_ref(), &keywords), outputs, tick.as_ref())
     }
 
-    fn field<'py>(
+    fn rounds(
         &self,
-        grid: &Bound<'py, PyAny>,
+        problems: &Bound<'_, PyAny>,
         walls: Any<'_, '_>,
-        question: &Bound<'_, PyDict>,
-    ) -> PyResult<Bound<'py, PyArrayDyn<i32>>> {
-        self.array(grid, walls, question, Some(Extra::Field), None)
-    }
-
-    fn damage_field<'py>(
-        &self,
-        grid: &Bound<'py, PyAny>,
-        walls: Any<'_, '_>,
-        question: &Bound<'_, PyDict>,
-    ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
-        self.array(grid, walls, question, Some(Extra::DamageField), None)
-    }
-
-    fn rounds(&self, problems: &Bound<'_, PyAny>, defaults: &Bound<'_, PyDict>) -> PyResult<Rounds> {
-        Ok(Rounds::new(self.session()?, self.client.threads(), problems.try_iter()?.unbind(), Question::of(defaults)?))
-    }
-
-    /// Checks a question about the shared grid, for `answer`.
-    fn ask(&self, question: &Bound<'_, PyDict>) -> PyResult<Asked> {
-        Asked::new(&*self.session()?, None, Question::of(question)?, &mut || true)
-    }
-
-    /// An answer or an exception for each of the first of `asked`. Their timeouts are left to `tick`.
-    fn answer(
-        &self,
-        asked: Vec<PyRef<'_, Asked>>,
-        mut pace: PyRefMut<'_, Pace>,
-        tick: Py<PyAny>,
-    ) -> PyResult<Vec<Py<PyAny>>> {
-        let (py, began) = (pace.py(), Instant::now());
-        let asked: Vec<_> = asked.iter().map(|asked| Asked::clone(asked)).collect();
-        let outcomes = rounds::answer(py, &*self.session()?, pace.threads, &asked, Watch::new(None, Some(&tick)))?;
-        pace.note(outcomes.len(), began.elapsed());
-        let to_python = |outcome: Result<Answer, Fault>| match outcome {
-            Ok(answer) => answer.into_py_any(py),
-            Err(fault) => fault.at(None).into_py_any(py),
+        defaults: &Bound<'_, PyDict>,
+    ) -> PyResult<Rounds> {
+        let defaults = Keywords::of(defaults)?;
+        let (target, source) = match &self.shared {
+            Some(shared) => (Target::Shared(Arc::clone(shared)), Source::Items(problems.try_iter()?.unbind(), None)),
+            None => (Target::Own(self.workers.client.session().into()), Source::of(problems, walls, &defaults)?),
         };
-        outcomes.into_iter().map(to_python).collect()
+        Ok(Rounds::new(target, self.workers.clone(), source, defaults))
     }
 
-    fn pace(&self) -> Pace {
-        Pace::new(self.client.threads())
+    fn submit<'py>(&self, question: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyAny>> {
+        let (shared, keywords) = (self.shared()?, Keywords::of(question)?);
+        keywords.check_fits(None, shared.size)?;
+        shared.submit(question.py(), keywords.problem(None, None)?, keywords.deadline)
+    }
+
+    /// The last that is yet to be settled.
+    fn last_future(&self, py: Python<'_>) -> PyResult<Option<Py<PyAny>>> {
+        self.shared()?.last_future(py)
+    }
+
+    fn update(&self, positions: &Bound<'_, PyAny>, damage: Any<'_, '_>, walls: Any<'_, '_>) -> PyResult<()> {
+        self.shared()?.update(positions, [damage, walls])
+    }
+
+    fn walls<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<bool>>> {
+        self.shared()?.walls(py)
+    }
+
+    fn layers<'py>(&self, py: Python<'py>) -> PyResult<Layers<'py>> {
+        self.shared()?.layers(py)
     }
 
     fn close(&self, py: Python<'_>) {
         match &self.shared {
-            Some(shared) => {
-                shared.lock().unwrap_or_else(PoisonError::into_inner).take().iter().for_each(|session| session.close());
-            }
-            None => py.detach(|| self.client.close()),
+            Some(shared) => shared.close(),
+            None => py.detach(|| self.workers.client.close()),
         }
     }
 }

@@ -1,13 +1,17 @@
 //! What goes wrong away from the interpreter, and the exception that it becomes.
 
+use std::collections::TryReserveError;
+
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use safewalk::client::{self, Code, Hint};
+use safewalk::{GridError, GridErrorKind};
 
 mod python {
     pyo3::import_exception!(safewalk._errors, Error);
 }
 
+#[derive(Clone)]
 pub enum Fault {
     /// An array holds what is no cell.
     Value(String),
@@ -21,21 +25,37 @@ impl From<client::Error> for Fault {
     }
 }
 
+impl From<TryReserveError> for Fault {
+    fn from(_: TryReserveError) -> Self {
+        Self::Memory
+    }
+}
+
+impl From<GridError> for Fault {
+    fn from(error: GridError) -> Self {
+        if error.kind() == GridErrorKind::OutOfMemory { Self::Memory } else { Self::Client(error.into()) }
+    }
+}
+
 impl Fault {
     /// As a server would refuse it.
     pub fn invalid(message: String) -> Self {
-        client::Error::new(Code::InvalidArgument, message).into()
+        Self::of(Code::InvalidArgument, message)
+    }
+
+    pub fn of(code: Code, message: impl Into<String>) -> Self {
+        client::Error::new(code, message).into()
     }
 
     pub fn timed_out() -> Self {
-        client::Error::new(Code::DeadlineExceeded, "the timeout passed").into()
+        Self::of(Code::DeadlineExceeded, "the timeout passed")
     }
 
     /// `index` is the problem's place among many.
     pub fn at(self, index: Option<usize>) -> PyErr {
         match self {
             Self::Value(message) => PyValueError::new_err(message),
-            Self::Memory => PyMemoryError::new_err("the grid takes more memory than there is"),
+            Self::Memory => PyMemoryError::new_err("this takes more memory than there is"),
             Self::Client(error) => python::Error::new_err((error.code() as i32, with_advice(&error), index)),
         }
     }

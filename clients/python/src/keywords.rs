@@ -3,76 +3,63 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use numpy::PyUntypedArray;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString, PyTuple};
+use pyo3::types::{PyDict, PyString};
 use safewalk::client::Problem;
-use safewalk::{Grid, Metric, Moves, Position, Query};
+use safewalk::{__Question as Question, Grid, Metric, Moves, Position};
 
 use crate::array::Array;
 use crate::fault::Fault;
-use crate::grids::{check_fits, numbers};
+use crate::positions::{self, End, Goals};
 
-const KEYWORDS: &str = "health, start, goal, goals, moves, metric, path, fewest_steps, closest, free_start, timeout";
+const KEYWORDS: &str = "health, start, goal, goals, moves, metric, cell_size, path, fewest_steps, closest, free_start, max_damage, timeout";
 
 #[derive(Clone, Default)]
-pub struct Question {
-    pub health: Option<u32>,
-    pub start: Option<End>,
-    goal: Option<End>,
-    goals: Option<Goals>,
-    moves: Moves,
-    metric: Metric,
-    path: bool,
-    pub fewest_steps: bool,
-    closest: bool,
-    free_start: bool,
-    pub extra: Option<Extra>,
+pub struct Keywords {
+    /// What holds for every problem.
+    pub question: Question,
+    /// The starts and the goals, if each problem has its own.
+    each: [Option<Arc<Vec<Position>>>; 2],
+    goal_mask: Option<Arc<Array>>,
     pub deadline: Option<Instant>,
 }
 
-/// What a method asks for, beside its keywords.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extra {
-    Field,
-    DamageField,
-    Reach { health: u32 },
-}
-
-#[derive(Clone)]
-pub enum End {
-    One(Position),
-    /// One for each of many problems.
-    Each(Arc<[Position]>),
-}
-
-#[derive(Clone)]
-enum Goals {
-    List(Arc<[Position]>),
-    Mask(Arc<Array>),
-}
-
-impl Question {
-    pub fn of(keywords: &Bound<'_, PyDict>) -> PyResult<Self> {
-        let mut question = Self::default();
-        keywords.iter().try_for_each(|(name, value)| question.set(&name, &value))?;
-        Ok(question)
+impl Keywords {
+    pub fn of(given: &Bound<'_, PyDict>) -> PyResult<Self> {
+        let mut keywords = Self::default();
+        given.iter().try_for_each(|(name, value)| keywords.set(&name, &value))?;
+        Ok(keywords)
     }
 
     pub fn set(&mut self, name: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<()> {
-        let given = (!value.is_none()).then_some(value);
+        let (question, given) = (&mut self.question, (!value.is_none()).then_some(value));
+        let end = |name| {
+            PyResult::Ok(match given.map(|value| positions::end(name, value)).transpose()? {
+                None => (None, None),
+                Some(End::One(position)) => (Some(position), None),
+                Some(End::Each(positions)) => (None, Some(positions)),
+            })
+        };
         match name.cast::<PyString>()?.to_str()? {
-            "health" => self.health = given.map(health).transpose()?,
-            "start" => self.start = given.map(|value| end("start", value)).transpose()?,
-            "goal" => self.goal = given.map(|value| end("goal", value)).transpose()?,
-            "goals" => self.goals = given.map(goals).transpose()?,
-            "moves" => self.moves = moves(value)?,
-            "metric" => self.metric = metric(value)?,
-            "path" => self.path = value.is_truthy()?,
-            "fewest_steps" => self.fewest_steps = value.is_truthy()?,
-            "closest" => self.closest = value.is_truthy()?,
-            "free_start" => self.free_start = value.is_truthy()?,
+            "health" => question.health = given.map(health).transpose()?.map(Into::into),
+            "start" => (question.start, self.each[0]) = end("start")?,
+            "goal" => (question.goal, self.each[1]) = end("goal")?,
+            "goals" => {
+                (question.goal_list, self.goal_mask) = match given.map(positions::goals).transpose()? {
+                    None => (None, None),
+                    Some(Goals::List(goals)) => (Some(goals.into()), None),
+                    Some(Goals::Mask(mask)) => (None, Some(mask.into())),
+                }
+            }
+            "moves" => question.moves = moves(value)?,
+            "metric" => question.metric = metric(value)?,
+            "cell_size" => question.cell_size = given.map(cell_size).transpose()?.map(|size| size.map(Into::into)),
+            "path" => question.include_path = value.is_truthy()?,
+            "fewest_steps" => question.fewest_steps = value.is_truthy()?,
+            "closest" => question.closest = value.is_truthy()?,
+            "free_start" => question.free_start = value.is_truthy()?,
+            "max_damage" => question.max_damage = given.map(max_damage).transpose()?.map(Into::into),
             "timeout" => self.deadline = deadline(value.extract()?)?,
             _ => {
                 return Err(PyTypeError::new_err(format!(
@@ -84,74 +71,50 @@ impl Question {
         Ok(())
     }
 
-    pub fn has_path(&self) -> bool {
-        self.path || self.fewest_steps || self.closest
+    /// For an answer that has no path.
+    pub fn without_path(mut self) -> Self {
+        (self.question.include_path, self.question.fewest_steps, self.question.closest) = (false, false, false);
+        self
     }
 
-    /// For an answer that has no path.
-    pub fn without_path(self) -> Self {
-        Self { path: false, fewest_steps: false, closest: false, ..self }
+    pub fn has_start(&self) -> bool {
+        self.question.start.is_some() || self.each[0].is_some()
     }
 
     /// The number of problems that the ends are for, if they are for many.
     pub fn count(&self) -> Option<usize> {
-        [&self.start, &self.goal].into_iter().flatten().find_map(End::count)
+        let of_mask = self.goal_mask.as_ref().filter(|mask| mask.dimensions == 3).map(|mask| mask.shape[0]);
+        self.each.iter().flatten().map(|positions| positions.len()).next().or(of_mask)
     }
 
     /// Checks what is given for each problem against `count` problems of `size`, or against a lone one.
     pub fn check_fits(&self, count: Option<usize>, size: (usize, usize)) -> PyResult<()> {
-        for (name, end) in [("start", &self.start), ("goal", &self.goal)] {
-            if let Some(found) = end.as_ref().and_then(End::count).filter(|&found| Some(found) != count) {
+        for (name, positions) in ["start", "goal"].into_iter().zip(&self.each) {
+            if let Some(found) = positions.as_ref().map(|all| all.len()).filter(|&found| Some(found) != count) {
                 let expected = count.map_or("(row, column) as two integers".into(), |count| format!("one, or {count}"));
                 return Err(PyValueError::new_err(format!("{name}: found {found} positions, expected {expected}")));
             }
         }
-        if let Some(Goals::Mask(mask)) = &self.goals { check_fits(mask, "goals", count, size) } else { Ok(()) }
+        self.goal_mask.iter().try_for_each(|mask| mask.check_fits("goals", count, size))
     }
 
-    /// The problem at `index`, with no `grid` if that is shared.
-    pub fn problem(&self, grid: Option<Grid>, (rows, columns): (usize, usize), index: usize) -> Problem {
-        let mut query = Query::new().moves(self.moves).metric(self.metric);
-        query = self.start.as_ref().map_or(query, |start| query.start(start.get(index)));
-        query = self.goal.as_ref().map_or(query, |goal| query.goal(goal.get(index)));
-        query = if self.has_path() { query.with_path() } else { query };
-        query = if self.fewest_steps { query.with_fewest_steps(self.health) } else { query };
-        query = if self.closest { query.closest() } else { query };
-        query = if self.free_start { query.free_start() } else { query };
-        let goals = self.goals.as_ref().map(|goals| match goals {
-            Goals::List(goals) => Arc::clone(goals),
-            Goals::Mask(mask) => marked(mask, index).into(),
-        });
-        query = match self.extra {
-            None => query,
-            Some(Extra::Reach { health }) => query.with_reach(health),
-            Some(Extra::Field) => query.with_field(),
-            Some(Extra::DamageField) => {
-                // A health has an upper limit, which the way from any other start might pass.
-                let given = self
-                    .goal
-                    .as_ref()
-                    .map(|goal| goal.get(index))
-                    .or(goals.as_ref().and_then(|all| all.first().copied()));
-                let inside = given.filter(|goal| goal.row < rows && goal.column < columns);
-                query.with_damage_field().free_start().start(inside.unwrap_or(Position::new(rows - 1, columns - 1)))
+    /// The problem at `index` of a stack, or a lone one. It has no `grid` if that is shared.
+    pub fn problem(&self, mut grid: Option<Grid>, index: Option<usize>) -> Result<Problem, Fault> {
+        let (mut question, at) = (self.question.clone(), index.unwrap_or(0));
+        question.include_path |= question.fewest_steps || question.closest;
+        question.start = self.each[0].as_ref().map(|starts| starts[at]).or(question.start);
+        question.goal = self.each[1].as_ref().map(|goals| goals[at]).or(question.goal);
+        if let Some(mask) = &self.goal_mask {
+            let mut goals = positions::marked(mask, at)?;
+            // In a stack, a grid with no goal has no route. The solver needs a goal, so it gets a grid of walls
+            // instead.
+            if let Some(grid) = grid.as_mut().filter(|_| goals.is_empty() && index.is_some()) {
+                *grid = Grid::from_fn(grid.rows(), grid.columns(), |_| None)?;
+                (goals, question.free_start) = (vec![Position::default()], false);
             }
-        };
-        let problem = grid.map_or_else(|| Problem::on_shared_grid(query), |grid| Problem::new(grid, query));
-        if let Some(goals) = goals { problem.goals(goals) } else { problem }
-    }
-}
-
-impl End {
-    fn count(&self) -> Option<usize> {
-        if let Self::Each(positions) = self { Some(positions.len()) } else { None }
-    }
-
-    fn get(&self, index: usize) -> Position {
-        match self {
-            Self::One(position) => *position,
-            Self::Each(positions) => positions[index],
+            question.goal_list = Some(goals.into());
         }
+        Ok(Problem::of(grid, question))
     }
 }
 
@@ -163,13 +126,30 @@ pub fn deadline(timeout: Option<f64>) -> PyResult<Option<Instant>> {
     Ok(timeout.and_then(|seconds| Instant::now().checked_add(Duration::try_from_secs_f64(seconds.max(0.0)).ok()?)))
 }
 
-fn health(value: &Bound<'_, PyAny>) -> PyResult<u32> {
-    let health = match value.extract::<i64>() {
-        Err(error) if error.is_instance_of::<PyOverflowError>(value.py()) && value.gt(0)? => i64::MAX,
-        Err(_) => return Err(PyTypeError::new_err(format!("health: found {}, expected an integer", value.repr()?))),
-        Ok(health) => health,
-    };
-    Ok(natural("health", health)?.min(i32::MAX as usize) as u32)
+fn health(value: &Bound<'_, PyAny>) -> PyResult<f64> {
+    match value.extract::<i64>() {
+        Ok(health @ 0..) => Ok(health as f64),
+        Ok(health) => Err(Fault::invalid(format!("health: found {health}, expected 0 or more")).into()),
+        Err(error) if error.is_instance_of::<PyOverflowError>(value.py()) && value.gt(0)? => {
+            Ok(value.extract().unwrap_or(f64::MAX))
+        }
+        Err(_) => Err(PyTypeError::new_err(format!("health: found {}, expected an integer", value.repr()?))),
+    }
+}
+
+fn max_damage(value: &Bound<'_, PyAny>) -> PyResult<f64> {
+    value
+        .extract()
+        .or_else(|_| Err(PyTypeError::new_err(format!("max_damage: found {}, expected a number", value.repr()?))))
+}
+
+fn cell_size(value: &Bound<'_, PyAny>) -> PyResult<[f64; 2]> {
+    value.extract().or_else(|_| value.extract().map(|side| [side; 2])).or_else(|_: PyErr| {
+        Err(PyValueError::new_err(format!(
+            "cell_size: found {}, expected (height, width), or one number",
+            value.repr()?
+        )))
+    })
 }
 
 fn moves(value: &Bound<'_, PyAny>) -> PyResult<Moves> {
@@ -187,86 +167,4 @@ fn metric(value: &Bound<'_, PyAny>) -> PyResult<Metric> {
         "distance" => Ok(Metric::Distance),
         _ => Err(PyValueError::new_err(format!("metric: found {}, expected 'cells' or 'distance'", value.repr()?))),
     }
-}
-
-fn end(name: &str, value: &Bound<'_, PyAny>) -> PyResult<End> {
-    if !value.is_instance_of::<PyUntypedArray>()
-        && let Ok([row, column]) = value.extract::<[i64; 2]>()
-    {
-        return Ok(End::One(position(name, row, column)?));
-    }
-    match Array::of(value, name).ok().filter(|array| array.is_integer() && array.shape[2] == 2) {
-        Some(array) if array.dimensions == 1 => Ok(End::One(positions(name, &array)?[0])),
-        Some(array) if array.dimensions == 2 => Ok(End::Each(positions(name, &array)?)),
-        _ => Err(PyValueError::new_err(format!(
-            "{name}: found {:.100}, expected (row, column) as two integers",
-            value.repr()?.to_string()
-        ))),
-    }
-}
-
-fn goals(value: &Bound<'_, PyAny>) -> PyResult<Goals> {
-    refuse_where("goals", value)?;
-    match Array::of(value, "goals")? {
-        mask if mask.is_bool() => Ok(Goals::Mask(mask.into())),
-        list if list.is_integer() && list.dimensions == 2 && list.shape[1] > 0 && list.shape[2] == 2 => {
-            positions("goals", &list).map(Goals::List)
-        }
-        other => Err(PyValueError::new_err(format!(
-            "goals: found the shape {}, expected at least one (row, column) of two integers, or a mask of booleans",
-            other.shown_shape()
-        ))),
-    }
-}
-
-/// The cells of an edit: one, N x 2, or a mask of the grid's `size`.
-pub fn cells(value: &Bound<'_, PyAny>, size: (usize, usize)) -> PyResult<Arc<[Position]>> {
-    refuse_where("positions", value)?;
-    match Array::of(value, "positions")? {
-        mask if mask.is_bool() => check_fits(&mask, "positions", None, size).map(|()| marked(&mask, 0).into()),
-        none if none.shape.contains(&0) => Ok([].into()),
-        list if list.is_integer() && list.dimensions <= 2 && list.shape[2] == 2 => positions("positions", &list),
-        other => Err(PyValueError::new_err(format!(
-            "positions: found the shape {}, expected (row, column) as two integers, N x 2 of those, or a mask of booleans",
-            other.shown_shape()
-        ))),
-    }
-}
-
-/// Two of its hits would read as two other positions.
-fn refuse_where(name: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
-    let is_from_where = |parts: &Bound<'_, PyTuple>| {
-        matches!(parts.len(), 2 | 3) && parts.iter().all(|part| part.is_instance_of::<PyUntypedArray>())
-    };
-    if value.cast().is_ok_and(is_from_where) {
-        let advice = "use numpy.argwhere, the mask itself, or a list of positions";
-        return Err(PyValueError::new_err(format!("{name}: found a tuple of arrays, as numpy.where gives ({advice})")));
-    }
-    Ok(())
-}
-
-/// From an N x 2 array.
-fn positions(name: &str, array: &Array) -> PyResult<Arc<[Position]>> {
-    let read = |index| {
-        let mut pair = [0.0; 2];
-        array.read_numbers(0, index, &mut pair);
-        position(name, pair[0] as i64, pair[1] as i64)
-    };
-    (0..array.shape[1]).map(read).collect()
-}
-
-fn marked(mask: &Array, index: usize) -> Vec<Position> {
-    let in_row = |row| {
-        let marks = numbers(mask, index, row).enumerate().filter(|&(_, (mark, is_masked))| mark != 0.0 && !is_masked);
-        marks.map(move |(column, _)| Position::new(row, column))
-    };
-    (0..mask.shape[1]).flat_map(in_row).collect()
-}
-
-fn position(name: &str, row: i64, column: i64) -> PyResult<Position> {
-    Ok(Position::new(natural(name, row)?, natural(name, column)?))
-}
-
-fn natural(name: &str, value: i64) -> Result<usize, Fault> {
-    value.try_into().map_err(|_| Fault::invalid(format!("{name}: found {value}, expected 0 or more")))
 }

@@ -5,27 +5,32 @@
 mod answer;
 mod array;
 mod client;
-mod edits;
 mod fault;
 mod grids;
-mod question;
+mod keywords;
+mod memory;
+mod path;
+mod positions;
 mod rounds;
+mod shared;
 mod spread;
 mod stacks;
+mod watch;
 
 use pyo3::prelude::*;
 
 #[global_allocator]
 static ALLOCATOR: safewalk::__Allocator = safewalk::__Allocator;
 
-#[pymodule]
+// A shared map counts on the interpreter's lock.
+#[pymodule(gil_used = true)]
 mod _native {
     use std::ffi::OsString;
 
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{answer::Answer, client::Client, rounds::Asked, rounds::Pace, rounds::Rounds};
+    use crate::{answer::Answer, client::Client, path::follow, rounds::Rounds, shared::Submission};
 
     /// Runs the `safewalk` command, and gives its exit status.
     #[pyfunction]

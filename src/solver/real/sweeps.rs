@@ -26,7 +26,7 @@ pub struct Sweeps {
     is_seen: Vec<bool>,
     /// The tiles down and across.
     size: (usize, usize),
-    tile: Vec<Tile>,
+    tile: Option<Box<Tile>>,
 }
 
 impl Sweeps {
@@ -43,8 +43,9 @@ impl Sweeps {
         self.queue.reset(down * across, meter)?;
         meter.refill(&mut self.waiting, down * across, f64::INFINITY)?;
         meter.refill(&mut self.is_seen, down * across, false)?;
-        if self.tile.is_empty() {
-            meter.refill(&mut self.tile, 1, Tile::default())?;
+        if self.tile.is_none() {
+            meter.take(size_of::<Tile>())?;
+            self.tile = Some(Tile::new()?);
         }
         for source in sources {
             let (row, column) = (source / window.area.columns, source % window.area.columns);
@@ -82,7 +83,8 @@ impl Sweeps {
     /// Returns the lines that it swept.
     fn visit(&mut self, cpu: Cpu, tile: Position, window: &Window, levels: &mut [f64], aim: &Aim) -> usize {
         let corner = Position::new(tile.row * PITCH, tile.column * PITCH);
-        let (lines, fallen) = cpu.run(Visit { tile: &mut self.tile[0], window, levels, corner, aim });
+        let (lines, fallen) =
+            cpu.run(Visit { tile: self.tile.as_mut().expect("`run` has made it"), window, levels, corner, aim });
         for (side, [first, least, last]) in Step::STRAIGHT.into_iter().zip(fallen) {
             self.wake(side.from(tile), least);
             if side <= Step::Down {

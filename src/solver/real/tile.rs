@@ -3,10 +3,13 @@
 //! A sweep down gives each cell the best that the three cells above it offer, and a sweep up the reverse. The steps
 //! sideways are the same two sweeps on the transposed tile.
 
+use bytemuck::Zeroable;
+
 use super::window::{PITCH, Window};
 use crate::grid::{Position, Step};
 use crate::query::{Metric, Moves};
 use crate::solver::aim::Aim;
+use crate::solver::failure::Failure;
 use crate::solver::simd::{Kernel, Rows, Vector};
 
 pub const SIDE: usize = PITCH + 1;
@@ -17,12 +20,12 @@ const TURN: usize = 40;
 
 type Line = [f64; SIDE];
 
-#[derive(Clone)]
+#[derive(Zeroable)]
 #[repr(align(64))]
 struct Plane([f64; SIDE * (PAD + SIDE) + PAD]);
 
 /// The tile one way round.
-#[derive(Clone, Default)]
+#[derive(Zeroable)]
 struct View {
     levels: Plane,
     costs: Plane,
@@ -33,7 +36,7 @@ struct View {
     half_lengths: [f64; 2],
 }
 
-#[derive(Clone, Default)]
+#[derive(Zeroable)]
 pub struct Tile {
     /// By rows, and by columns.
     views: [View; 2],
@@ -77,6 +80,16 @@ impl Kernel for Visit<'_> {
 }
 
 impl Tile {
+    /// It is never on the stack, which cannot grow once memory has run out.
+    pub fn new() -> Result<Box<Self>, Failure> {
+        let mut tile: Box<Self> = bytemuck::try_zeroed_box().map_err(|()| Failure::OutOfMemory)?;
+        for view in &mut tile.views {
+            view.levels.0.fill(f64::INFINITY);
+            view.costs.0.fill(f64::INFINITY);
+        }
+        Ok(tile)
+    }
+
     /// What lies beyond the window is a wall.
     #[inline(always)]
     fn load<W: Rows>(&mut self, window: &Window, levels: &[f64], corner: Position) {
@@ -223,7 +236,7 @@ impl View {
     }
 }
 
-/// A wall's cost times 0 is NaN, which lowers nothing. Any other's changes no sum.
+/// Adds `cost` times 0. For a wall that is NaN, which lowers nothing; for any other cell it is 0.
 #[inline(always)]
 fn unless_wall<W: Rows>(level: W, cost: W) -> W {
     level.plus(cost.times(W::empty()))
@@ -279,16 +292,10 @@ impl Plane {
     }
 }
 
-impl Default for Plane {
-    fn default() -> Self {
-        Self([f64::INFINITY; _])
-    }
-}
-
 /// The rest of the line becomes infinite.
 #[inline(always)]
 fn copy<T: Copy + Into<f64>>(values: &[T], line: &mut Line) {
-    // With a constant length, the loop is a few vectors.
+    // With a constant length, the loop compiles to a few vector instructions.
     if let Some(&values) = values.first_chunk::<SIDE>() {
         for (cell, value) in line.iter_mut().zip(values) {
             *cell = value.into();

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 import os
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from . import _native
+from ._flow import Flow
 from ._native import Answer
 from ._progress import answers_of, with_ticks
 from ._question import Question
@@ -25,9 +27,9 @@ Pem = bytes | str | os.PathLike[str]
 class Client:
     """Solves in this process or on a server, for any number of threads. Get one from `local` or `connect`.
 
-    Each method takes the keywords of a `Question`, and `walls` of the grid's shape, true where nobody can stand. A cell
-    that is masked or infinite is a wall too. A damage is rounded to float32. One that is negative, NaN or too large for
-    that raises `ValueError`, unless it lies under a wall. A problem that is refused raises `Error`.
+    Each method takes the keywords of a `Question`, and `walls`, true where nobody can stand, against which the grid is
+    broadcast. A cell that is masked or infinite is a wall too. A damage is rounded to float32. One that is negative,
+    NaN or too large raises `ValueError`, unless it lies under a wall. A problem that is refused raises `Error`.
     """
 
     def __init__(self, native: _native.Client) -> None:
@@ -45,33 +47,51 @@ class Client:
         `walls`, `start`, `goal` and a mask of `goals` are each given once for all the grids, or once for each.
         `progress` shows a bar.
         """
-        return with_ticks(lambda tick: self._native.min_health(stack, walls, question, tick), stack, progress)
+        return with_ticks(
+            lambda tick: self._native.arrays("min_health", stack, walls, question, tick)[0], stack, progress
+        )
+
+    def damage(
+        self, stack: ArrayLike, walls: ArrayLike | None = None, *, progress: bool = False, **question: Unpack[Question]
+    ) -> NDArray[np.float64]:
+        """As `min_health`, but the least damage, with its fractions. It is infinite where there is no route."""
+        return with_ticks(lambda tick: self._native.arrays("damage", stack, walls, question, tick)[0], stack, progress)
 
     def field(self, grid: ArrayLike, walls: ArrayLike | None = None, **question: Unpack[Question]) -> NDArray[np.int32]:
         """The least health that it takes to reach a goal from each cell, or `NO_ROUTE`.
 
         `grid` may be a stack, as in `min_health`. The result has its shape.
         """
-        return self._native.field(grid, walls, question)
+        return self._native.arrays("field", grid, walls, question, None)[0]
 
     def damage_field(
         self, grid: ArrayLike, walls: ArrayLike | None = None, **question: Unpack[Question]
     ) -> NDArray[np.float64]:
         """As `field`, but the least damage, with its fractions. It is infinite on walls and where there is no route."""
-        return self._native.damage_field(grid, walls, question)
+        return self._native.arrays("damage_field", grid, walls, question, None)[0]
+
+    def flow(self, grid: ArrayLike, walls: ArrayLike | None = None, **question: Unpack[Question]) -> Flow:
+        """Which way to go from each cell, and to which goal that leads. `grid` may be a stack, as in `min_health`."""
+        return Flow(*self._native.arrays("flow", grid, walls, question, None))
 
     def reach(self, grid: ArrayLike, walls: ArrayLike | None = None, **question: Unpack[Question]) -> Reach:
-        """Where `health` can get to from `start`. Its cost goes with the area reached."""
+        """Where a walk from `start` can get to, within `health` or `max_damage`. It costs by the area reached."""
         return Reach(*self._native.reach(grid, walls, question))
 
     def solve_many(
-        self, problems: Iterable[ArrayLike | Mapping[str, Any]], *, progress: bool = False, **question: Unpack[Question]
+        self,
+        problems: Iterable[ArrayLike | Mapping[str, Any]],
+        walls: ArrayLike | None = None,
+        *,
+        progress: bool = False,
+        **question: Unpack[Question],
     ) -> Generator[Answer, None, None]:
         """Answers problems in order, lazily. It reads up to a few megabytes of them ahead of its answers.
 
-        A problem is a grid, or a dict of `solve`'s arguments that override `question`. `progress` shows a bar.
+        A problem is a grid, or a dict of `solve`'s arguments that override `walls` and `question`. For a stack, the
+        walls and the ends may be given for each grid, as in `min_health`. `progress` shows a bar.
         """
-        return answers_of(self._native.rounds(problems, question), problems, progress)
+        return answers_of(self._native.rounds(problems, walls, question), problems, progress)
 
     def share(self, grid: ArrayLike, walls: ArrayLike | None = None, *, timeout: float | None = None) -> SharedGrid:
         """Holds a map, for many questions about it. Later changes to the arrays do not reach it."""
@@ -81,6 +101,11 @@ class Client:
         """Ends every call and shared grid."""
         self._native.close()
 
+    def __reduce__(self) -> tuple[Callable[..., Client], tuple[object, ...]]:
+        if self._native.is_remote:
+            raise TypeError("a client of a server cannot be pickled or copied: send the address, and `connect` there")
+        return local, (self._native.workers,)
+
     def __enter__(self) -> Self:
         return self
 
@@ -88,9 +113,14 @@ class Client:
         self.close()
 
 
-def local() -> Client:
-    """A client that solves in this process, as the module's own functions do."""
-    return Client(_native.Client.local())
+def local(workers: int | None = None) -> Client:
+    """A client that solves in this process, as the module's own functions do.
+
+    A call with many problems uses a thread for each core, but at most `workers`.
+    """
+    if workers is not None and operator.index(workers) < 1:
+        raise ValueError(f"workers: found {workers}, expected 1 or more")
+    return Client(_native.Client.local(workers))
 
 
 def connect(

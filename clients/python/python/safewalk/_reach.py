@@ -1,4 +1,4 @@
-"""Where a health can get to."""
+"""Where a walk can get to."""
 
 from __future__ import annotations
 
@@ -15,16 +15,18 @@ NO_ROUTE: Final = 2**31 - 1
 
 @dataclass(frozen=True, eq=False)
 class Reach:
-    """The smallest rectangle that holds every cell which a health can get to from the start.
+    """The smallest rectangle that holds every cell which is in reach of the start.
 
     Attributes:
         origin: Its top left cell.
-        min_health: For each of its cells, the least health of a walk from the start, or `NO_ROUTE` where that is above
-            the health. It has no rows if the health does not survive the start.
+        min_health: For each of its cells, the least health of a walk from the start, or `NO_ROUTE` out of reach. It has
+            no rows if even the start is out of reach.
+        damage: With `max_damage`, likewise the least damage, or infinity.
     """
 
     origin: tuple[int, int]
     min_health: NDArray[np.int32]
+    damage: NDArray[np.float64] | None = None
 
     @property
     def positions(self) -> NDArray[np.intp]:
