@@ -68,12 +68,18 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     });
     let failure = |error: anyhow::Error| {
         // Whoever closed the pipe has seen enough.
-        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        if !error.downcast_ref().is_some_and(is_closed_pipe) {
             tell(format_args!("error: {error:#}"));
         }
         if error.is::<WrongUsage>() { WRONG_USAGE } else { 1 }
     };
     outcome.map_or_else(failure, |code| u8::from(code != ExitCode::SUCCESS))
+}
+
+fn is_closed_pipe(error: &io::Error) -> bool {
+    const ERROR_PIPE_NOT_CONNECTED: i32 = 233;
+    error.kind() == io::ErrorKind::BrokenPipe
+        || (cfg!(windows) && error.raw_os_error() == Some(ERROR_PIPE_NOT_CONNECTED))
 }
 
 /// Wrong usage gets one line, which a service's log keeps whole.

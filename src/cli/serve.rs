@@ -74,6 +74,7 @@ fn reload_signals() -> io::Result<impl Stream<Item = ()> + Unpin> {
 }
 
 #[cfg(windows)]
+#[expect(clippy::unnecessary_wraps, reason = "the one for Unix can fail")]
 fn reload_signals() -> io::Result<impl Stream<Item = ()> + Unpin> {
     Ok(stream::pending())
 }

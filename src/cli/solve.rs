@@ -1,6 +1,6 @@
 //! `safewalk solve`: one grid, answered in words, as JSON, or as a picture.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -121,7 +121,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         Some(surface) if is_about_all || (!is_about_start && solution.damage.is_none()) => about_field(&scene, surface),
         _ => in_words(&scene, &asked),
     };
-    let printed = io::stdout().write_all(output.as_bytes());
+    // This turns colours on in a Windows console, and drops them where they are unwanted.
+    let printed = anstream::stdout().write_all(output.as_bytes());
     if let Some(path) = picture {
         save("--picture", path, |out| write_png(out, &picture::draw(&scene)))?;
     }

@@ -21,6 +21,8 @@ const SMALL_REQUEST: usize = 16 << 10;
 pub const MAX_QUICK_JOB: Duration = Duration::from_millis(8);
 /// Asking for a thread's CPU time is a system call, which shorter jobs are spared.
 const UNTIMED: Duration = Duration::from_millis(1);
+/// Windows counts a thread's CPU time in steps, so it may charge a job this much more than it used.
+const CLOCK_STEP: Duration = Duration::from_millis(if cfg!(windows) { 16 } else { 0 });
 
 /// Why a job did not answer a request.
 pub enum Halt {
@@ -91,7 +93,7 @@ impl<'a> JobLimits<'a> {
         Ok(self.lease.lease_to_keep(Use::SharedGrids, bytes, bytes).ok_or(Error::NoMemory)?)
     }
 
-    /// For `more` bytes in a shared grid that `has` some. Filling a large layer is no quick job.
+    /// Leases `more` bytes for a shared grid that already `has` some. Filling a large layer makes the job long.
     pub fn lease_growth(&mut self, has: usize, more: usize) -> Result<Lease, Halt> {
         self.lease.budget().check_fits(Use::SharedGrids, has + more)?;
         (more <= QUICK_MESSAGE || self.checkpoint.become_long()).then_some(()).ok_or(Halt::NotQuick)?;
@@ -123,7 +125,7 @@ impl<'a> JobLimits<'a> {
         if passed < self.next_look {
             return false;
         }
-        let used = self.cpu_time.get_or_insert_with(ThreadTime::now).elapsed() + UNTIMED;
+        let used = self.cpu_time.get_or_insert_with(ThreadTime::now).elapsed().saturating_sub(CLOCK_STEP) + UNTIMED;
         self.next_look = passed + MAX_QUICK_JOB.saturating_sub(used);
         used >= MAX_QUICK_JOB
     }
@@ -162,7 +164,7 @@ impl Limits for JobLimits<'_> {
     }
 
     fn hold_index(&mut self, bytes: usize) -> Option<Receipt> {
-        // Building it is no quick job.
+        // Building an index takes too long for a quick job.
         self.checkpoint.become_long().then_some(())?;
         Some(Box::new(self.lease.lease_to_keep(Use::Indexes, bytes, 0)?))
     }

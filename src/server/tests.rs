@@ -49,13 +49,18 @@ async fn start() -> Running {
     Running { state, client: SafeWalkServiceClient::connect(format!("http://{address}")).await.unwrap(), stop, serving }
 }
 
+/// The limit is only there so that a broken test ends.
+async fn in_time<T>(work: impl Future<Output = T>) -> T {
+    tokio::time::timeout(Duration::from_mins(1), work).await.expect("it never ended")
+}
+
 async fn until(condition: impl Fn() -> bool) {
     let waiting = async {
         while !condition() {
             tokio::time::sleep(Duration::from_millis(2)).await;
         }
     };
-    tokio::time::timeout(Duration::from_mins(1), waiting).await.expect("the condition never came true");
+    in_time(waiting).await;
 }
 
 #[tokio::test]
@@ -97,15 +102,15 @@ async fn an_easy_call_passes_an_endless_one_and_a_cancel_stops_that() {
             }
         });
         until(|| state.pool.busy_workers() == 1).await;
-        assert_eq!(client.solve(padded_request(2)).await.unwrap().into_inner().min_health, 1);
+        assert_eq!(in_time(client.solve(padded_request(2))).await.unwrap().into_inner().min_health, 1);
         let trips = SolveBatchRequest {
             requests: vec![SolveRequest::default(); 50],
             shared_grid: padded_request(2).grid,
             edits: Vec::new(),
         };
         let (mut replies, mut answered) =
-            (client.solve_batch(tokio_stream::once(trips)).await.unwrap().into_inner(), 0);
-        while let Some(reply) = replies.message().await.unwrap() {
+            (in_time(client.solve_batch(tokio_stream::once(trips))).await.unwrap().into_inner(), 0);
+        while let Some(reply) = in_time(replies.message()).await.unwrap() {
             answered += reply.results.len();
         }
         assert_eq!(answered, 50);

@@ -10,6 +10,7 @@ mod formats;
 mod keys;
 mod large;
 mod legend;
+#[cfg(unix)]
 mod outputs;
 mod pictures;
 mod questions;
@@ -19,7 +20,11 @@ mod remote;
 mod resume;
 mod solve;
 mod tables;
+#[cfg(unix)]
+mod terminal;
 mod threshold;
+#[cfg(target_os = "linux")]
+mod ulimit;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -2,8 +2,6 @@
 
 use std::io::Write;
 
-use rustix::process::Signal;
-
 use crate::files::mixed_lines;
 use crate::support::pki::Pki;
 use crate::support::raw::frame;
@@ -56,11 +54,14 @@ async fn a_broken_stream_is_resumed() {
         folder.command(&format!("batch - --grid grid --path --output out --server {}", server.url())).spawn().unwrap();
     let mut input = process.stdin.take().unwrap();
     let mut thirds = lines.as_bytes().chunks(lines.len().div_ceil(3));
-    for signal in [Signal::KILL, Signal::TERM] {
+    for is_killed in [true, false] {
         input.write_all(thirds.next().unwrap()).unwrap();
         until(|| server.metric("problems_total") > 0).await;
-        server.signal(signal);
-        server.exit_status().await;
+        if is_killed {
+            server.kill().await;
+        } else {
+            server.shut_down().await;
+        }
         server = Server::start(&["--listen", &server.address]);
     }
     input.write_all(thirds.next().unwrap()).unwrap();
@@ -77,8 +78,7 @@ async fn it_gives_up_on_a_server_that_stays_away() {
     let mut input = process.stdin.take().unwrap();
     input.write_all(b"{\"grid\":\"0\"}\n").unwrap();
     until(|| !folder.read("out").is_empty()).await;
-    server.signal(Signal::KILL);
-    server.exit_status().await;
+    server.kill().await;
     input.write_all(b"{\"grid\":\"0\"}\n").unwrap();
     Ran::from(process.wait_with_output().unwrap()).assert_fails(1, "stopped at line 2");
 }

@@ -129,6 +129,7 @@ fn a_bool_that_the_first_release_refused_stays_its_error() {
     assert!(folder.read("out") == format!("{earlier}{{\"id\":1,\"min_health\":1,\"no_route\":false}}\n").as_bytes());
 }
 
+#[cfg(unix)]
 #[test]
 fn an_output_that_is_not_a_regular_file_is_refused() {
     for flags in ["/dev/zero --resume", "/dev/null", ". --resume"] {

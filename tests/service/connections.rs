@@ -1,6 +1,5 @@
 //! The caps on calls and connections, and what a connection survives.
 
-use std::process::Command;
 use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -10,7 +9,7 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
 
 use crate::support::raw::{Connection, frame};
-use crate::support::server::{BINARY, Server, until};
+use crate::support::server::{Server, until};
 use crate::support::wire::*;
 use crate::{assert_status, long_batch};
 
@@ -72,9 +71,11 @@ async fn connections_are_capped() {
     assert_usable(&first).await;
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn running_out_of_file_descriptors_is_survived_and_logged_once() {
-    let server = Server::spawn(Command::new("sh").args(["-c", r#"ulimit -n 32 && exec "$0" serve"#, BINARY]));
+    let script = ["-c", r#"ulimit -n 32 && exec "$0" serve"#, crate::support::server::BINARY];
+    let server = Server::spawn(std::process::Command::new("sh").args(script));
     let before = Connection::open(&server).await;
     assert_usable(&before).await;
     let flood: Vec<_> = (0..40).map(|_| std::net::TcpStream::connect(&server.address).unwrap()).collect();

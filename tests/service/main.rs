@@ -16,9 +16,11 @@ mod operations;
 mod protocol;
 mod questions;
 mod real;
+#[cfg(unix)]
 mod reloads;
 mod schema;
 mod security;
+#[cfg(unix)]
 mod shutdown;
 mod sizes;
 mod solve;

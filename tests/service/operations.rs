@@ -2,8 +2,6 @@
 
 use std::process::Command;
 
-use rustix::process::Signal;
-
 use crate::support::pki::Pki;
 use crate::support::server::{BINARY, Server};
 use crate::support::wire::*;
@@ -73,8 +71,7 @@ async fn metrics_count_what_happened_and_the_log_stays_quiet() {
     }
     assert!(server.metric("queue_wait_seconds_count") > 0);
 
-    server.signal(Signal::TERM);
-    server.exit_status().await;
+    server.shut_down().await;
     let message_of = |line: &String| serde_json::from_str::<serde_json::Value>(line).unwrap()["message"].take();
     let messages: Vec<_> = server.log().iter().map(message_of).collect();
     assert_eq!(messages, ["serving metrics", "listening", "shutting down", "stopped"]);

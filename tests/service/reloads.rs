@@ -9,7 +9,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::Code;
 
 use crate::assert_status;
-use crate::security::{bearing, is_answered, tls_client, tls_server};
+use crate::security::{is_answered, tls_client, tls_server};
 use crate::support::pki::{Pki, TOKENS};
 use crate::support::server::Server;
 use crate::support::wire::*;
@@ -19,6 +19,12 @@ const DAY: Duration = Duration::from_hours(24);
 async fn reload(server: &Server, expected: &str) -> serde_json::Value {
     server.signal(Signal::HUP);
     server.logged(expected).await
+}
+
+fn bearing<T>(token: &str, message: T) -> tonic::Request<T> {
+    let mut request = tonic::Request::new(message);
+    request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
+    request
 }
 
 #[tokio::test]

@@ -1,6 +1,5 @@
 //! TLS, mutual TLS and tokens.
 
-use rustix::process::Signal;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 use tonic::{Code, Request};
 use tonic_health::pb::HealthCheckRequest;
@@ -29,12 +28,6 @@ pub async fn is_answered(server: &Server, trusting: &Pki, signed_by: Option<&Pki
     tls_client(server, trusting, signed_by).solve(numbered(1)).await.is_ok()
 }
 
-pub fn bearing<T>(token: &str, message: T) -> Request<T> {
-    let mut request = Request::new(message);
-    request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
-    request
-}
-
 #[tokio::test]
 async fn tls_serves_only_tls_and_failed_handshakes_do_not_flood_the_log() {
     let pki = Pki::new();
@@ -44,8 +37,7 @@ async fn tls_serves_only_tls_and_failed_handshakes_do_not_flood_the_log() {
         let plain = Endpoint::from_shared(server.url()).unwrap().connect_lazy();
         assert!(Client::new(plain).solve(numbered(1)).await.is_err());
     }
-    server.signal(Signal::TERM);
-    server.exit_status().await;
+    server.shut_down().await;
     assert_eq!(server.log().iter().filter(|line| line.contains("handshake")).count(), 1);
     assert!(!server.logged("handshake").await["error"].as_str().unwrap().contains('"'));
 }
@@ -80,8 +72,7 @@ async fn any_token_of_the_file_admits_and_none_is_logged() {
         let refusal = client.solve(request).await.err().map(|status| status.code());
         assert_eq!(refusal, (!is_admitted).then_some(Code::Unauthenticated), "{offer}");
     }
-    server.signal(Signal::TERM);
-    server.exit_status().await;
+    server.shut_down().await;
     assert!(!server.log().concat().contains("s3cret"));
     assert_eq!(server.log().iter().filter(|line| line.contains("token")).count(), 1);
     assert!(server.logged("token").await["peer"].as_str().unwrap().starts_with("127.0.0.1:"));

@@ -2,6 +2,9 @@
 
 use super::asking::{Place, same};
 
+/// Its damage, its length and its end.
+type Walk = (f64, u64, Place);
+
 /// For each cell, what the steps of its walk cost, their length, and the cell at which they end. `step` gives where a
 /// letter leads and what that costs, if it is allowed.
 pub fn follow(
@@ -9,7 +12,7 @@ pub fn follow(
     columns: usize,
     goals: &[Place],
     step: impl Fn(Place, char) -> Option<(Place, f64)>,
-) -> Result<Vec<Option<(f64, u64, Place)>>, String> {
+) -> Result<Vec<Option<Walk>>, String> {
     let mut walks = vec![None; next_steps.len()];
     for first in (0..next_steps.len()).filter(|&cell| next_steps[cell] != b'#') {
         let (mut cell, mut trail) = (first, Vec::new());

@@ -35,7 +35,7 @@ impl Map {
     /// [`Self::layer`] as packed bits.
     pub fn bits(&self, kind: u8) -> Vec<u8> {
         let pack =
-            |cells: &[u8]| cells.iter().zip((0..8).rev()).map(|(&cell, bit)| u8::from(cell == kind) << bit).sum();
+            |cells: &[u8]| cells.iter().zip((0..8).rev()).map(|(&cell, bit)| u8::from(cell == kind) << bit).sum::<u8>();
         self.cells.chunks(self.columns).flat_map(|row| row.chunks(8).map(pack)).collect()
     }
 

@@ -6,7 +6,6 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
 use tonic::transport::{Channel, Endpoint};
 
 use super::wire::Client;
@@ -32,8 +31,8 @@ impl Server {
     /// Runs a command that ends in `safewalk serve`. Flags override the addresses and the log format set here.
     pub fn spawn(command: &mut Command) -> Self {
         let addresses = ["SAFEWALK_LISTEN", "SAFEWALK_METRICS_LISTEN"].map(|name| (name, "127.0.0.1:0"));
-        let mut process =
-            command.envs(addresses).env("SAFEWALK_LOG_FORMAT", "json").stderr(Stdio::piped()).spawn().unwrap();
+        command.envs(addresses).envs([("SAFEWALK_LOG_FORMAT", "json"), ("SAFEWALK_STOP_WITH_STDIN", "true")]);
+        let mut process = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(process.stderr.take().unwrap()).lines().map_while(Result::ok);
         let mut log = Vec::new();
         let mut address_after = |message: &str| loop {
@@ -95,8 +94,20 @@ impl Server {
         until(|| is_idle() && self.metric("memory_used_bytes") == self.metric("memory_spare_bytes")).await;
     }
 
-    pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.process), signal).unwrap();
+    #[cfg(unix)]
+    pub fn signal(&self, signal: rustix::process::Signal) {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.process), signal).unwrap();
+    }
+
+    pub async fn kill(&mut self) {
+        self.process.kill().unwrap();
+        self.exit_status().await;
+    }
+
+    /// Ends it as an operator would, so that its log is whole.
+    pub async fn shut_down(&mut self) {
+        drop(self.process.stdin.take());
+        assert!(self.exit_status().await.success());
     }
 
     pub async fn exit_status(&mut self) -> ExitStatus {

@@ -21,8 +21,6 @@ pub fn fits_terminal(grid: &Grid) -> bool {
 
 /// Two characters a cell, which makes it about square. Colour adds nothing that the characters do not say.
 pub fn draw(scene: &Scene<'_>) -> String {
-    let is_set = |name, to_something: fn(&str) -> bool| std::env::var(name).is_ok_and(|value| to_something(&value));
-    let has_colour = !is_set("NO_COLOR", |value| !value.is_empty()) && !is_set("TERM", |value| value == "dumb");
     let arrow = |(from, to): (Position, Position)| {
         let way = |from: usize, to: usize| (to + 1 - from) % 3;
         (from, ["↖^↗", "< >", "↙v↘"][way(from.row, to.row)].chars().nth(way(from.column, to.column)).unwrap_or(' '))
@@ -45,7 +43,6 @@ pub fn draw(scene: &Scene<'_>) -> String {
                 (None, None) => ("##".into(), Style::new()),
                 (None, Some(0)) => (". ".into(), Style::new().dimmed()),
             };
-            let style = if has_colour { style } else { Style::new() };
             let _ = write!(sketch, "{style}{text}{style:#}");
         }
         sketch.push('\n');
