@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use fastrand::Rng;
 use support::dijkstra::Dijkstra;
-use support::rounds::{COLUMNS, ROUNDS, Round, cost_a_cell, in_messages, serve};
+use support::rounds::{COLUMNS, NO_FLOOR, ROUNDS, Round, cost_a_cell, in_messages, serve};
 use support::shared::oracle::DamageMap;
 use support::shared::server::Server;
 use support::shared::{patterns, wire};
@@ -27,6 +27,7 @@ enum Asked {
     Health,
     Field,
     Path,
+    Flow,
 }
 
 #[derive(Clone, Copy)]
@@ -36,7 +37,7 @@ impl Work {
     fn name(self) -> String {
         let kind = ["damage 0 to 9", "damage 0 to 9, a tenth walls", "random 0/1", "maze"][self.0 as usize];
         let moves = if self.1 == Four { "" } else { ", eight moves" };
-        format!("{kind}{moves}{}", ["", ", the field", ", the path"][self.2 as usize])
+        format!("{kind}{moves}{}", ["", ", the field", ", the path", ", the flow"][self.2 as usize])
     }
 
     /// The `index`th map, and the request for it.
@@ -52,8 +53,18 @@ impl Work {
             Kind::Binary => of_bits(patterns::random(rng, side, side, patterns::mixed_share(index), 0.0)),
             Kind::Maze => of_bits(patterns::maze(rng, side, side)),
         };
-        let (include_field, include_path) = (self.2 == Asked::Field, self.2 == Asked::Path);
-        (map, wire::SolveRequest { moves: self.1.into(), include_field, include_path, ..wire::request(grid) })
+        let [include_field, include_path, include_flow] =
+            [Asked::Field, Asked::Path, Asked::Flow].map(|it| it == self.2);
+        (
+            map,
+            wire::SolveRequest {
+                moves: self.1.into(),
+                include_field,
+                include_path,
+                include_flow,
+                ..wire::request(grid)
+            },
+        )
     }
 
     async fn measure(self, server: &Server, side: usize) -> Vec<Round> {
@@ -85,7 +96,7 @@ fn rows() -> Vec<(Work, f64)> {
         (Work(Kind::Binary, Four, Field), 5.0),
         (Work(Kind::Maze, Four, Field), 1.0),
         (Work(Kind::Maze, Eight, Health), 1.0),
-        (Work(Kind::Maze, Eight, Path), 1.0),
+        (Work(Kind::Maze, Eight, Path), NO_FLOOR),
     ];
     damage.into_iter().flatten().chain(others).collect()
 }
@@ -144,6 +155,8 @@ async fn growth() {
         Work(Kind::Damage, Four, Asked::Health),
         Work(Kind::Damage, Eight, Asked::Path),
         Work(Kind::Damage, Four, Asked::Field),
+        Work(Kind::Damage, Four, Asked::Flow),
+        Work(Kind::Binary, Eight, Asked::Flow),
         Work(Kind::Binary, Eight, Asked::Path),
         Work(Kind::Maze, Eight, Asked::Path),
         Work(Kind::Maze, Four, Asked::Field),

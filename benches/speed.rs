@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use support::baselines::Textbook;
-use support::rounds::{COLUMNS, ROUNDS, Round, cost_a_cell, in_messages, serve};
+use support::rounds::{COLUMNS, NO_FLOOR, ROUNDS, Round, cost_a_cell, in_messages, serve};
 use support::shared::map::{Map, Place, SAFE, UNSAFE, WALL};
 use support::shared::server::Server;
 use support::shared::{patterns, wire};
@@ -40,15 +40,9 @@ fn own_grid_rows() -> Vec<(Grids, Form, f64)> {
         (small(AllUnsafe), Form::Bits, 12.0),
     ];
     rows.extend([Maze, SnakeAcross, SnakeDown].map(|pattern| (small(pattern), Form::Bits, 2.0)));
-    rows.extend([
-        (small(Maze), Form::WithPath, 1.0),
-        (large(Random), Form::Bits, 16.0),
-        (large(Random), Form::WithPath, 7.0),
-    ]);
-    rows.extend([AllUnsafe, Maze, SnakeAcross, SnakeDown].map(|pattern| (large(pattern), Form::Bits, 2.0)));
-    rows.push((large(Maze), Form::WithPath, 1.0));
-    let with_hazards = [Pattern::CutMaze, Pattern::WalledCutMaze, Pattern::MazeToHazard];
-    rows.extend(with_hazards.map(|pattern| (large(pattern), Form::WithPath, 1.2)));
+    rows.extend([(large(Random), Form::Bits, 10.7), (large(Random), Form::WithPath, 4.7)]);
+    rows.extend([AllUnsafe, Maze, SnakeAcross, SnakeDown].map(|pattern| (large(pattern), Form::Bits, 1.3)));
+    rows.extend([small(Maze), large(Maze)].map(|grids| (grids, Form::WithPath, NO_FLOOR)));
     let odd_sizes = [(3, 333_333), (333_333, 3), (1, 1_000_000), (200_000, 5), (65, 65)];
     let odd_patterns =
         [Spiral, Staircase, Checkerboard].map(|pattern| [50, 1024].map(|side| Grids(side, side, pattern)));

@@ -16,7 +16,7 @@ use std::{io, thread};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use tokio::sync::oneshot::{self, error::RecvError};
 
-/// Of this many turns, one goes to a long job first, so that quick ones cannot starve it.
+/// Long jobs get first pick once in this many turns, so that quick ones cannot starve them.
 const TURNS_A_LONG_JOB: usize = 32;
 /// Likewise for [`Lane::Quick`].
 const TURNS_A_QUICK_JOB: usize = 4;
@@ -40,7 +40,7 @@ impl<T: Send, F: FnOnce(&Checkpoint<'_>) -> T + Send> Work for (F, oneshot::Send
     fn run(self: Box<Self>, lane: Lane, is_on_standby: bool) {
         let (job, sender) = *self;
         let is_quick = Cell::new(lane != Lane::Long);
-        let outcome = job(&Checkpoint { is_quick, is_on_standby, is_wanted: &|| !sender.is_closed() });
+        let outcome = job(&Checkpoint { is_quick, has_worker: !is_on_standby, is_wanted: &|| !sender.is_closed() });
         drop(sender.send(outcome));
     }
 }
@@ -48,7 +48,7 @@ impl<T: Send, F: FnOnce(&Checkpoint<'_>) -> T + Send> Work for (F, oneshot::Send
 /// What a running job calls every millisecond or so.
 pub struct Checkpoint<'a> {
     is_quick: Cell<bool>,
-    is_on_standby: bool,
+    has_worker: bool,
     is_wanted: &'a dyn Fn() -> bool,
 }
 
@@ -63,8 +63,8 @@ impl Checkpoint<'_> {
 
     /// For a job that proves not to be quick. Returns false if it must give up, as it has no worker.
     pub fn become_long(&self) -> bool {
-        self.is_quick.set(self.is_on_standby);
-        !self.is_on_standby
+        self.is_quick.set(!self.has_worker);
+        self.has_worker
     }
 }
 
@@ -128,7 +128,7 @@ struct Queues {
     turns: usize,
     /// When a worker last took a job.
     last_turn: Option<Instant>,
-    /// Whether a worker has been woken and has not yet looked. It wakes the next if it leaves jobs behind.
+    /// Whether a woken worker has yet to look at the queues. It wakes another worker if it leaves jobs there.
     is_waking: bool,
     is_closed: bool,
 }

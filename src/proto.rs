@@ -12,5 +12,6 @@ pub const SERVICE_NAME: &str = "safewalk.v1.SafeWalkService";
 /// The response header that gives the version of the API. From 3 on, a server refuses a field that it does not know.
 pub const API_HEADER: (&str, &str) = ("safewalk-api", "3");
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
-/// `h2` closes a connection whose unread tiny frames outweigh half of this window. Streams are bounded by their own.
+/// It is large because `h2` closes a connection once unread tiny frames cost half of it. The streams' windows bound
+/// memory.
 pub const CONNECTION_WINDOW: u32 = 1 << 30;

@@ -48,11 +48,14 @@ impl AStar {
         let step_cost = |kind: usize, left: u64, entered: u64| {
             if BY_DISTANCE { HALVES[kind] * (left + entered) } else { entered << 32 | [70, 99][kind] }
         };
-        let least = [0, 1].map(|kind| step_cost(kind, *cheapest, *cheapest));
+        let least_step = [0, 1].map(|kind| step_cost(kind, *cheapest, *cheapest));
         let bound = |row: usize, column: usize| {
             let (rows, columns) = (row.abs_diff(goal.0 + 1) as u64, column.abs_diff(goal.1 + 1) as u64);
             let diagonals = if MOVES == 8 { rows.min(columns) } else { 0 };
-            (least[0] * (rows + columns - 2 * diagonals) + least[1] * diagonals, 5 * (rows + columns) - 3 * diagonals)
+            (
+                least_step[0] * (rows + columns - 2 * diagonals) + least_step[1] * diagonals,
+                5 * (rows + columns) - 3 * diagonals,
+            )
         };
         let entry = |cost: u64, (rest, distance): (u64, u64), cell: usize| {
             Reverse(u128::from(cost + rest) << 64 | u128::from(distance << 32 | cell as u64))

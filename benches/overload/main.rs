@@ -202,6 +202,10 @@ async fn main() -> ExitCode {
             cancel(wire::SolveRequest { metric: wire::Metric::Distance.into(), ..field() }).await
         })
         .await,
+        row("The same for the flow, 4096 x 4096", 100.0, "ms", async || {
+            cancel(wire::SolveRequest { include_flow: true, ..diagonals(4096) }).await
+        })
+        .await,
         row("The same for the fewest steps, 2048 x 2048", 100.0, "ms", async || cancel(fewest_steps()).await).await,
         row("The same for the first fraction of 8192 x 8192", 100.0, "ms", cancel_first_fraction).await,
     ];

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use rustix::time::{ClockId, clock_gettime};
-use shared::map::{Map, UNSAFE, WALL};
+use shared::map::Map;
 use shared::patterns;
 
 #[derive(Clone, Copy)]
@@ -22,11 +22,6 @@ pub enum Pattern {
     RandomWithWalls,
     AllUnsafe,
     Maze,
-    /// Three cells of the way through it are unsafe.
-    CutMaze,
-    WalledCutMaze,
-    /// The last two cells of the way are unsafe.
-    MazeToHazard,
     SnakeAcross,
     SnakeDown,
     Spiral,
@@ -48,9 +43,6 @@ impl Grids {
             Pattern::RandomWithWalls => "random, a tenth walls",
             Pattern::AllUnsafe => "all unsafe",
             Pattern::Maze => "maze",
-            Pattern::CutMaze => "maze with three hazards on the way",
-            Pattern::WalledCutMaze => "maze of walls with three hazards on the way",
-            Pattern::MazeToHazard => "maze that ends in a hazard",
             Pattern::SnakeAcross => "snake across",
             Pattern::SnakeDown => "snake down",
             Pattern::Spiral => "spiral",
@@ -72,7 +64,6 @@ impl Grids {
             Pattern::RandomWithWalls => patterns::random(rng, rows, columns, patterns::mixed_share(index), 0.1),
             Pattern::AllUnsafe => patterns::all_unsafe(rows, columns),
             Pattern::Maze => patterns::maze(rng, rows, columns),
-            Pattern::CutMaze | Pattern::WalledCutMaze | Pattern::MazeToHazard => maze_with_hazards(rng, self),
             Pattern::SnakeAcross => patterns::snake_across(rows, columns),
             Pattern::SnakeDown => patterns::snake_down(rows, columns),
             Pattern::Spiral => patterns::spiral(rows, columns),
@@ -81,23 +72,6 @@ impl Grids {
         };
         (0..count).map(map).collect()
     }
-}
-
-fn maze_with_hazards(rng: &mut Rng, Grids(rows, columns, pattern): Grids) -> Map {
-    let mut map = patterns::maze(rng, rows, columns);
-    let solution = safewalk::Solver::new().solve(&map.grid(), safewalk::Query::new().with_path()).unwrap();
-    let way: Vec<_> = solution.positions().map(|at| at.row * columns + at.column).collect();
-    if matches!(pattern, Pattern::WalledCutMaze) {
-        map.cells.iter_mut().for_each(|cell| *cell *= WALL);
-    }
-    let hazards = match pattern {
-        Pattern::MazeToHazard => way[way.len() - 2..].to_vec(),
-        _ => rng.choose_multiple(way, 3),
-    };
-    for cell in hazards {
-        map.cells[cell] = UNSAFE;
-    }
-    map
 }
 
 /// The arguments after `--`.

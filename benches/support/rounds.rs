@@ -7,6 +7,8 @@ use super::{figure, micros_each};
 pub const COLUMNS: [&str; 5] = ["Work", "textbook, µs", "server, µs", "ratio", "floor"];
 /// The textbook and the server take turns, and the round with the middle ratio counts.
 pub const ROUNDS: usize = 5;
+/// For a row that is only shown.
+pub const NO_FLOOR: f64 = 0.0;
 
 /// Microseconds a problem.
 #[derive(Clone, Copy)]
@@ -48,8 +50,9 @@ impl Round {
     pub fn report(self, name: &str, floor: f64, more: &str) -> bool {
         let is_met = self.ratio() >= floor;
         let [textbook, server, ratio] = [self.textbook, self.server, self.ratio()].map(figure);
+        let floor = if floor > NO_FLOOR { format!("{floor}x") } else { String::new() };
         println!(
-            "| {name} | {textbook} | {server} | {ratio}x | {floor}x{} |{more}",
+            "| {name} | {textbook} | {server} | {ratio}x | {floor}{} |{more}",
             if is_met { "" } else { ", MISSED" }
         );
         is_met

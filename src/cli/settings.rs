@@ -46,7 +46,7 @@ impl Settings {
         self.0.extend(value.map(|value| Box::new(move |question: &mut _| set(question, value.clone())) as Setting));
     }
 
-    /// These, and `later` in their place where it has a say.
+    /// These settings, overridden by those that `later` has.
     pub fn then(mut self, later: Self) -> Self {
         self.0.extend(later.0);
         self

@@ -1,4 +1,4 @@
-//! What a stream has been asked, and has yet to see through.
+//! The jobs of a stream that are not answered yet.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -13,9 +13,9 @@ use crate::grid::{Edit, LiveGrid, OutOfMemory};
 use crate::proto::{SolveBatchRequest, SolveRequest, SolveResult, ask};
 
 const MESSAGE_BYTES: usize = 64 << 10;
-/// What a request counts as beside its bytes, which bounds the number of small ones in a message.
+/// The bytes added to each request's size, so that a message holds a bounded number of small requests.
 const REQUEST_OVERHEAD: usize = 8;
-/// The most that an edit takes.
+/// The most bytes that an edit takes on the wire.
 const EDIT_BYTES: usize = 21;
 
 /// Either edits, or some requests and who waits for their results.
@@ -28,12 +28,12 @@ pub struct Job {
     is_abandoned: Arc<AtomicBool>,
 }
 
-/// The results so far, and what kept the others from coming.
+/// The results so far, and the error that stopped the rest, if any.
 pub type Ended = (Vec<SolveResult>, Option<Error>);
 
 /// The jobs that are not wholly answered, in order. The first always has requests.
 pub struct Pending {
-    /// As it stands at the first job.
+    /// The shared grid, with the edits that come before the first job.
     grid: Option<LiveGrid>,
     /// Edits that come before the first job, but that the grid had no memory for.
     unapplied: Job,
@@ -121,7 +121,7 @@ impl Pending {
         self.jobs.front().is_some_and(|job| job.is_abandoned.load(Relaxed))
     }
 
-    /// Only while no stream is open, as that would answer them.
+    /// Call this only while no stream is open, since an open one would still answer these jobs.
     pub fn drop_abandoned(&mut self) {
         self.jobs.retain(|job| !job.is_abandoned.load(Relaxed));
         self.apply_edits();
@@ -133,7 +133,9 @@ impl Pending {
             let edits = &mut self.unapplied.edits;
             edits.extend(job.edits);
             if grid.prepare(grid.layers_to_add(edits.iter().copied()), |_| Ok::<_, OutOfMemory>(())).is_ok() {
-                std::mem::take(edits).into_iter().for_each(|edit| _ = grid.set(edit));
+                for edit in std::mem::take(edits) {
+                    grid.set(edit);
+                }
             }
         }
     }

@@ -26,7 +26,7 @@ use crate::text::shown;
 
 const BETWEEN_CHECKS: Duration = Duration::from_millis(20);
 
-/// What belongs to the process that made it. A forked child has none of its threads, so it must neither use nor drop it.
+/// A value that only its own process may use or drop, because a forked child lacks the threads behind it.
 struct Unforked<T> {
     process: u32,
     value: Option<T>,
@@ -35,7 +35,7 @@ struct Unforked<T> {
 pub struct Remote(Unforked<Running>);
 
 struct Running {
-    /// Absent only as it is dropped.
+    /// `None` only while this is being dropped.
     runtime: Option<Runtime>,
     replicas: Arc<Replicas>,
     streams: TaskTracker,
@@ -43,7 +43,7 @@ struct Running {
 }
 
 pub struct RemoteSession {
-    /// The way to its task, and the token that ends that.
+    /// The channel to the session's task, and the token that cancels the task.
     stream: Unforked<Option<(UnboundedSender<Job>, CancellationToken)>>,
     _remote: Arc<Remote>,
 }
@@ -151,7 +151,7 @@ impl RemoteSession {
         stream.map(|(jobs, _)| jobs).ok_or_else(|| Error::new(Code::FailedPrecondition, advice))
     }
 
-    /// The results, and what kept the others from coming.
+    /// The results, and the error that stopped the rest, if any.
     fn exchange(&self, requests: Vec<SolveRequest>, go_on: &mut dyn FnMut() -> bool) -> Ended {
         let jobs = match self.jobs() {
             Ok(jobs) => jobs,

@@ -45,7 +45,7 @@ pub struct Replicas {
     retry_for: Option<Duration>,
     was_reached: AtomicBool,
     turn: AtomicUsize,
-    /// With the time of the lookup.
+    /// The replicas that the last lookup found, and when that was.
     found: Mutex<Option<(Instant, Vec<Replica>)>>,
     states: watch::Sender<HashMap<Replica, State>>,
     idle: Mutex<Vec<(Replica, Channel)>>,
@@ -87,7 +87,7 @@ impl Replicas {
         let is_decided = |states: &HashMap<_, _>| {
             !answering(&replicas, states).is_empty() || states.values().all(|state| matches!(state, State::Failed(..)))
         };
-        // The caller tries again for as long as it likes, and the probes go on meanwhile.
+        // Giving up here stops no probe, so a caller that retries finds the replicas that have answered since.
         drop(timeout(MIN_SILENCE, states.wait_for(is_decided)).await);
         let states = states.borrow();
         let answering = answering(&replicas, &states);
@@ -98,7 +98,7 @@ impl Replicas {
             Some(State::Failed(_, error)) => error.clone(),
             _ => self.silent(replica),
         };
-        // A replica that refuses has more to say than one that is not there.
+        // Report a refusal before a failure to connect, since it tells the user more.
         Err(replicas
             .iter()
             .map(failure)
@@ -128,7 +128,7 @@ impl Replicas {
         self.idle.lock().clear();
     }
 
-    /// A refusal that any replica would give is no failure of this one.
+    /// Errors such as a bad token come from every replica, so they do not mark this one as failed.
     pub fn note_failure(&self, replica: Replica, error: &Error) {
         if error.may_pass() {
             self.set(replica, State::Failed(Instant::now(), error.clone()));

@@ -17,7 +17,7 @@ use crate::proto::{SolveBatchRequest, SolveBatchResponse};
 
 /// A proxy reports a lost replica with the same codes as a real fault has, so those get only this many tries.
 const DOUBTFUL_TRIES: u32 = 5;
-/// A server that is still at work that nobody waits for after this long is stopped, by breaking the stream.
+/// If the server works this long on requests that nobody waits for, the stream is broken to stop it.
 const ABANDONED_WORK: Duration = Duration::from_millis(100);
 /// How long a stream may take to end in good order, so that the server does not count it as cancelled.
 pub const GOODBYE: Duration = Duration::from_secs(1);
@@ -77,7 +77,7 @@ impl Stream {
             let broke = if self.call.take().is_some() { Instant::now() } else { tried };
             match error.filter(|_| !self.pending.is_empty()).map(|error| (self.pause_after(&error, broke), error)) {
                 Some((Some(pause), _)) => sleep(pause).await,
-                // Results come in order, so a refusal belongs to the oldest job. An outage is everybody's.
+                // Results come in order, so a refusal fails only the oldest job. An outage fails all jobs.
                 Some((None, error)) if error.may_pass() => {
                     std::iter::from_fn(|| self.jobs.try_recv().ok()).for_each(|job| self.pending.push(job));
                     while !self.pending.is_empty() {
@@ -90,7 +90,7 @@ impl Stream {
         }
     }
 
-    /// Opens a call and goes on until the jobs end. It fails without an error to be rid of abandoned work.
+    /// Opens a call and serves it until the jobs end. `Err(None)` means that it broke the call to stop abandoned work.
     async fn exchange(&mut self) -> Result<(), Option<Error>> {
         let opened = self.open().await?;
         let Call { replica, messages, replies, .. } = self.call.insert(opened);

@@ -156,7 +156,7 @@ impl GridBuilder {
                 let cells = (columns - index % columns.div_ceil(8) * 8).min(8);
                 self.damage.extend((0..cells).map(|bit| byte << bit >> 7));
             }
-            // A row that is too long leaves them short, and is refused at its end.
+            // The extra cells of a row that is too long are missing here, but that row is refused at its end.
             self.damage.resize(self.cells, 0);
         }
         Ok(())

@@ -9,10 +9,10 @@ pub struct Census {
     above_one: i64,
     /// Those that are no whole number up to 255.
     real: i64,
-    /// Of the costs' bits, and of their squares. These tell whether all the costs are the same.
+    /// The sums of the costs' bits and of their squares, which tell whether all the costs are the same.
     sum: i64,
     squares: i128,
-    /// Of all that were ever counted.
+    /// The cheapest cost that was ever counted.
     cheapest: f32,
 }
 

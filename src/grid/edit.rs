@@ -24,7 +24,7 @@ pub struct Edit {
 /// A grid that can be edited. It keeps each layer that an edit has needed, so only the first such edit touches all cells.
 pub(crate) struct LiveGrid {
     grid: Grid,
-    /// It is taken at the first edit.
+    /// The census is taken at the first edit.
     census: Option<Census>,
 }
 

@@ -108,14 +108,14 @@ impl Plane {
         (at.row * self.row_length + at.column / 8, 0x80 >> (at.column % 8))
     }
 
-    /// Of the `costs` of a row's cells from `first` on, gives those whose cells are set this `value`.
+    /// `costs` belong to a row's cells from `first` on. Sets each to `value` if its cell's bit is set.
     #[inline(always)]
     pub(super) fn mark(&self, first: Position, costs: &mut [f32], value: f32) {
         for (costs, column) in costs.chunks_mut(32).zip((first.column..).step_by(32)) {
             let set = (word_at(&self.bytes, first.row * self.row_length + column / 8) << (column % 8) >> 32) as u32;
             let mark =
                 |(index, cost): (usize, &mut f32)| *cost = if set & (1 << 31 >> index) == 0 { *cost } else { value };
-            // With a constant length, the loop is a few vectors.
+            // With a constant length, the loop compiles to a few vector instructions.
             match costs.first_chunk_mut::<32>() {
                 _ if set == 0 => {}
                 Some(whole) => whole.iter_mut().enumerate().for_each(mark),

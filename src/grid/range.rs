@@ -59,7 +59,7 @@ impl Grid {
         most: T,
         mut progress: impl FnMut(usize) -> Result<(), E>,
     ) -> Result<(T, bool), E> {
-        // A cost from `low` to `high` says nothing new. At first there is no such cost.
+        // Costs from `low` to `high` cannot change the result, and are skipped. That range starts empty.
         let (mut low, mut high) = (most, T::default());
         let is_news = |cost: T, low, high| (cost > T::default()) & (cost <= most) & ((cost < low) | (cost > high));
         let mut is_even = true;

@@ -7,7 +7,7 @@ use super::builder::GridBuilder;
 use super::cells::Grid;
 use super::error::{Fault, GridError};
 
-/// The bytes read between two questions whether to go on.
+/// The bytes read between two calls of `go_on`.
 const STRETCH: usize = 1 << 18;
 
 /// The numbers that text may hold.
@@ -129,9 +129,9 @@ impl Parser<'_> {
         }
     }
 
-    /// Takes, with less ado, cells that a comma and at most one space follow.
+    /// A fast path for cells that are followed by a comma and at most one space.
     fn usual_cells(&mut self) -> Result<(), GridError> {
-        // It stops short of the next question whether to go on.
+        // It stops before the next call of `go_on` is due.
         let end = self.text.len().min(self.next | (STRETCH - 1));
         let mut rest = self.text.as_bytes().get(self.next..end).unwrap_or_default();
         let most = self.most();

@@ -144,7 +144,7 @@ pub fn is_real_damage(grid: &proto::Grid) -> bool {
     matches!(grid.encoding, Some(Encoding::RealDamage(_)))
 }
 
-/// For a `grid` that came as `real_damage` or did not.
+/// The response has `damage` if the problem is real-valued, or its grid came as `real_damage`.
 #[inline(always)]
 pub fn response(solution: Solution, question: &Question, grid: &Grid, came_as_real: bool) -> proto::SolveResponse {
     let (is_only_close, is_real) = (solution.damage.is_none(), question.is_real_valued(grid));

@@ -62,7 +62,7 @@ fn group_length(number: u32, bytes: &[u8]) -> Option<usize> {
 
 #[inline(always)]
 fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    // Keys and the lengths of small requests are most of them.
+    // Most varints are one or two bytes: keys, and the lengths of small requests.
     let (value, rest) = match **bytes {
         [] => return None,
         [low @ ..0x80, ref rest @ ..] => (low.into(), rest),

@@ -39,7 +39,7 @@ pub async fn run(
     loop {
         batch.advance();
         if batch.end.is_some() {
-            // A message that is half read would hold its lease.
+            // Drop the input now, since a half-read message would keep its lease.
             messages = None;
         }
         if batch.is_idle()
@@ -55,7 +55,7 @@ pub async fn run(
             }
             Some(arrived) = async { messages.as_mut()?.next().await } => batch.accept(arrived),
             () = poll_fn(|context| batch.poll_parts(context)) => {}
-            // Only once all is handed over, since a worker that wakes may take this thread's CPU.
+            // Wake the pool only after all jobs are queued, since a woken worker may take this thread's CPU.
             () = async { pool.wake(); pending().await } => {}
         }
     }
@@ -70,7 +70,7 @@ struct Part {
 enum Stage {
     Waiting,
     Running(JobHandle<Turn>),
-    /// Its job found no memory. It waits for that once it is the oldest part.
+    /// Its job found no memory. The part waits for memory once it is the oldest.
     OutOfMemory(BoxFuture<'static, Result<Workspace, Error>>),
     Answered(job::Answers),
 }
@@ -193,7 +193,7 @@ impl Batch {
         next.filter(|&index| has_room || (index == 0 && self.unsent.is_empty()))
     }
 
-    /// A stream that was idle gets the benefit of the doubt, and goes ahead of those that are always busy.
+    /// The first job of a stream that was idle is assumed to be quick, and goes ahead of busy streams.
     fn lane(&self, index: usize) -> Lane {
         let usual = if self.is_slow { Lane::Long } else { Lane::Quick };
         if index == 0 && self.was_idle { Lane::First } else { usual }
@@ -243,7 +243,7 @@ impl Batch {
     /// Splits the part at `index` into what its job answered and what it left.
     fn record(&mut self, mut index: usize, Turn { answers, took, was_quick, halt }: Turn) {
         let answered = answers.tally.total();
-        // Half the limit, or jobs that are just about at it would be tried as quick, and started again, by turns.
+        // With the full limit here, every second job near that limit would be tried as quick and then restarted.
         (self.was_idle, self.is_slow) = (false, !was_quick && took > MAX_QUICK_JOB / 2);
         if answered > 0 {
             let in_half_a_slice = answered as f64 * TIME_SLICE.div_duration_f64(took) / 2.0;
@@ -273,7 +273,7 @@ impl Batch {
 
 impl Drop for Batch {
     fn drop(&mut self) {
-        // The jobs go first, since they refer to the grid.
+        // Drop the jobs before the grid, since they refer to it.
         self.parts.clear();
         if let Some(shared) = self.shared.take() {
             shared.free();

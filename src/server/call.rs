@@ -41,7 +41,7 @@ pub struct Call {
     deadline: Option<Instant>,
     /// The method and the trace id, for the access log.
     logged: Option<(String, Option<String>)>,
-    /// Those that have a result.
+    /// The problems that have a result.
     problems: AtomicUsize,
     code: OnceLock<Code>,
 }
@@ -50,7 +50,7 @@ pub struct Call {
 pub struct Permit {
     peer: Arc<Peer>,
     stream: u32,
-    _permit: OwnedSemaphorePermit,
+    _slot: OwnedSemaphorePermit,
 }
 
 impl Route {
@@ -63,7 +63,7 @@ impl Route {
         }
     }
 
-    /// Only our own RPCs have one.
+    /// The method's name. Only our own RPCs have one.
     fn name(self) -> Option<&'static str> {
         METHODS.get(self as usize).copied()
     }
@@ -105,7 +105,7 @@ impl Call {
         };
         let permit = choices.iter().find_map(|&permits| Arc::clone(permits).try_acquire_owned().ok());
         let (peer, stream) = (Arc::clone(&self.peer), self.stream);
-        self.permit = Some(Arc::new(Permit { peer, stream, _permit: permit.ok_or(Error::TooManyCalls)? }));
+        self.permit = Some(Arc::new(Permit { peer, stream, _slot: permit.ok_or(Error::TooManyCalls)? }));
         self.open_counts().for_each(|count| _ = count.fetch_add(1, Relaxed));
         Ok(())
     }

@@ -86,7 +86,7 @@ pub struct Config {
 }
 
 impl Config {
-    /// Checks what no one flag shows.
+    /// Checks the settings that are only wrong in combination.
     pub(super) fn check(&self) -> anyhow::Result<()> {
         let least = Budget::least_for(self.max_message_size);
         ensure!(

@@ -42,7 +42,7 @@ impl Service<Request<Body>> for Front {
         let mut call = Call::begin(self.state, Arc::clone(&self.peer), &request);
         let mut request = request.map(|body| Input::new(self.state, Arc::clone(&self.peer), call.stream, body));
         if let Some(refusal) = refuse_if_not_grpc(&request) {
-            // A gRPC client reads such a status this way.
+            // The code that a gRPC client derives from such an HTTP status.
             call.end_with(Code::Unknown);
             return Box::pin(std::future::ready(Ok(refusal)));
         }
@@ -109,7 +109,7 @@ fn respond(call: Arc<Call>, response: Result<Response<Body>, Error>) -> Response
     // A refusal has a status and no body, which is the only kind that a client's retry policy acts on.
     let status = match response.map(|response| (Status::from_header_map(response.headers()), response)) {
         Ok((None, response)) => return response.map(|body| send::body(call, body)),
-        // tonic's router gives no reason.
+        // tonic's router sends no message with this status, so we add one.
         Ok((Some(status), _)) if status.code() == Code::Unimplemented && status.message().is_empty() => {
             call.state.fail(&Error::Unimplemented("there is no such method"))
         }

@@ -25,7 +25,7 @@ pub struct Input {
     stream: u32,
     /// Absent once it has ended.
     body: Option<Body>,
-    /// What the call was let in with. It must still be in force as more arrives.
+    /// The call's token. It is checked again as more input arrives, in case it was removed.
     pub token: Option<HeaderValue>,
 }
 

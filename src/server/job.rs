@@ -23,7 +23,7 @@ use crate::solver::{Map, SharedGrid, Solver};
 
 /// A job hands back the rest of its requests after this long, so that other calls get their turn.
 pub const TIME_SLICE: Duration = Duration::from_millis(2);
-/// A request of this size has too few goals to be worth counting.
+/// A request up to this size has so few goals that their memory is not counted.
 const FEW_GOALS_BYTES: usize = 1 << 10;
 const NO_GRID: &str = "grid: found none, expected one (only a stream with a shared_grid may leave it out)";
 /// The protobuf keys of `SolveBatchResponse.results`, and of the two outcomes of a `SolveResult`.
@@ -105,7 +105,7 @@ pub async fn run<T: Send + 'static>(
     let mut workspace = None;
     loop {
         let queued = queue(call, lane, workspace.take(), job.clone());
-        // Waking a worker costs more than a small problem, so calls that arrived together share one.
+        // Waking a worker costs more than a small problem, so calls that arrived together share one wake-up.
         if call.state.open_calls() > 1 {
             tokio::task::yield_now().await;
         }

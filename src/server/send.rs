@@ -21,9 +21,9 @@ use super::call::{Call, Permit, Route};
 use super::error::Error;
 use crate::text::shown;
 
-/// What leaves the budget for HTTP/2's buffers at a time. Two such pieces may be there.
+/// A reply goes to HTTP/2 in pieces of this size. HTTP/2 holds at most two, outside the budget.
 pub const PIECE: usize = 64 << 10;
-/// What HTTP/2 takes to keep a piece, however small.
+/// The bytes that HTTP/2 spends on each piece, however small.
 const PIECE_OVERHEAD: usize = 512;
 
 /// A copy of part of a reply, since a slice would keep all of it alive after its lease had ended.
@@ -90,9 +90,9 @@ impl Sender {
         // Trailers after half a message would read as corruption. Clients map these resets to the same codes.
         match status.code() {
             _ if !self.is_mid_message => Ok(trailers(&status)),
-            // The one reset that reads as UNAVAILABLE also says that nothing was processed. Asking again does no harm.
+            // Only this reset reads as UNAVAILABLE. It also claims that nothing was processed, but a retry is harmless.
             Code::Unavailable if is_preempted => Err(Reason::REFUSED_STREAM.into()),
-            // In a shutdown the connection is about to close, which says it better.
+            // In a shutdown no reset is needed, since the closing connection reads as UNAVAILABLE.
             Code::Unavailable => pieces.closed().map(|()| Err(Reason::CANCEL.into())).await,
             Code::ResourceExhausted => Err(Reason::ENHANCE_YOUR_CALM.into()),
             _ => Err(Reason::CANCEL.into()),

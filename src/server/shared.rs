@@ -17,7 +17,7 @@ use super::requests::{Requests, edits};
 use crate::pool::Lane;
 
 pub struct Shared {
-    /// An edit waits for the lock only until a cancelled job has stopped.
+    /// The grid's lock. An edit finds it taken only while a cancelled job is still stopping.
     pub grid: Arc<RwLock<LeasedGrid>>,
     size: (usize, usize),
     ticks: VecDeque<Tick>,
@@ -40,7 +40,7 @@ impl Shared {
     pub fn add_edits(&mut self, message: Bytes) -> Result<(), Error> {
         edits(&message, self.size).try_for_each(|edit| edit.map(drop))?;
         match self.ticks.back_mut() {
-            // A tick whose job has started has given its edits to that.
+            // Once a tick's job has started, the job owns its edits, and no more can be added.
             Some(last) if last.requests.is_empty() && !last.edits.is_empty() => last.edits.push(message),
             _ => self.ticks.push_back(Tick { edits: vec![message], requests: Requests::default() }),
         }
@@ -83,7 +83,7 @@ impl Shared {
         self.editing = None;
     }
 
-    /// Drops the grid without holding up other calls. One that a job still has is left to its worker.
+    /// Drops the grid without holding up other calls. If a job still uses it, that job's worker drops it.
     pub fn free(self) {
         let bytes = self.grid.try_read().map_or(0, |grid| grid.bytes());
         free(self, bytes);

@@ -8,7 +8,8 @@ use crate::query::Query;
 use crate::question::Question;
 use crate::solution::Solution;
 
-/// Before a trip, the goal may flood one tile for each so many steps, which is next to nothing beside the trip.
+/// A flood first checks whether the goal is shut in. It gets one tile for this many steps of the trip, which costs
+/// little.
 const STEPS_A_TILE: usize = 64;
 
 pub fn walk(searches: &mut Searches, context: &mut Context<'_>, question: &Question) -> Result<Solution, Failure> {
@@ -19,7 +20,7 @@ pub fn walk(searches: &mut Searches, context: &mut Context<'_>, question: &Quest
     }
     let mut end = None;
     if !is_open(&goal) {
-        // Mostly the goal is merely occupied, and nothing is nearer than a cell beside it.
+        // Usually the goal is only occupied, so try the cells beside it first.
         let beside = Step::STRAIGHT.iter().map(|step| step.from(goal)).filter(is_open).collect();
         end = best_of(searches, context, question, beside)?;
     } else if !is_shut_off(searches, context, question)? {
@@ -37,7 +38,7 @@ pub fn walk(searches: &mut Searches, context: &mut Context<'_>, question: &Quest
     Ok(Solution { damage: None, ..searches.walk(context, &to_end)? })
 }
 
-/// Whether the goal is seen at little cost to be walled in. A search from the start would flood the map to learn that.
+/// Whether a small flood shows the goal to be walled in. A search from the start would flood the map to learn that.
 fn is_shut_off(searches: &mut Searches, context: &mut Context<'_>, question: &Question) -> Result<bool, Failure> {
     let (start, goal) = (question.start(), question.goals()[0]);
     let most_tiles = start.steps_to(goal) / STEPS_A_TILE;

@@ -150,6 +150,7 @@ impl Line {
     /// Adds `step`, which leads to the line `there`, to each cell's `tight` set if the step back is tight. That costs
     /// these `shares` of this cell and of the other.
     #[inline(always)]
+    #[expect(clippy::needless_bitwise_bool, reason = "a loop without branches is vectorised")]
     fn mark(&self, there: &Self, step: Step, shares: [f64; 2], minds_corners: bool, tight: &mut [u8]) {
         let (beside, [own, other]) = ((1 + step.offset().1) as usize % 3, shares.map(|share| share * (1.0 - SLACK)));
         for (column, tight) in tight.iter_mut().enumerate().take(STRIP) {

@@ -1,6 +1,7 @@
 //! The one place that picks the searches for a question. `docs/solver.md` shows the same list as a table.
 //!
-//! Of equally good paths, each search has its own favourite. So where a path is asked for, the list depends on the
+//! Each search breaks ties between equally good paths differently. So where a path is asked for, the list depends on
+//! the
 //! problem alone: not on the CPU, and not on whether the grid is shared.
 
 use super::bits::{board, one_turn};
@@ -134,7 +135,7 @@ fn has_corridors(grid: &Grid, at: Position) -> bool {
 #[inline(always)]
 fn is_like_maze(grid: &Grid, at: Position, cells: impl Fn(Span) -> u64) -> bool {
     let ((rows, columns), word) = (grid.size(), at.column / 64);
-    // Eight rows tell. The edge of a map is seldom like the rest, so they start below `at`.
+    // Eight rows are enough of a sample. They start below `at`, since a map's edge is seldom like the rest.
     let last = rows.min(at.row + 9);
     let (rows, mut above, mut pairs, mut squares) = (last.saturating_sub(8)..last, 0, 0, 0);
     for row in rows.clone() {

@@ -20,9 +20,9 @@ use crate::question::Question;
 use crate::solution::rounding::TOO_MUCH;
 use crate::solution::{DamageField, Field, Solution};
 
-/// The cells in which Dial's algorithm may settle a trip of no length.
+/// The least effort of a first round, in cells of Dial's algorithm.
 const FIRST_EFFORT: usize = 256;
-/// And a short trip on a huge map, in a few milliseconds.
+/// The effort for a short trip on a huge map, which takes a few milliseconds.
 const SHORT_EFFORT: usize = 1 << 17;
 /// How many times as much effort a faster search gets.
 const HEAD_START: usize = 16;
@@ -134,7 +134,7 @@ impl Searches {
         let verdict = |ends| map.shared().map_or(Verdict::Unknown, |shared| shared.verdict(ends));
         let with_ends = |ends: Ends, between: Option<u32>| Solution::without_path(between.map(|it| it + ends.damage));
         Ok(match search {
-            Search::Index => from_index(verdict(ends()), context, question),
+            Search::Index => from_index(&verdict(ends()), context, question),
             Search::Board => Some(match ends() {
                 ends if question.include_path => Solution::with_path(cpu.run(BoardPath { grid, ends })),
                 ends if ends.start.steps_to(ends.goal) < 2 => with_ends(ends, Some(0)),
@@ -163,10 +163,10 @@ impl Searches {
 }
 
 /// The index goes by four moves, and counts each unsafe cell as 1.
-fn from_index(verdict: Verdict, context: &Context<'_>, question: &Question) -> Option<Solution> {
+fn from_index(verdict: &Verdict, context: &Context<'_>, question: &Question) -> Option<Solution> {
     let grid = context.map.grid();
     let is_puzzle = grid.is_binary() && !question.is_real_valued(grid) && question.moves == Moves::Four;
-    match verdict {
+    match *verdict {
         Verdict::NoRoute if question.moves != Moves::EightCutting => Some(Solution::NO_ROUTE),
         Verdict::Exactly(damage) if is_puzzle && !question.include_path => Some(Solution::without_path(Some(damage))),
         _ => None,

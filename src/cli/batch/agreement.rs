@@ -89,7 +89,7 @@ pub fn could_begin(unfinished: &[u8], line: &str, entry: &Entry, may_be_error: b
         |opening: &str| line.rfind(opening).filter(|&at| at > id_length).map_or(line.len(), |at| at + opening.len());
     let unfinished = &with_new_damage(unfinished, line.split_at(after(DAMAGE_OPENING)));
     let (opening, path) = line.as_bytes().split_at(after(PATH_OPENING));
-    // What is left of the rest without the steps, and the numbers that go with them.
+    // Compare the rest of each line without its steps and its numbers.
     let shape = |rest: &[u8]| -> Vec<u8> {
         let after_steps = rest.iter().copied().skip_while(|&byte| Step::of_letter(byte.into()).is_some());
         after_steps.filter(|byte| !byte.is_ascii_digit()).collect()

@@ -138,7 +138,7 @@ impl Run {
         solved
     }
 
-    /// Whether an `old` line that no fingerprint vouches for is as good as what this run found.
+    /// Whether an `old` line with no matching fingerprint is as good as what this run found.
     fn check(
         &self,
         entry: &Entry,

@@ -16,7 +16,7 @@ use crate::grid::Position;
 use crate::query::{Metric, Moves};
 use crate::text::quoted;
 
-/// Beside `id`, which is too short to have near misses.
+/// The keys other than `id`, which is too short to have near misses.
 const KEYS: [&str; 11] =
     ["grid", "walls", "health", "start", "goal", "goals", "moves", "metric", "cell_size", "closest", "free_start"];
 /// Bounds what a line's keys take.
@@ -189,7 +189,7 @@ fn health(value: &str) -> anyhow::Result<f64> {
     health.with_context(|| format!("found {}, expected a whole number, 0 or more", quoted(value)))
 }
 
-/// Tables have many ways to write these.
+/// Spreadsheets and pandas write booleans in many ways.
 fn switch(value: &str) -> anyhow::Result<bool> {
     let is_among = |words: [&str; 3]| words.iter().any(|word| word.eq_ignore_ascii_case(value.trim_matches('"')));
     let switch = is_among(["true", "1", "1.0"]).then_some(true).or(is_among(["false", "0", "0.0"]).then_some(false));

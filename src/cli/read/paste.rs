@@ -15,7 +15,7 @@ use crate::text::quoted;
 
 /// What numpy and torch print beside an array.
 const ARRAY_SETTINGS: [&str; 3] = ["dtype", "shape", "device"];
-/// These ask something after a colon too.
+/// These names count as settings even when a colon follows them in place of `=`.
 const QUESTIONS: [&str; 5] = ["health", "start", "goal", "goals", "moves"];
 /// Bounds what the notes take.
 const MAX_LINES: usize = 1000;

@@ -110,7 +110,7 @@ fn doubtful_marks(rows: &[Row], layout: &Layout, rules: &Rules) -> Vec<char> {
     marks.filter(|&mark| !is_harmless && !is_decimal(mark)).collect()
 }
 
-/// Says nothing unless `cell` is a number with that `mark`.
+/// Gives `None` unless `cell` is a number with that `mark`.
 fn may_group_thousands(cell: &str, mark: char) -> Option<bool> {
     let (whole, fraction) = cell.split_once(mark).filter(|_| is_cell(cell))?;
     Some(

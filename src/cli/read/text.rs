@@ -134,7 +134,7 @@ impl<R: Read> Read for Checked<R> {
             kept += usize::from(byte != b'\n' || !self.is_after_return);
             self.is_after_return = byte == b'\r';
         }
-        // No bytes would mean the end.
+        // Returning no bytes would signal the end of the file, so read on.
         if kept == 0 { self.read(buffer) } else { Ok(kept) }
     }
 }

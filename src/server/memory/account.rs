@@ -1,4 +1,4 @@
-//! One call's dealings with the budget: its leases, and its waits for them.
+//! One call's use of the budget: its leases, and its waits for them.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -16,14 +16,14 @@ use crate::solver::Solver;
 const UNARY_WAIT: Duration = Duration::from_secs(2);
 /// How long a client may stall while a stream is waiting for memory, and while a `Solve` is.
 const MAX_STALL: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(1)];
-/// A shorter wait is no reason to end anyone's call.
+/// A call must wait this long for memory before a stalled client is preempted for it.
 const SHORT_WAIT: Duration = Duration::from_millis(250);
 const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
-/// What it takes to keep track of a message. Without it, empty ones would be free.
+/// The bytes charged for each message's bookkeeping, so that empty messages count too.
 const MESSAGE_OVERHEAD: usize = 192;
 /// A stream holds more input than this only if that is too few messages to keep the workers busy.
 const READ_AHEAD: usize = 1 << 20;
-/// A call with more unsent results than this is not waiting for a quick one.
+/// A call with more unsent results than this does not count as quick.
 pub const QUICK_RESULTS: usize = 512 << 10;
 
 /// What a call or a connection holds, by [`Kind`]. It changes only under the ledger's lock.
@@ -83,7 +83,7 @@ impl Account {
         let Budget { shares, workers, .. } = *self.budget;
         let mut bytes = (length + MESSAGE_OVERHEAD).min(shares.input);
         if purpose == Use::InflatedRequests {
-            // The length may be a worst case, which must not get a message refused.
+            // The length may be only a worst case, so it is capped instead of refused.
             bytes = bytes.min(shares.input - self.budget.change(|ledger| ledger.kept())).max(1);
         }
         let may_read = || {
@@ -112,7 +112,7 @@ impl Account {
 
     /// Ends if this call's client, which has stalled `since` then, holds memory that others are waiting for.
     pub async fn until_preempted(&self, since: Instant) {
-        // A message that has waited its turn may have the rest of it at hand.
+        // The rest of a message may have arrived while it waited for memory, so its client gets a moment.
         sleep_until((since + MAX_STALL[1]).max(Instant::now() + BETWEEN_LOOKS)).await;
         let Budget { stalled, waiting, shares, .. } = self.budget;
         loop {
@@ -166,7 +166,7 @@ impl Account {
     async fn in_turn<T>(&self, kind: Kind, bytes: usize, decide: impl Fn() -> Option<T>) -> T {
         let want = |bytes| self.budget.change(|ledger| ledger.wanted[kind as usize] = bytes);
         loop {
-            // A connection that is over its share holds nobody up.
+            // A connection that is over its share waits outside the queue, so that others can pass.
             self.connection.until(|| self.is_within_share(kind)).await;
             let _turn = self.budget.queues[kind as usize].lock().await;
             want(Some(bytes));
@@ -181,7 +181,7 @@ impl Account {
         }
     }
 
-    /// Ends when the call will wait no longer.
+    /// Completes when the call's time to wait is up.
     async fn wait_limit(&self) {
         sleep(SHORT_WAIT).await;
         let waiting = &self.budget.waiting[usize::from(self.is_unary)];
@@ -231,7 +231,7 @@ impl Lease {
         self.account.budget
     }
 
-    /// Makes a job's lease at least `bytes`, if there is room now. One that is no longer quick leaves the allowance.
+    /// Grows a job's lease to `bytes`, if there is room now. A job that is no longer quick moves it into the budget.
     pub fn try_grow(&mut self, bytes: usize, is_quick: bool) -> bool {
         (bytes <= self.bytes && (is_quick || self.source == Source::Budget))
             || self.budget().change(|ledger| {

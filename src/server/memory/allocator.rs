@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::budget::Budget;
 
 const BETWEEN_TRIMS: Duration = Duration::from_millis(250);
-/// After this many without work, the server is at rest.
+/// After this many ticks without work, the server is at rest.
 const TRIMS_TO_REST: u32 = 12;
 
 /// Never returns.
@@ -19,7 +19,7 @@ pub fn keep_giving_back(budget: &Budget) {
         if idle == TRIMS_TO_REST {
             budget.drop_spares();
         }
-        // Light work leaves little behind, and would only fault the same pages in again.
+        // Skip this after light work: it would free little, and the same pages would be faulted in again.
         if idle == TRIMS_TO_REST || peak > budget.shares.heavy_use {
             trim();
         }

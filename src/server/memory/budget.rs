@@ -21,7 +21,7 @@ pub struct Budget {
     pub(super) changed: Notify,
     /// The streams, and the unary calls, that have been waiting for a while.
     pub(super) waiting: [AtomicUsize; 2],
-    /// What the calls hold whose clients have stopped sending or reading.
+    /// The bytes held by calls whose clients have stopped sending or reading.
     pub(super) stalled: AtomicUsize,
     peak: AtomicUsize,
 }

@@ -62,14 +62,14 @@ pub struct Claim {
     pub is_next: bool,
     /// Whether its call holds next to nothing else, and needs this only briefly.
     pub is_quick: bool,
-    /// Its stream's later messages, which cannot be freed before it has run.
+    /// The bytes of its stream's later messages, which cannot be freed before this job has run.
     pub read_ahead: usize,
 }
 
 impl Use {
     pub const LABELS: [&str; 6] = ["requests", "inflated_requests", "shared_grids", "indexes", "searches", "results"];
 
-    /// Shared grids and indexes have none, as they never wait.
+    /// The queue for this use. Shared grids and indexes have none, as they never wait.
     pub fn kind(self) -> Option<Kind> {
         match self {
             Self::Requests | Self::InflatedRequests => Some(Kind::Messages),
@@ -89,7 +89,7 @@ impl Ledger {
         let fits = match kind {
             Kind::Messages => self.has_input_room(bytes) && self.used() + bytes <= self.shares.total,
             Kind::Work => {
-                // Jobs leave room for a message that only they keep waiting.
+                // If only jobs keep a message waiting, new jobs must leave room for it.
                 let promised = self.wanted[Kind::Messages as usize].filter(|&bytes| self.has_input_room(bytes));
                 let overdraft = if self.of(Use::Searches) == 0 { read_ahead } else { 0 };
                 self.used() + promised.unwrap_or(0) + bytes <= self.shares.total + overdraft

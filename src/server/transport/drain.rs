@@ -26,7 +26,7 @@ pub async fn run(state: &State, mut health: HealthReporter) {
     sleep_until(began + margin / 2).await;
     shutdown.streams_ending.cancel();
     for name in HEALTH_NAMES {
-        // This is what ends a `Watch`.
+        // This ends the health service's `Watch` streams.
         health.clear_service_status(name).await;
     }
 

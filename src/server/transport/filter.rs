@@ -31,7 +31,7 @@ pub const STREAM_WINDOW: u32 = 1 << 20;
 const FIRST_WINDOW: u32 = 65_535;
 pub const STREAMS_A_CONNECTION: u32 = 256;
 
-/// A frame that lacks this much is read into a buffer of its own and held in that, which spares copying it.
+/// If this much of a frame is yet to arrive, it is read into a buffer of its own, which spares a copy.
 const LARGE: usize = 32 << 10;
 /// After so many frames that were not merged, the calls get a turn to read them. Otherwise they would pile up in `h2`.
 const FRAMES_A_TURN: usize = 256;
@@ -47,7 +47,7 @@ pub struct Filter {
     /// The streams on which the client may still send.
     streams: HashMap<u32, Stream>,
     newest_stream: u32,
-    /// A stream up to this one may be open though it is not among `streams`.
+    /// The highest stream that was forgotten. One up to this may be open though it is not in `streams`.
     forgotten: u32,
     /// The streams whose calls were waiting when data arrived.
     due: Vec<u32>,

@@ -22,7 +22,7 @@ pub struct Peer {
     pub reader: AtomicWaker,
     pub open_calls: AtomicUsize,
     pub holdings: Arc<Holdings>,
-    /// So that a probe gets through however many health calls others keep open.
+    /// Each connection may make one health call beyond the limit, so that a probe always gets through.
     pub health_permit: Arc<Semaphore>,
     /// The authority that signed the client's certificate is no longer trusted.
     pub revoked: CancellationToken,

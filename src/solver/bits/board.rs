@@ -113,7 +113,7 @@ pub struct BoardRegion<W, const N: usize> {
     pub rim: [W; N],
     /// The cells that are reached, and the safe ones that may yet be.
     pub passable: [W; N],
-    /// Without any, a level is just the rim of the one before.
+    /// With no safe cells, a level is just the rim of the one before.
     has_safe_cells: bool,
 }
 

@@ -1,4 +1,4 @@
-//! All that these searches are asked.
+//! The start and the goal, which are all that the searches on bits need of a question.
 
 use crate::grid::{Grid, Position};
 use crate::question::Question;

@@ -28,7 +28,7 @@ pub struct JumpTile {
 #[derive(Default)]
 pub struct JumpTiles {
     tiling: Tiling,
-    /// By slot. Those of earlier searches are used again.
+    /// The tiles by slot. Those of earlier searches are used again.
     tiles: Vec<JumpTile>,
 }
 

@@ -97,7 +97,7 @@ impl JumpPoints<'_, '_> {
             }
             let Some(tile) = self.map.tile(at)?.filter(|tile| !has(&tile.closed, at)) else { continue };
             tile.closed[at.row % SIDE] |= bit(at);
-            // A short trip has no use for what lies far away.
+            // Keep the jumps of a short trip short, so that they lay out no distant tiles.
             self.reach = MAX_JUMP.min((estimate / self.weights.straight) as usize);
             self.limit = estimate + MAX_DETOUR.min(self.reach / 4) as u64 * self.weights.straight;
             (self.parent, self.estimate) = (number as u32, estimate);
@@ -156,7 +156,7 @@ impl JumpPoints<'_, '_> {
             }
             let estimate = length + self.weights.between(at, goal);
             let mut must_stop = !has(&tile.clear, at);
-            // No waiting point can lead here sooner.
+            // No point in the queue can reach this cell by a shorter way, so it is followed at once.
             tile.closed[at.row % SIDE] |= if !must_stop && estimate == self.estimate { bit(at) } else { 0 };
             if must_stop && !has(&tile.safe, at) {
                 return Ok(());

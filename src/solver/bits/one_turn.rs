@@ -8,7 +8,7 @@ use crate::solution::Path;
 use crate::solver::context::Context;
 use crate::solver::failure::Failure;
 
-/// So many steps are over too soon to report.
+/// The longest trip that is tried. It is short enough to need no checkpoint.
 pub const MAX_STEPS: usize = 1 << 16;
 
 /// Finds none if there is something in the way, whichever direction comes first.

@@ -11,9 +11,9 @@ use crate::solver::meter::{Meter, PIECE};
 use crate::solver::simd::Cpu;
 use crate::solver::tiling::{SIDE, Tiling, corner_of};
 
-/// In place of a level: a goal. A cell that the search from the goals has reached holds this, less the damage after it.
+/// Marks a goal. A cell that the search from the goals has reached holds this minus the damage still to come.
 pub const GOAL: u32 = UNREACHED - 1;
-/// In place of a level. The values just above it are free for a search to close cells with.
+/// Marks a wall. A search may use the values just above it to mark the cells that it has finished.
 pub const WALL: u32 = TOO_MUCH + 1;
 /// What the levels of a whole tile take.
 pub const TILE_BYTES: usize = SIDE * SIDE * size_of::<u32>();

@@ -8,7 +8,7 @@ use super::cells::{CellId, GOAL, View, WALL};
 use super::levels::{Levels, TOO_MUCH, Task, UNREACHED};
 use crate::solver::failure::Failure;
 
-/// The goals' side goes no further, so that what it writes stays clear of the other values.
+/// The highest level for the goals' side, so that its marks cannot be mistaken for the start's levels.
 const MAX_FROM_GOALS: u64 = 1 << 30;
 
 /// The queues of the sources' side and of the goals'.

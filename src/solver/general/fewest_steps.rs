@@ -53,7 +53,7 @@ pub struct FewestSteps<'s, 'a, 'm> {
 impl FewestSteps<'_, '_, '_> {
     /// Some walk must have less damage than `health`.
     pub fn run<const STEPS: usize>(mut self, health: Option<u32>) -> Result<Path, Failure> {
-        // Without a limit no cell is reached twice, and a healthy walker needs no more than that.
+        // First try with no limit on damage, which reaches no cell twice. If that path survives, it is the answer.
         let path = self.within::<STEPS>(None)?;
         if health.is_some_and(|health| path.damage >= health.into()) {
             return self.within::<STEPS>(health);

@@ -55,6 +55,6 @@ impl<'a> Task<'a> {
 pub struct Levels {
     /// The least level of a goal, or [`UNREACHED`].
     pub damage: u32,
-    /// A level up to which the search from the start is complete, and from which on that from the goals is.
+    /// The search from the start is complete below this level, and the search from the goals above it.
     pub floor: u32,
 }

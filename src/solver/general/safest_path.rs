@@ -11,7 +11,7 @@ use crate::question::Question;
 use crate::solution::Path;
 use crate::solver::failure::Failure;
 
-/// A cell that is done with has, in place of its level, this plus the step that leads on from it.
+/// A finished cell's level is replaced by this value plus the step that leads on from it.
 const LEADS_ON: u32 = WALL + 1;
 
 #[derive(Clone, Copy)]

@@ -39,7 +39,7 @@ fn check(solver: &mut Solver, map: &DamageMap, question: &Question) -> (Solution
     assert_eq!(question.solve(&mut Solver::portable(), Map::Shared(&crate::SharedGrid::new(&grid))), planned);
 
     let (closest, reach, max_damage, include_damage_field, include_flow) = Default::default();
-    let question = &Question { closest, reach, max_damage, include_damage_field, include_flow, ..question.clone() };
+    let question = &Question { include_flow, include_damage_field, closest, reach, max_damage, ..question.clone() };
     let expected = solve(solver, &grid, Method::Dial, question).unwrap();
     assert_eq!(map.check_solution(question, &expected), Ok(()), "{question:?} on\n{grid}");
     let dilation = (grid.is_binary() && board::holds(&grid) && !question.free_start).then_some(Method::Dilation);

@@ -5,7 +5,7 @@ use crate::grid::{Position, memory};
 use crate::solver::aim::Aim;
 use crate::solver::failure::Failure;
 
-/// A search that aims looks this part beyond its ceiling, which covers the ties and all rounding.
+/// A search that aims goes this fraction beyond its ceiling, so that it finds the ties despite rounding.
 const MARGIN: f64 = 1e-9;
 
 pub struct Goals {

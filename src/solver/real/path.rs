@@ -25,9 +25,9 @@ const RIM: u8 = 9;
 pub type Queue = BinaryHeap<Reverse<u128>>;
 
 pub struct Tracing<'a, 'm> {
-    /// A cell that has been taken has its step toward the goal in place of its cost.
+    /// Once a cell is finished, its cost is overwritten with its step toward the goal.
     pub window: &'a mut Window,
-    /// And it has NaN in place of its level.
+    /// A finished cell's level is overwritten with NaN.
     pub levels: &'a mut [f64],
     pub queue: &'a mut Queue,
     pub meter: &'a mut Meter<'m>,
