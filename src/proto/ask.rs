@@ -20,7 +20,7 @@ pub fn request(grid: Option<&Grid>, question: &Question) -> proto::SolveRequest 
         Metric::Cells => proto::Metric::Unspecified,
         Metric::Distance => proto::Metric::Distance,
     };
-    // A reach needs a bound, so a health that is too large for the wire is capped.
+    // A health that is too large for the wire bounds a reach as `max_damage` instead.
     let too_healthy = question.health().filter(|&health| question.include_reach && health > i32::MAX.into());
     proto::SolveRequest {
         grid: grid.map(self::grid),

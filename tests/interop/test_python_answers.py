@@ -329,3 +329,13 @@ def test_progress_is_shown_when_asked_for(client, capsys):
 def test_the_python_in_the_docs_runs(serve, page):
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     exec(code.replace("127.0.0.1:50051", serve().address), {})
+
+
+def test_the_recipes_in_the_docs_give_what_they_say():
+    names = {"safewalk": safewalk, "walls": np.array([[0, 1, 0], [0, 0, 0]]), "costs": np.full((2, 3), 2)}
+    names["sites"] = np.array([(0, 0), (0, 2)])
+    for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs/questions.md").read_text(), re.DOTALL):
+        exec(code, names)
+    assert list(names["follow"](b"3#5#9U", 3, 0, 0)) == [(1, 1), (0, 2)] and not list(names["follow"](b"#", 1, 0, 0))
+    assert names["steps"].tolist() == [[0, np.inf, 4], [1, 2, 3]]
+    assert np.array(names["matrix"]).tolist() == [[0, 4], [4, 0]]
