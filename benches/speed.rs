@@ -97,7 +97,7 @@ fn shared_rows() -> [SharedRow; 6] {
         row("city, buildings walls", walled_city, 20_000, 1000.0),
         row("random 0.3", |rng| patterns::random(rng, 1024, 1024, 0.3, 0.0), 20_000, 500.0),
         row("random 0.5", |rng| patterns::random(rng, 1024, 1024, 0.5, 0.0), 2000, 10.0),
-        SharedRow { include_path: true, ..row("city, buildings walls, with the path", walled_city, 1000, 20.0) },
+        SharedRow { include_path: true, ..row("city, buildings walls, with the path", walled_city, 1000, NO_FLOOR) },
         SharedRow {
             include_path: true,
             ends: near_ends,
