@@ -46,7 +46,7 @@ pub enum Fault {
     UnboundedReach,
     #[error("max_damage: found {0:?}, expected 0 or more")]
     BadMaxDamage(f64),
-    #[error("max_damage: found without include_reach, expected it only for a reach")]
+    #[error("max_damage: found in a question that asks for no reach, expected it only with one")]
     MaxDamageAlone,
     #[error("cell_size: found {:?} by {:?}, expected a height and a width from 1e-9 to 1e9", .0[0], .0[1])]
     BadCellSize([f64; 2]),

@@ -157,6 +157,10 @@ def test_a_flow_to_one_goal_and_its_mistakes(client):
         flow[0]
     with pytest.raises(TypeError, match="stack"):
         client.flow([[[0]]]).path((0, 0))
+    flows = client.flow([[[1]], [[2]], [[3]]])
+    assert flows[1:][np.int64(1)].damage.tolist() == [[3]]
+    with pytest.raises(TypeError, match="number or a slice"):
+        flows[0, 0]
 
 
 def test_closest_a_free_start_and_a_reach(client):
@@ -277,6 +281,9 @@ def test_a_value_that_is_no_damage_is_refused_with_its_place_unless_a_wall_cover
         ([[0]], {"max_damage": "far"}, "max_damage: found 'far'"),
         ([[0]], {"goals": []}, "goals: .* at least one"),
         ([[0]], {"goal": (0.5, 0)}, "goal: .* two integers"),
+        ([[0]], {"goal": np.ones((1, 1), bool)}, r"array of bool with the shape \(1, 1\).* is `goals`"),
+        ([[0]], {"start": [(0, 0), (0, 0)]}, "found 2 positions.*solve_many"),
+        (1, {"walls": np.zeros((2, 2, 2))}, "walls: .* not a stack"),
         ([[0]], {"health": 2.0}, "health: found 2.0, expected an integer"),
         ([[0]], {"moves": 6}, "moves: found 6"),
         ([[0]], {"heath": 6}, "unknown keyword 'heath'"),

@@ -139,3 +139,17 @@ def test_workers_limits_the_threads():
     assert most_threads(2) - most_threads(1) == min(2, len(os.sched_getaffinity(0))) - 1
     with pytest.raises(ValueError, match="workers"):
         safewalk.local(0)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "safewalk.share([[1, 1]]).submit().result()",
+        "shared = safewalk.share([[1, 1]]); [shared.submit() for _ in range(3000)]",
+        "grid = numpy.ones((9, 9)); threading.Thread(target=all, args=[map(safewalk.solve, repeat(grid))], daemon=True)"
+        ".start()",
+    ],
+)
+def test_the_interpreter_exits_cleanly_while_a_thread_is_inside_a_call(work):
+    for _ in range(15):
+        run(sys.executable, "-c", f"from itertools import repeat; import threading, numpy, safewalk; {work}")

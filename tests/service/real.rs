@@ -70,7 +70,7 @@ async fn what_cannot_be_answered_is_refused_with_its_cause() {
         ),
         (SolveRequest { include_reach: true, max_damage: Some(-1.0), ..numbered(1) }, "max_damage: found -1.0"),
         (SolveRequest { include_reach: true, max_damage: Some(f64::NAN), ..numbered(1) }, "max_damage: found NaN"),
-        (SolveRequest { max_damage: Some(1.0), ..numbered(1) }, "without include_reach"),
+        (SolveRequest { max_damage: Some(1.0), ..numbered(1) }, "asks for no reach"),
         (SolveRequest { cell_size: Some(CellSize { height: 1.0, width: 2.0 }), ..numbered(1) }, "metric of cells"),
         (
             SolveRequest { cell_size: Some(CellSize::default()), metric: 2, ..numbered(1) },

@@ -26,10 +26,13 @@ impl Grids {
     pub fn of(damage: &Bound<'_, PyAny>, walls: Option<&Bound<'_, PyAny>>, dimensions: &[usize]) -> PyResult<Self> {
         let name = if dimensions == [3] { "stack" } else { "grid" };
         let (mut damage, walls) = (Array::of(damage, name)?, walls.map(|walls| Array::of(walls, "walls")).transpose()?);
-        walls
-            .iter()
-            .filter(|walls| dimensions.last() >= Some(&walls.dimensions))
-            .for_each(|walls| damage.broadcast(walls));
+        if let Some(walls) = &walls {
+            if dimensions.last() < Some(&walls.dimensions) {
+                let message = format!("walls: found the shape {}, expected one grid, not a stack", walls.shown_shape());
+                return Err(PyValueError::new_err(message));
+            }
+            damage.broadcast(walls);
+        }
         if !dimensions.contains(&damage.dimensions) || damage.shape[1..].contains(&0) {
             let (found, expected) =
                 (damage.shown_shape(), dimensions.iter().map(usize::to_string).collect::<Vec<_>>().join(" or "));

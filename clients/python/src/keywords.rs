@@ -91,7 +91,8 @@ impl Keywords {
     pub fn check_fits(&self, count: Option<usize>, size: (usize, usize)) -> PyResult<()> {
         for (name, positions) in ["start", "goal"].into_iter().zip(&self.each) {
             if let Some(found) = positions.as_ref().map(|all| all.len()).filter(|&found| Some(found) != count) {
-                let expected = count.map_or("(row, column) as two integers".into(), |count| format!("one, or {count}"));
+                let lone = "(row, column) as two integers (`solve_many`, `min_health` and `damage` take many)";
+                let expected = count.map_or(lone.into(), |count| format!("one, or {count}"));
                 return Err(PyValueError::new_err(format!("{name}: found {found} positions, expected {expected}")));
             }
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use numpy::PyUntypedArray;
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -33,10 +33,14 @@ pub fn end(name: &str, value: &Bound<'_, PyAny>) -> PyResult<End> {
     match Array::of(value, name).ok().filter(|array| array.is_integer() && array.shape[2] == 2) {
         Some(array) if array.dimensions == 1 => Ok(End::One(positions(name, &array)?[0])),
         Some(array) if array.dimensions == 2 => Ok(End::Each(positions(name, &array)?.into())),
-        _ => Err(PyValueError::new_err(format!(
-            "{name}: found {:.100}, expected (row, column) as two integers",
-            value.repr()?.to_string()
-        ))),
+        _ => {
+            let found = match value.cast::<PyUntypedArray>() {
+                Ok(array) => format!("an array of {} with the shape {}", array.dtype(), value.getattr("shape")?),
+                Err(_) => format!("{:.100}", value.repr()?.to_string()),
+            };
+            let hint = if name == "goal" { " (a list or a mask of goals is `goals`)" } else { "" };
+            Err(PyValueError::new_err(format!("{name}: found {found}, expected (row, column) as two integers{hint}")))
+        }
     }
 }
 

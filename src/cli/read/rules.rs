@@ -127,7 +127,7 @@ impl Rules {
     /// What else must change in the command before a legend applies to this file.
     pub fn legend_caveat(&self) -> &'static str {
         match self.scale {
-            _ if self.is_walls => " with this as the grid instead of the walls",
+            _ if self.is_walls => " once this file is given as the grid instead of the walls",
             Scale::Damage => " in place of --damage",
             Scale::Binary(Binary { invert: true, .. }) => " in place of --invert",
             _ => "",

@@ -75,7 +75,7 @@ class Client:
         return Flow(*self._native.arrays("flow", grid, walls, question, None))
 
     def reach(self, grid: ArrayLike, walls: ArrayLike | None = None, **question: Unpack[Question]) -> Reach:
-        """Where a walk from `start` can get to, within `health` or `max_damage`. It costs by the area reached."""
+        """Where a walk from `start` can get to, within `health` or `max_damage`. Its time goes with the area."""
         return Reach(*self._native.reach(grid, walls, question))
 
     def solve_many(

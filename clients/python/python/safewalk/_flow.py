@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import operator
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Integral
 from typing import TYPE_CHECKING
 
 from . import _native
@@ -43,8 +43,9 @@ class Flow:
             raise TypeError("this is the flow of a stack: take the path on one of its grids, as flow[i].path(start)")
         return _native.follow(self._letters, start)
 
-    def __getitem__(self, index: int) -> Flow:
+    def __getitem__(self, index: int | slice) -> Flow:
         if self._letters.ndim == 2:
             raise TypeError("this is the flow of one grid: for a cell, index its `step`, `goal` or `damage`")
-        index = operator.index(index)
+        if not isinstance(index, Integral | slice):
+            raise TypeError("a flow takes a grid's number or a slice: otherwise index its `step`, `goal` or `damage`")
         return Flow(self.damage[index], self.goal[index], self._letters[index])

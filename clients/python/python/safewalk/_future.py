@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import traceback
 from concurrent.futures import CancelledError, Future, InvalidStateError
 
 from ._native import Answer, Submission
@@ -64,4 +65,14 @@ def is_in_callback() -> bool:
 
 
 def start_thread(submission: Submission) -> None:
-    Settler(target=submission.settle_all, name="safewalk", daemon=True).start()
+    Settler(target=settle_all, args=[submission], name="safewalk", daemon=True).start()
+
+
+def settle_all(submission: Submission) -> None:
+    while due := submission.next_due():
+        try:
+            due[0]._settle(due[1])
+        except BaseException:
+            # Even a callback that calls `sys.exit` must not strand the other futures.
+            traceback.print_exc()
+        del due

@@ -82,7 +82,7 @@ class SharedGrid:
         return Flow(*self._native.arrays("flow", None, None, question, None))
 
     def reach(self, **question: Unpack[Question]) -> Reach:
-        """Where a walk from `start` can get to, within `health` or `max_damage`. It costs by the area reached."""
+        """Where a walk from `start` can get to, within `health` or `max_damage`. Its time goes with the area."""
         return Reach(*self._native.reach(None, None, question))
 
     def update(self, positions: ArrayLike, damage: ArrayLike | None = None, walls: ArrayLike | None = None) -> None:

@@ -137,28 +137,26 @@ impl Submission {
         }
     }
 
-    /// Settles all futures of its map, until there has been none for a while.
-    fn settle_all(&self, py: Python<'_>) {
-        let (futures, mut last_busy) = (&self.futures, Instant::now());
+    /// Waits for the next future of its map that has an outcome, and gives both. After a while with none, the map's
+    /// thread is to end. Python settles them, since a daemon thread that runs Python below Rust at exit aborts the process.
+    fn next_due(&self, py: Python<'_>) -> Option<(Py<PyAny>, Py<PyAny>)> {
+        let (futures, began) = (&self.futures, Instant::now());
         // A callback may fork.
         while futures.is_in_its_process() {
             let answered = futures.backlog.answered();
             if let Some(Entry { ticket, future }) = futures.take_due() {
-                let settled =
-                    outcome_of(py, &ticket).and_then(|outcome| future.call_method1(py, "_settle", (outcome,)));
-                if let Err(error) = settled {
-                    error.write_unraisable(py, None);
-                }
-                last_busy = Instant::now();
+                let outcome = outcome_of(py, &ticket).unwrap_or_else(|error| error.into_value(py).into_any());
+                return Some((future.clone_ref(py), outcome));
             } else if let Some(first) = futures.first() {
                 py.detach(|| futures.backlog.pause_for(&first, None));
-            } else if last_busy.elapsed() < LINGER {
+            } else if began.elapsed() < LINGER {
                 py.detach(|| futures.backlog.pause_for_more_than(answered));
             } else {
                 break;
             }
         }
         futures.has_thread.store(false, Relaxed);
+        None
     }
 }
 
