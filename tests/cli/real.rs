@@ -131,3 +131,9 @@ fn a_huge_cost_has_the_health_that_follows_from_it() {
         assert!(solve("0.9,0.1", "--health 1").quiet().starts_with("Not survivable"));
     }
 }
+
+#[test]
+fn a_huge_whole_damage_is_told_with_all_its_digits() {
+    let words = Folder::new().pipe("1 1e10 1", "solve - --damage").quiet();
+    assert_eq!(words, "The least damage is 10000000002, which takes a health of 10000000003.\n");
+}

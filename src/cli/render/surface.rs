@@ -33,7 +33,7 @@ impl Surface<'_> {
     }
 }
 
-/// A number for people to read, to about seven digits.
+/// A number for people to read: a whole one in full, and any other to about seven digits.
 pub fn short(number: f64) -> String {
-    if number.fract() == 0.0 && number < 1e10 { number.to_string() } else { format!("{:?}", number as f32) }
+    if number.fract() == 0.0 && number < 1e16 { number.to_string() } else { format!("{:?}", number as f32) }
 }
